@@ -1,0 +1,47 @@
+// Reading and writing whole files.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kjudge {
+
+namespace fs = std::filesystem;
+
+/// Throws UsageError, naming the file, if it cannot be read or holds more than `limit_bytes`.
+std::string read_file(const fs::path& path, size_t limit_bytes);
+
+/// For files that may well be absent, such as those under /proc.
+std::optional<std::string> try_read_file(const fs::path& path);
+
+/// Throws UsageError unless write_file_atomically can be expected to succeed. Changes nothing.
+void check_writable(const fs::path& path);
+
+/// A reader sees the old file or the whole new one. Links are followed, and a device or pipe is
+/// written in place. Throws MachineError.
+void write_file_atomically(const fs::path& path, std::string_view content);
+
+/// The first executable of this name on PATH; a name with a slash stands for itself.
+std::optional<fs::path> find_program(const std::string& name);
+
+/// An environment variable's value, or "" if it is not set.
+std::string environment_value(const char* name);
+
+/// A private folder that is removed with this object.
+class ScratchFolder {
+ public:
+  /// Inside `parent`, or the system's temporary folder.
+  explicit ScratchFolder(const fs::path& parent = {});
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace kjudge

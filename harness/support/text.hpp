@@ -1,0 +1,56 @@
+// Text for people: names as they type them, and strangers' text made safe to show.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kjudge {
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::vector<std::string> split(std::string_view text, char separator);
+std::string_view trim(std::string_view text);
+
+/// Lower case without separators, so that "Channel-Shuffle" matches "channel_shuffle".
+std::string fold_name(std::string_view name);
+
+/// "unknown KIND "x"; did you mean "y"? Choose from: ...", suggesting only a near miss.
+std::string unknown_name(std::string_view kind, std::string_view name,
+                         const std::vector<std::string>& known);
+
+/// The position of `name` in `known`, compared by fold_name. Throws UsageError if it is absent.
+size_t find_name(std::string_view kind, std::string_view name,
+                 const std::vector<std::string>& known);
+
+/// One line that cannot steer a terminal: controls and broken UTF-8 become visible escapes.
+std::string printable(std::string_view text);
+
+/// Printable, cut to a sensible length, in double quotes.
+std::string in_quotes(std::string_view text);
+
+/// Terminal columns, with two for each East Asian wide character.
+size_t display_width(std::string_view text);
+
+/// At most `width` columns, ending in "..." where it was cut.
+std::string shorten(std::string_view text, size_t width);
+
+/// Printable lines of at most `width` columns. Breaks at spaces where it can, and keeps newlines.
+std::vector<std::string> wrap(std::string_view text, size_t width);
+
+/// One word for a POSIX shell.
+std::string shell_quote(std::string_view word);
+
+/// Words as a shell would split them, with quotes and backslashes but no expansion. Throws
+/// UsageError if a quote is left open.
+std::vector<std::string> split_words(std::string_view text);
+
+/// "1.5 GiB".
+std::string format_bytes(double bytes);
+
+/// "1 case", "2 cases".
+std::string counted(int64_t count, std::string_view noun);
+
+void append_utf8(std::string& text, char32_t code);
+
+}  // namespace kjudge
