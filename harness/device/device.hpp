@@ -1,0 +1,127 @@
+// What the judge needs of a device. The cpu and cuda folders each implement it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "device/comparison.hpp"
+#include "report/environment.hpp"
+#include "tasks/distribution.hpp"
+
+namespace kjudge {
+
+/// The device reported an error, and may be unusable from here on.
+struct DeviceFault : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// A launch was refused. The device is unharmed.
+struct LaunchError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct OutOfMemory : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Device memory.
+struct Bytes {
+  std::byte* data = nullptr;
+  size_t size = 0;
+};
+
+/// Memory that should still equal `original`, or if that is null, hold `filler` in every byte.
+struct Watched {
+  Bytes bytes;
+  const std::byte* original = nullptr;
+  uint8_t filler = 0;
+};
+
+/// One sample. Each step queues its work on the device's stream.
+struct SamplePlan {
+  const char* name = "";  ///< of the NVTX range around the call
+  std::function<void()> prepare;
+  std::function<void()> call;
+  std::function<void()> capture;
+  double hold_us = 0;  ///< the longest that the stream may be held; 0 for no hold
+  bool probe_idle = false;
+};
+
+struct Reading {
+  double time_us = 0;
+  double host_us = 0;  ///< how long the call took to return
+  bool hold_expired = false;
+  std::optional<double> idle_gap_us;  ///< from the stop event until the whole device was idle
+  bool pinned_cache = false;          ///< the call left a persisting-L2 window on the stream
+};
+
+/// Operations that return nothing may only be queued; those that return something wait.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const Environment& environment() const = 0;
+  /// Whether work is queued on a stream, rather than done before a call returns.
+  virtual bool asynchronous() const = 0;
+  virtual void* stream() const = 0;
+  virtual void wait_idle() = 0;
+
+  virtual size_t free_bytes() const = 0;
+  /// Aligned to 256 bytes. Throws OutOfMemory.
+  virtual Bytes allocate(size_t size) = 0;
+  virtual void release(Bytes bytes) noexcept = 0;
+  virtual void upload(Bytes to, const void* from) = 0;
+  virtual void download(void* to, Bytes from) = 0;
+
+  /// Repeats the word by address, so any start and size will do.
+  virtual void fill(Bytes to, uint32_t word) = 0;
+  /// Both are aligned to 16 bytes. Copies from the end if `backwards`.
+  virtual void copy(Bytes to, const std::byte* from, bool backwards) = 0;
+  virtual void generate(const InputRecipe& recipe, float* to) = 0;
+
+  /// Per region, the offset of the first changed byte, or -1.
+  virtual std::vector<int64_t> find_changes(std::span<const Watched> regions) = 0;
+  virtual Tally compare(const Comparison& job) = 0;
+
+  /// The floor: plain streaming kernels that read each input and write each output once.
+  virtual int floor_variants() const = 0;
+  virtual void run_floor(int variant, std::span<const Bytes> inputs,
+                         std::span<const Bytes> outputs) = 0;
+
+  /// Returns, or throws what a step threw, once the device is idle.
+  virtual Reading take_sample(const SamplePlan& plan) = 0;
+};
+
+/// `kind` is "cpu" or "cuda". Throws MachineError, saying why the device cannot be used.
+std::unique_ptr<Device> open_device(const std::string& kind);
+
+/// Owns device memory.
+class Buffer {
+ public:
+  Buffer(Device& device, size_t size) : device_(&device), bytes_(device.allocate(size)) {}
+  Buffer(Buffer&& other) noexcept : device_(other.device_), bytes_(other.bytes_) {
+    other.bytes_ = {};
+  }
+  Buffer& operator=(Buffer&&) = delete;
+  ~Buffer() { device_->release(bytes_); }
+
+  Bytes bytes() const { return bytes_; }
+  template <class T>
+  T* as() const {
+    return reinterpret_cast<T*>(bytes_.data);
+  }
+
+ private:
+  Device* device_;
+  Bytes bytes_;
+};
+
+}  // namespace kjudge
+
+/// The entry point of libkjudge_cuda.so, which is loaded on demand so that nothing else needs CUDA.
+extern "C" KJ_EXPORT kjudge::Device* kjudge_open_cuda();

@@ -1,0 +1,26 @@
+// The machine that a run was measured on.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace kjudge {
+
+/// Numbers that do not apply to the device, or could not be read, are 0.
+struct Environment {
+  std::string device;  ///< "cuda" or "cpu"
+  std::string device_name;
+  std::string device_uuid;
+  std::string architecture;  ///< "sm_90", "x86_64"
+  int64_t processors = 0;    ///< multiprocessors, or usable cores
+  int64_t memory_bytes = 0;
+  int64_t l2_bytes = 0;
+  int64_t max_clock_mhz = 0;
+  int64_t max_memory_clock_mhz = 0;
+  std::string driver;
+  std::string cuda_runtime;
+  std::string host_cpu;
+  std::string system;
+};
+
+}  // namespace kjudge
