@@ -1,0 +1,53 @@
+// The plain way: one block per row, with a tree reduction in shared memory.
+#include <kjudge.h>
+
+namespace {
+
+constexpr int kThreads = 256;
+constexpr int64_t kMostBlocks = INT32_MAX;
+
+__device__ float term(float difference, float p) {
+  if (p == 2) return difference * difference;
+  return p == 1 || isinf(p) ? fabsf(difference) : powf(fabsf(difference), p);
+}
+
+__device__ float combine(float a, float b, float p) {
+  if (!isinf(p)) return a + b;
+  return a > b || isnan(a) ? a : b;  // fmaxf would drop a NaN
+}
+
+__global__ void pairwise_distance(const float* x1, const float* x2, float* y, int64_t rows,
+                                  int64_t width, float p, float eps) {
+  __shared__ float totals[kThreads];
+  const int thread = threadIdx.x;
+  for (int64_t row = blockIdx.x; row < rows; row += gridDim.x) {
+    float total = 0;
+    for (int64_t i = row * width + thread; i < (row + 1) * width; i += kThreads) {
+      total = combine(total, term(x1[i] - x2[i] + eps, p), p);
+    }
+    totals[thread] = total;
+    __syncthreads();
+    for (int step = kThreads / 2; step > 0; step /= 2) {
+      if (thread < step) totals[thread] = combine(totals[thread], totals[thread + step], p);
+      __syncthreads();
+    }
+    if (thread != 0) continue;
+    if (p == 2) {
+      y[row] = sqrtf(totals[0]);
+    } else {
+      y[row] = p == 1 || isinf(p) ? totals[0] : powf(totals[0], 1 / p);
+    }
+  }
+}
+
+}  // namespace
+
+kj_status kj_solve(const kj_call* call) {
+  const int64_t rows = call->inputs[0].shape[0];
+  if (rows == 0) return KJ_OK;
+  const auto blocks = static_cast<unsigned>(rows < kMostBlocks ? rows : kMostBlocks);
+  pairwise_distance<<<blocks, kThreads, 0, kj::stream(call)>>>(
+      kj::input(call, 0), kj::input(call, 1), kj::output(call), rows, call->inputs[0].shape[1],
+      static_cast<float>(call->params[0]), static_cast<float>(call->params[1]));
+  return kj::cuda_status(call);
+}

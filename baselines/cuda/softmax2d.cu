@@ -1,0 +1,33 @@
+// The plain way: one thread per column, which it reads three times.
+#include <kjudge.h>
+
+namespace {
+
+constexpr int kThreads = 256;
+
+__global__ void softmax2d(const float* x, float* y, int64_t columns, int64_t channels,
+                          int64_t plane) {
+  const int64_t column = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (column >= columns) return;
+  const int64_t top = column / plane * channels * plane + column % plane;
+
+  float largest = -INFINITY;
+  for (int64_t c = 0; c < channels; ++c) largest = fmaxf(largest, x[top + c * plane]);
+  float sum = 0;
+  for (int64_t c = 0; c < channels; ++c) sum += expf(x[top + c * plane] - largest);
+  for (int64_t c = 0; c < channels; ++c)
+    y[top + c * plane] = expf(x[top + c * plane] - largest) / sum;
+}
+
+}  // namespace
+
+kj_status kj_solve(const kj_call* call) {
+  if (kj_elements(call->inputs) == 0) return KJ_OK;
+  const int64_t* shape = call->inputs[0].shape;
+  const int64_t plane = shape[2] * shape[3];
+  const int64_t columns = shape[0] * plane;
+  const auto blocks = static_cast<unsigned>((columns + kThreads - 1) / kThreads);
+  softmax2d<<<blocks, kThreads, 0, kj::stream(call)>>>(kj::input(call), kj::output(call), columns,
+                                                       shape[1], plane);
+  return kj::cuda_status(call);
+}
