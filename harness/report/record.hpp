@@ -1,0 +1,138 @@
+// The result record: all that a run found. docs/record.md describes each field.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/environment.hpp"
+#include "report/verdict.hpp"
+
+namespace kjudge {
+
+inline constexpr int kRecordVersion = 1;
+
+using Interval = std::array<double, 2>;
+
+struct TensorRecord {
+  std::string name;
+  std::vector<int64_t> shape;
+  std::string dtype;
+};
+
+/// Over every element of every checked call.
+struct Errors {
+  int64_t checked_calls = 0;
+  double max_error = 0;
+  double mean_error = 0;
+  double max_share_of_bound = 0;
+};
+
+/// The first wrong element of the first wrong call.
+struct Mismatch {
+  std::string output;
+  int64_t call = 0;  ///< counted from 1
+  std::vector<int64_t> index;
+  double got = 0;
+  double expected = 0;
+  double bound = 0;
+  int64_t wrong_elements = 0;
+  int64_t elements = 0;
+  std::string pattern;
+  std::optional<std::vector<int64_t>> smallest_shape;
+};
+
+struct Samples {
+  std::vector<double> time_us;
+  std::vector<double> baseline_us;
+  std::vector<double> floor_us;
+};
+
+struct Timing {
+  double time_us = 0;
+  double baseline_us = 0;
+  double floor_us = 0;
+  double speedup = 0;
+  Interval speedup_ci{};
+  double share_of_floor = 0;
+  double elements_per_s = 0;
+  double bandwidth_gb_s = 0;
+  double host_us = 0;
+  bool held = false;
+  std::string stopped_by;  ///< "interval" or "budget"
+  Samples samples;
+};
+
+struct CaseResult {
+  std::string id;
+  bool edge_check = false;
+  std::vector<int64_t> shape;
+  std::vector<TensorRecord> inputs;
+  std::map<std::string, double> params;
+  std::string dtype;
+  std::string distribution;
+  std::optional<std::map<std::string, double>> tolerance;
+  uint64_t seed = 0;
+
+  Verdict verdict = Verdict::kJudgeError;
+  std::string message;
+  std::vector<std::string> warnings;
+  std::optional<int64_t> needed_bytes;
+  std::optional<Errors> errors;
+  std::optional<Mismatch> mismatch;
+  std::optional<Timing> timing;
+  std::string printed;  ///< the end of what the submission printed
+  std::string replay;
+};
+
+/// What ptxas says of one compiled kernel.
+struct KernelResources {
+  std::string name;
+  int64_t registers = 0;
+  int64_t spill_store_bytes = 0;
+  int64_t spill_load_bytes = 0;
+  int64_t shared_bytes = 0;
+};
+
+struct SubmissionRecord {
+  std::string name;
+  std::string author;
+  std::string source;
+  std::string source_sha256;
+  std::string compiler;
+  std::vector<std::string> flags;
+  std::vector<KernelResources> kernels;
+};
+
+/// One submission on one task.
+struct Result {
+  std::string task;
+  SubmissionRecord submission;
+  std::string suite;
+  std::string config;
+  std::string config_sha256;
+  bool edge_checks = false;
+  std::vector<std::string> sanitizers;
+  Verdict verdict = Verdict::kJudgeError;
+  std::string message;
+  std::optional<double> speedup;
+  std::optional<Interval> speedup_ci;
+  std::vector<CaseResult> cases;
+  std::vector<std::string> not_run;
+};
+
+struct Record {
+  std::string run_id;
+  std::string kjudge_version;
+  std::string started_at;
+  double duration_s = 0;
+  bool complete = false;
+  uint64_t seed = 0;
+  std::string timing_method;  ///< "none" if nothing was to be timed
+  Environment environment;
+  std::vector<Result> results;
+};
+
+}  // namespace kjudge

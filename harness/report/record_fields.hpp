@@ -1,0 +1,139 @@
+// The record's JSON field names. They are public: programs and stored records depend on them.
+#pragma once
+
+#include "report/fields.hpp"
+#include "report/record.hpp"
+
+namespace kjudge {
+
+void fields(auto& visit, Environment& it) {
+  visit("device", it.device);
+  visit("device_name", it.device_name);
+  visit("device_uuid", it.device_uuid);
+  visit("architecture", it.architecture);
+  visit("processors", it.processors);
+  visit("memory_bytes", it.memory_bytes);
+  visit("l2_bytes", it.l2_bytes);
+  visit("max_clock_mhz", it.max_clock_mhz);
+  visit("max_memory_clock_mhz", it.max_memory_clock_mhz);
+  visit("driver", it.driver);
+  visit("cuda_runtime", it.cuda_runtime);
+  visit("host_cpu", it.host_cpu);
+  visit("system", it.system);
+}
+
+void fields(auto& visit, TensorRecord& it) {
+  visit("name", it.name);
+  visit("shape", it.shape);
+  visit("dtype", it.dtype);
+}
+
+void fields(auto& visit, Errors& it) {
+  visit("checked_calls", it.checked_calls);
+  visit("max_error", it.max_error);
+  visit("mean_error", it.mean_error);
+  visit("max_share_of_bound", it.max_share_of_bound);
+}
+
+void fields(auto& visit, Mismatch& it) {
+  visit("output", it.output);
+  visit("call", it.call);
+  visit("index", it.index);
+  visit("got", it.got);
+  visit("expected", it.expected);
+  visit("bound", it.bound);
+  visit("wrong_elements", it.wrong_elements);
+  visit("elements", it.elements);
+  visit("pattern", it.pattern);
+  visit("smallest_shape", it.smallest_shape);
+}
+
+void fields(auto& visit, Samples& it) {
+  visit("time_us", it.time_us);
+  visit("baseline_us", it.baseline_us);
+  visit("floor_us", it.floor_us);
+}
+
+void fields(auto& visit, Timing& it) {
+  visit("time_us", it.time_us);
+  visit("baseline_us", it.baseline_us);
+  visit("floor_us", it.floor_us);
+  visit("speedup", it.speedup);
+  visit("speedup_ci", it.speedup_ci);
+  visit("share_of_floor", it.share_of_floor);
+  visit("elements_per_s", it.elements_per_s);
+  visit("bandwidth_gb_s", it.bandwidth_gb_s);
+  visit("host_us", it.host_us);
+  visit("held", it.held);
+  visit("stopped_by", it.stopped_by);
+  visit("samples", it.samples);
+}
+
+void fields(auto& visit, CaseResult& it) {
+  visit("id", it.id);
+  visit("edge_check", it.edge_check);
+  visit("shape", it.shape);
+  visit("inputs", it.inputs);
+  visit("params", it.params);
+  visit("dtype", it.dtype);
+  visit("distribution", it.distribution);
+  visit("tolerance", it.tolerance);
+  visit("seed", it.seed);
+  visit("verdict", it.verdict);
+  visit("message", it.message);
+  visit("warnings", it.warnings);
+  visit("needed_bytes", it.needed_bytes);
+  visit.flatten("checked_calls", it.errors);
+  visit("mismatch", it.mismatch);
+  visit.flatten("time_us", it.timing);
+  visit("printed", it.printed);
+  visit("replay", it.replay);
+}
+
+void fields(auto& visit, KernelResources& it) {
+  visit("name", it.name);
+  visit("registers", it.registers);
+  visit("spill_store_bytes", it.spill_store_bytes);
+  visit("spill_load_bytes", it.spill_load_bytes);
+  visit("shared_bytes", it.shared_bytes);
+}
+
+void fields(auto& visit, SubmissionRecord& it) {
+  visit("name", it.name);
+  visit("author", it.author);
+  visit("source", it.source);
+  visit("source_sha256", it.source_sha256);
+  visit("compiler", it.compiler);
+  visit("flags", it.flags);
+  visit("kernels", it.kernels);
+}
+
+void fields(auto& visit, Result& it) {
+  visit("task", it.task);
+  visit("submission", it.submission);
+  visit("suite", it.suite);
+  visit("config", it.config);
+  visit("config_sha256", it.config_sha256);
+  visit("edge_checks", it.edge_checks);
+  visit("sanitizers", it.sanitizers);
+  visit("verdict", it.verdict);
+  visit("message", it.message);
+  visit("speedup", it.speedup);
+  visit("speedup_ci", it.speedup_ci);
+  visit("not_run", it.not_run);
+  visit("cases", it.cases);
+}
+
+void fields(auto& visit, Record& it) {
+  visit("run_id", it.run_id);
+  visit("kjudge_version", it.kjudge_version);
+  visit("started_at", it.started_at);
+  visit("duration_s", it.duration_s);
+  visit("complete", it.complete);
+  visit("seed", it.seed);
+  visit("timing_method", it.timing_method);
+  visit("environment", it.environment);
+  visit("results", it.results);
+}
+
+}  // namespace kjudge

@@ -1,0 +1,55 @@
+#include "report/record_json.hpp"
+
+#include <fmt/core.h>
+
+#include "report/record_fields.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+/// The record, its results, a result and its cases are opened out; a case is not.
+constexpr size_t kOpenLevels = 4;
+
+void append(std::string& text, const Json& json, size_t level) {
+  const bool plain_list = json.is_array() && !json.empty() && json.front().is_primitive();
+  if (level == kOpenLevels || json.is_primitive() || json.empty() || plain_list) {
+    text += compact(json);
+    return;
+  }
+  text += json.is_array() ? '[' : '{';
+  for (auto item = json.begin(); item != json.end(); ++item) {
+    text += (item == json.begin() ? "\n" : ",\n") + std::string(level + 1, ' ');
+    if (json.is_object()) text += compact(item.key()) + ": ";
+    append(text, *item, level + 1);
+  }
+  text += '\n' + std::string(level, ' ') + (json.is_array() ? ']' : '}');
+}
+
+}  // namespace
+
+std::string format_record(const Record& record) {
+  Json json{{"schema_version", kRecordVersion}};
+  json.update(encode(record));
+  std::string text;
+  append(text, json, 0);
+  return text + '\n';
+}
+
+Record parse_record(std::string_view text) {
+  try {
+    const Json json = Json::parse(text);
+    if (json.at("schema_version") != kRecordVersion) {
+      throw std::runtime_error(fmt::format("its schema_version is {}, and this kjudge reads {}",
+                                           compact(json["schema_version"]), kRecordVersion));
+    }
+    Record record;
+    decode(json, record);
+    return record;
+  } catch (const std::exception& error) {
+    throw UsageError("not a readable record: " + shorten(printable(error.what()), 300));
+  }
+}
+
+}  // namespace kjudge

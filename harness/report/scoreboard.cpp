@@ -1,0 +1,221 @@
+#include "report/scoreboard.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/ranking.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+/// More failures than this are counted, and left to the record.
+constexpr size_t kMostFailuresShown = 5;
+
+Cell verdict_cell(Verdict verdict) {
+  Ink ink = is_failure(verdict) ? Ink::kBad : Ink::kCaution;
+  if (verdict == Verdict::kAccepted) ink = Ink::kGood;
+  return {std::string(verdict_name(verdict)), ink};
+}
+
+/// Three or four significant digits, and never an exponent.
+std::string figure(double value) {
+  if (value >= 1000) return fmt::format("{:.0f}", value);
+  if (value >= 100) return fmt::format("{:.1f}", value);
+  return fmt::format("{:.{}f}", value, value >= 0.1 ? 2 : 4);
+}
+
+std::string error_figure(double error) { return error == 0 ? "0" : fmt::format("{:.1e}", error); }
+std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+std::string speedup_figure(double speedup, const Interval& interval) {
+  // Rounded up, so that the interval never looks tighter than it is.
+  const double spread = std::ceil(1000 * (interval[1] / speedup - 1)) / 10;
+  return fmt::format("{}x ±{:.{}f}%", figure(speedup), spread, spread < 10 ? 1 : 0);
+}
+
+std::string overall_speedup(const Result& result) {
+  return result.speedup && result.speedup_ci ? speedup_figure(*result.speedup, *result.speedup_ci)
+                                             : "";
+}
+
+std::string overall_share(const Result& result) {
+  if (!result.speedup) return "";
+  double logs = 0;
+  double count = 0;
+  for (const CaseResult& one : result.cases) {
+    if (!one.timing) continue;
+    logs += std::log(one.timing->share_of_floor);
+    ++count;
+  }
+  return percent(std::exp(logs / count));
+}
+
+Row case_row(const CaseResult& one) {
+  Row row{one.id, verdict_cell(one.verdict)};
+  if (!one.errors) return row;
+  row.insert(row.end(),
+             {error_figure(one.errors->max_error), error_figure(one.errors->mean_error)});
+  if (!one.timing) return row;
+  const Timing& timing = *one.timing;
+  row.insert(row.end(), {figure(timing.baseline_us), figure(timing.time_us),
+                         speedup_figure(timing.speedup, timing.speedup_ci),
+                         figure(timing.elements_per_s / 1e9), figure(timing.bandwidth_gb_s),
+                         percent(timing.share_of_floor)});
+  return row;
+}
+
+void add_cases(Page& page, const Result& result, bool every_case) {
+  std::vector<Row> rows{{"case", "verdict", "max err", "mean err"}};
+  if (std::ranges::any_of(result.cases, [](const auto& one) { return one.timing.has_value(); })) {
+    rows[0].insert(rows[0].end(), {"base µs", "kernel µs", "speedup", "Gelem/s", "GB/s", "floor"});
+  }
+  std::map<Verdict, int64_t> checks;
+  for (const CaseResult& one : result.cases) {
+    if (one.edge_check && !every_case) ++checks[one.verdict];
+  }
+  for (const auto& [verdict, count] : checks) {
+    rows.push_back({counted(count, "edge check"), verdict_cell(verdict)});
+  }
+  for (const CaseResult& one : result.cases) {
+    if (!one.edge_check || every_case) rows.push_back(case_row(one));
+  }
+  if (rows.size() > 1) page.table(rows, 2);
+}
+
+void add_details(Page& page, const CaseResult& one) {
+  constexpr size_t kPrintedLines = 6;
+  if (one.mismatch && one.mismatch->smallest_shape) {
+    page.paragraph(fmt::format("Smallest failing shape found: {}",
+                               fmt::join(*one.mismatch->smallest_shape, "x")),
+                   4);
+  }
+  const std::vector<std::string> lines = split(trim(one.printed), '\n');
+  if (!lines.empty()) page.paragraph("It printed:", 4);
+  for (size_t i = lines.size() - std::min(lines.size(), kPrintedLines); i < lines.size(); ++i) {
+    page.paragraph(shorten(lines[i], 2 * kPageWidth), 6);
+  }
+  if (!one.replay.empty()) page.command("Replay: " + one.replay, 4);
+}
+
+/// The gravest first. The first of each verdict is explained in full.
+void add_failures(Page& page, const Result& result) {
+  std::vector<const CaseResult*> failures;
+  for (const CaseResult& one : result.cases) {
+    if (one.verdict != Verdict::kAccepted) failures.push_back(&one);
+  }
+  std::ranges::stable_sort(failures, std::greater(), &CaseResult::verdict);
+  int64_t hidden = 0;
+  for (size_t i = 0; i < failures.size(); ++i) {
+    const CaseResult& one = *failures[i];
+    const bool first_of_kind = i == 0 || failures[i - 1]->verdict != one.verdict;
+    if (!first_of_kind && i >= kMostFailuresShown) {
+      ++hidden;
+      continue;
+    }
+    const Cell verdict = verdict_cell(one.verdict);
+    page.paragraph(fmt::format("{} on {}", verdict.text, one.id), 2, verdict.ink);
+    page.paragraph(one.message, 4);
+    if (first_of_kind) add_details(page, one);
+  }
+  if (hidden > 0) page.paragraph(fmt::format("... and {} more, which --json keeps.", hidden), 2);
+}
+
+void add_notes(Page& page, const Result& result) {
+  std::map<std::string, std::vector<std::string>> cases_by_warning;
+  for (const CaseResult& one : result.cases) {
+    for (const std::string& warning : one.warnings) cases_by_warning[warning].push_back(one.id);
+  }
+  for (const auto& [warning, ids] : cases_by_warning) {
+    page.paragraph(fmt::format("Note on {}: {}", join(ids, ", "), warning), 2, Ink::kCaution);
+  }
+  if (!result.not_run.empty() && !result.cases.empty()) {
+    page.paragraph(
+        fmt::format("Stopped with {} not run.", counted(std::ssize(result.not_run), "case")), 2);
+  }
+}
+
+std::string title(const Result& result) {
+  std::string text =
+      fmt::format("{}: {}, suite {}", result.task, result.submission.name, result.suite);
+  if (result.config != "builtin") text += " of " + result.config;
+  if (!result.edge_checks) text += ", no edge checks";
+  const auto own_bound = [](const CaseResult& one) { return one.tolerance.has_value(); };
+  if (std::ranges::any_of(result.cases, own_bound)) text += ", the config's own tolerance";
+  if (!result.sanitizers.empty()) text += ", with " + join(result.sanitizers, " and ");
+  return text;
+}
+
+}  // namespace
+
+void add_heading(Page& page, const Record& record) {
+  const Environment& machine = record.environment;
+  const bool timed = record.timing_method != "none";
+  if (machine.device == "cuda") {
+    page.paragraph(
+        fmt::format("{}, driver {}, seed {}", machine.device_name, machine.driver, record.seed));
+    if (timed) page.paragraph("Times are trimmed means of CUDA events, from a cold L2.");
+  } else {
+    page.paragraph(fmt::format("cpu device: {}, {}, seed {}", machine.device_name,
+                               counted(machine.processors, "core"), record.seed));
+    if (timed) page.paragraph("These are CPU times: they say nothing of a GPU.", 0, Ink::kCaution);
+  }
+}
+
+void add_result(Page& page, const Result& result, bool every_case) {
+  page.blank();
+  page.paragraph(title(result), 0, Ink::kBold);
+  add_cases(page, result, every_case);
+  add_failures(page, result);
+  add_notes(page, result);
+  if (result.cases.empty()) page.paragraph(result.message, 2);
+  Cell last = verdict_cell(result.verdict);
+  if (result.speedup) {
+    last.text += fmt::format(": geometric mean {}, {} of the floor", overall_speedup(result),
+                             overall_share(result));
+  }
+  page.paragraph(fmt::format("{} {}", result.task, last.text), 0, last.ink);
+}
+
+void add_ranking(Page& page, std::span<const Result> results) {
+  constexpr size_t kNameWidth = 32;
+  constexpr size_t kAuthorWidth = 16;
+  page.blank();
+  page.paragraph(fmt::format("{}: ranking, suite {}", results.front().task, results.front().suite),
+                 0, Ink::kBold);
+  std::vector<Row> rows{{"rank", "submission", "author", "verdict", "speedup", "floor"}};
+  bool any_tie = false;
+  for (const auto& [result, rank, tied] : rank_results(results)) {
+    any_tie = any_tie || tied;
+    rows.push_back({rank == 0 ? "-" : fmt::format("{}{}", rank, tied ? "=" : ""),
+                    shorten(printable(result->submission.name), kNameWidth),
+                    shorten(printable(result->submission.author), kAuthorWidth),
+                    verdict_cell(result->verdict), overall_speedup(*result),
+                    overall_share(*result)});
+  }
+  page.table(rows, 4);
+  if (any_tie) page.paragraph("= marks a tie: the difference is within noise.");
+}
+
+void add_summary(Page& page, const Record& record) {
+  constexpr size_t kNameWidth = 32;
+  if (!record.results.empty() && record.results.front().task != record.results.back().task) {
+    std::vector<Row> rows{{"task", "submission", "verdict"}};
+    if (record.timing_method != "none") rows[0].insert(rows[0].end(), {"speedup", "floor"});
+    for (const Result& result : record.results) {
+      rows.push_back({result.task, shorten(printable(result.submission.name), kNameWidth),
+                      verdict_cell(result.verdict), overall_speedup(result),
+                      overall_share(result)});
+    }
+    page.blank();
+    page.table(rows, 3);
+  }
+  if (!record.complete) {
+    page.blank();
+    page.paragraph("The run was cut short, so these results are incomplete.", 0, Ink::kCaution);
+  }
+}
+
+}  // namespace kjudge
