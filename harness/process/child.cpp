@@ -1,0 +1,191 @@
+#include "process/child.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "process/interrupt.hpp"
+#include "process/keeper.hpp"
+#include "support/errors.hpp"
+#include "support/home.hpp"
+
+namespace kjudge {
+namespace {
+
+/// How often memory is checked. A program touches about 100 MiB of new memory in this time.
+constexpr int kPollMs = 40;
+constexpr size_t kHeadBytes = size_t{1} << 20;
+constexpr size_t kTailBytes = 4096;
+constexpr size_t kMaxLineBytes = size_t{16} << 20;
+
+[[noreturn]] void cannot_start(int error) {
+  throw MachineError(fmt::format("cannot start a process: {}", std::strerror(error)));
+}
+
+/// The far end lies above the numbers that it will be given, so placing one cannot close another.
+std::pair<Descriptor, Descriptor> connect(bool socket) {
+  std::array<int, 2> ends{};
+  if ((socket ? ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data())
+              : ::pipe2(ends.data(), O_CLOEXEC)) != 0) {
+    cannot_start(errno);
+  }
+  Descriptor near(ends[0]);
+  const Descriptor low(ends[1]);
+  Descriptor far(::fcntl(low.get(), F_DUPFD_CLOEXEC, kChannelDescriptor + 1));
+  if (!far || ::fcntl(near.get(), F_SETFL, O_NONBLOCK) != 0) cannot_start(errno);
+  return {std::move(near), std::move(far)};
+}
+
+std::vector<char*> as_pointers(const std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  for (size_t i = 0; i < words.size(); ++i) pointers[i] = const_cast<char*>(words[i].c_str());
+  return pointers;
+}
+
+pid_t spawn_keeper(const Launch& launch, int lifeline, int channel, int prints) {
+  std::vector<std::string> command = launch.command;
+  command.insert(command.begin(), home_folder() / "kjudge-keeper");
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, prints, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, prints, STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, lifeline, kLifelineDescriptor);
+  posix_spawn_file_actions_adddup2(&actions, channel, kChannelDescriptor);
+  posix_spawn_file_actions_addclosefrom_np(&actions, kChannelDescriptor + 1);
+  if (!launch.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
+
+  // In a session of its own it has no terminal to write to, and Ctrl-C reaches only us.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t all;
+  sigfillset(&all);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+
+  pid_t pid = -1;
+  const int error =
+      ::posix_spawn(&pid, command[0].c_str(), &actions, &attributes, as_pointers(command).data(),
+                    as_pointers(launch.environment).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) cannot_start(error);
+  return pid;
+}
+
+/// What can be read without waiting, up to about `limit`. Closes the descriptor at its end.
+std::string read_ready(Descriptor& from, size_t limit) {
+  std::string text;
+  std::array<char, 65536> block;
+  while (from && text.size() < limit) {
+    const ssize_t count = ::read(from.get(), block.data(), block.size());
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) break;
+    if (count <= 0) from.close();
+    if (count > 0) text.append(block.data(), static_cast<size_t>(count));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<std::string> inherit(std::initializer_list<const char*> names) {
+  std::vector<std::string> variables;
+  for (const char* name : names) {
+    if (const char* value = std::getenv(name))
+      variables.push_back(fmt::format("{}={}", name, value));
+  }
+  return variables;
+}
+
+Child::Child(const Launch& launch) {
+  auto [lifeline, far_lifeline] = connect(/*socket=*/true);
+  auto [channel, far_channel] = connect(/*socket=*/true);
+  auto [prints, far_prints] = connect(/*socket=*/false);
+  keeper_ = spawn_keeper(launch, far_lifeline.get(), far_channel.get(), far_prints.get());
+  lifeline_ = std::move(lifeline);
+  channel_ = std::move(channel);
+  prints_ = std::move(prints);
+}
+
+Child::~Child() {
+  lifeline_.close();
+  ::kill(keeper_, SIGCONT);  // a stopped keeper would never notice
+  while (::waitpid(keeper_, nullptr, 0) < 0 && errno == EINTR) continue;
+}
+
+void Child::send_line(const std::string& line) {
+  // A request is far smaller than the socket's buffer. If the program has gone, wait says so.
+  const std::string whole = line + '\n';
+  ::send(channel_.get(), whole.data(), whole.size(), MSG_NOSIGNAL);
+}
+
+void Child::close_channel() { ::shutdown(channel_.get(), SHUT_WR); }
+
+void Child::read_output() {
+  const std::string text = read_ready(prints_, kHeadBytes);
+  output_.bytes += static_cast<int64_t>(text.size());
+  output_.head.append(text, 0, kHeadBytes - output_.head.size());
+  output_.tail += text;
+  if (output_.tail.size() > kTailBytes) output_.tail.erase(0, output_.tail.size() - kTailBytes);
+}
+
+void Child::read_channel() { received_ += read_ready(channel_, kMaxLineBytes); }
+
+void Child::read_status() {
+  const std::string bytes = read_ready(lifeline_, sizeof(int));
+  int status = SIGKILL;  // if the keeper itself was killed, the program went with it
+  if (bytes.size() == sizeof status) std::memcpy(&status, bytes.data(), sizeof status);
+  if (!status_ && (!bytes.empty() || !lifeline_)) status_ = status;
+}
+
+Child::Event Child::wait(const Limits& limits) {
+  while (true) {
+    // In this order, whatever was printed before a line or an exit has been read with it.
+    read_status();
+    read_channel();
+    read_output();
+    check_interrupt();
+    if (limits.cancelled.stop_requested()) throw Interrupted();
+    if (output_.bytes > kMaxOutputBytes) return Event::kOutputLimit;
+    if (received_.find('\n') != std::string::npos) return Event::kLine;
+    if (received_.size() > kMaxLineBytes) return Event::kOutputLimit;
+    if (status_) return Event::kExited;
+    if (limits.clock.seconds() > limits.seconds) return Event::kTimeLimit;
+    if (since_memory_check_.seconds() * 1000 >= kPollMs) {
+      since_memory_check_ = {};
+      int64_t resident = 0;
+      for (const ProcessInfo& process : processes()) resident += process.resident_bytes;
+      if (resident > limits.resident_bytes) return Event::kMemoryLimit;
+    }
+    std::array<pollfd, 3> watched{
+        {{lifeline_.get(), POLLIN, 0}, {channel_.get(), POLLIN, 0}, {prints_.get(), POLLIN, 0}}};
+    ::poll(watched.data(), watched.size(), kPollMs);
+  }
+}
+
+std::string Child::take_line() {
+  const size_t end = received_.find('\n');
+  std::string line = received_.substr(0, end);
+  received_.erase(0, end + 1);
+  return line;
+}
+
+Output Child::take_output() { return std::exchange(output_, {}); }
+
+std::string Child::ending() const {
+  const int status = status_.value_or(SIGKILL);
+  if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
+  const char* name = ::sigabbrev_np(WTERMSIG(status));
+  if (name == nullptr) return fmt::format("was killed by signal {}", WTERMSIG(status));
+  return fmt::format("was killed by SIG{} ({})", name, ::sigdescr_np(WTERMSIG(status)));
+}
+
+}  // namespace kjudge

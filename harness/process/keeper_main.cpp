@@ -1,0 +1,92 @@
+// kjudge-keeper PROGRAM [ARGUMENT...] runs one program, and leaves no process of it behind.
+//
+// Orphans come to the keeper, however they detach. It watches a lifeline to kjudge, so the cleaning
+// up happens even if kjudge is killed outright.
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+
+#include "process/keeper.hpp"
+#include "process/process_tree.hpp"
+#include "support/descriptor.hpp"
+
+namespace kjudge {
+namespace {
+
+constexpr int kCannotRun = 127;
+
+[[noreturn]] void become(char** command) {
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  ::setpgid(0, 0);  // so that kill(0, ...) in the program spares the keeper
+  const rlimit no_core{0, 0};
+  ::setrlimit(RLIMIT_CORE, &no_core);
+  sigset_t none;
+  sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  ::execv(command[0], command);
+  std::perror(command[0]);
+  ::_exit(kCannotRun);
+}
+
+/// The program's wait status, or that of a kill if the keeper is told to stop first.
+int watch(pid_t program, int signals) {
+  std::array<pollfd, 2> watched{{{kLifelineDescriptor, POLLIN, 0}, {signals, POLLIN, 0}}};
+  while (true) {
+    int status = 0;
+    for (pid_t ended = 0; (ended = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (ended == program) return status;
+    }
+    if (::poll(watched.data(), watched.size(), -1) < 0) continue;
+    signalfd_siginfo signal{};
+    if (watched[0].revents != 0 || ::read(signals, &signal, sizeof signal) < 0 ||
+        signal.ssi_signo != SIGCHLD) {
+      return SIGKILL;
+    }
+  }
+}
+
+/// Goes round again for whatever was forked in the meantime.
+void end_descendants() {
+  constexpr useconds_t kPauseUs = 2000;
+  while (true) {
+    pid_t ended = 0;
+    while ((ended = ::waitpid(-1, nullptr, WNOHANG)) > 0) continue;
+    if (ended < 0) return;
+    for (const ProcessInfo& process : descendants(::getpid())) ::kill(process.pid, SIGKILL);
+    ::usleep(kPauseUs);
+  }
+}
+
+}  // namespace
+}  // namespace kjudge
+
+int main(int argc, char** argv) {
+  using namespace kjudge;
+  if (argc < 2 || ::fcntl(kLifelineDescriptor, F_SETFD, FD_CLOEXEC) != 0) {
+    std::fputs("kjudge-keeper is started by kjudge\n", stderr);
+    return 2;
+  }
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  sigset_t handled;
+  sigemptyset(&handled);
+  for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE}) sigaddset(&handled, signal);
+  ::sigprocmask(SIG_BLOCK, &handled, nullptr);
+  const Descriptor signals(::signalfd(-1, &handled, SFD_CLOEXEC));
+  const pid_t program = signals ? ::fork() : -1;
+  if (program < 0) {
+    std::perror("kjudge-keeper");
+    return kCannotRun;
+  }
+  if (program == 0) become(argv + 1);
+  const int status = watch(program, signals.get());
+  end_descendants();
+  write_all(kLifelineDescriptor, {reinterpret_cast<const char*>(&status), sizeof status});
+  return 0;
+}

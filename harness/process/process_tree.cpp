@@ -1,0 +1,75 @@
+#include "process/process_tree.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+fs::path folder_of(pid_t pid) { return fs::path("/proc") / std::to_string(pid); }
+
+pid_t to_pid(const std::string& text) {
+  return static_cast<pid_t>(std::strtol(text.c_str(), nullptr, 10));
+}
+
+/// The numbered entries of a folder under /proc, which may vanish while it is read.
+std::vector<pid_t> numbered_entries(const fs::path& folder) {
+  std::vector<pid_t> numbers;
+  std::error_code error;
+  for (fs::directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+    if (const pid_t number = to_pid(at->path().filename()); number > 0) numbers.push_back(number);
+  }
+  return numbers;
+}
+
+void add_process(pid_t pid, std::vector<ProcessInfo>& found) {
+  // Counted from the state, which follows the name. The name may hold spaces and brackets.
+  constexpr size_t kParentField = 1;
+  constexpr size_t kThreadsField = 17;
+  constexpr size_t kResidentField = 21;
+  const std::string stat = try_read_file(folder_of(pid) / "stat").value_or("");
+  const size_t open = stat.find('(');
+  const size_t close = stat.rfind(") ");
+  if (open == std::string::npos || close == std::string::npos) return;
+  const std::vector<std::string> fields = split(stat.substr(close + 2), ' ');
+  if (fields.size() <= kResidentField) return;
+  // A process whose main thread has ended shows as a zombie, though its other threads run on.
+  const bool zombie = fields[0] == "Z" && to_pid(fields[kThreadsField]) <= 1;
+  const int64_t pages = std::strtoll(fields[kResidentField].c_str(), nullptr, 10);
+  found.push_back({pid, to_pid(fields[kParentField]), stat.substr(open + 1, close - open - 1),
+                   zombie, pages * ::sysconf(_SC_PAGESIZE)});
+}
+
+void add_listed_children(pid_t parent, std::vector<ProcessInfo>& found) {
+  const fs::path threads = folder_of(parent) / "task";
+  for (const pid_t thread : numbered_entries(threads)) {
+    const auto listed = try_read_file(threads / std::to_string(thread) / "children");
+    for (const std::string& child : split(listed.value_or(""), ' '))
+      add_process(to_pid(child), found);
+  }
+}
+
+}  // namespace
+
+std::vector<ProcessInfo> descendants(pid_t root) {
+  // Where the kernel does not list children, every process on the machine must be read.
+  static const bool kListsChildren = try_read_file("/proc/thread-self/children").has_value();
+  std::vector<ProcessInfo> all;
+  if (!kListsChildren) {
+    for (const pid_t pid : numbered_entries("/proc")) add_process(pid, all);
+  }
+  std::vector<ProcessInfo> found;
+  for (size_t next = 0; next <= found.size(); ++next) {
+    const pid_t parent = next == 0 ? root : found[next - 1].pid;
+    if (kListsChildren) add_listed_children(parent, found);
+    std::ranges::copy_if(all, std::back_inserter(found),
+                         [&](const ProcessInfo& process) { return process.parent == parent; });
+  }
+  return found;
+}
+
+}  // namespace kjudge
