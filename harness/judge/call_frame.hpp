@@ -1,0 +1,65 @@
+// A kj_call, and the arrays that it points to.
+#pragma once
+
+#include <array>
+
+#include "device/device.hpp"
+#include "tasks/task.hpp"
+
+namespace kjudge {
+
+/// Where a call's tensors are. Empty lists give null data pointers.
+struct Addresses {
+  std::vector<Bytes> inputs;
+  std::vector<Bytes> outputs;
+  Bytes workspace;
+};
+
+/// It owns copies of everything, so a callee that writes through them changes nothing of ours.
+class CallFrame {
+ public:
+  CallFrame(Signature signature, Params params, const Addresses& addresses, void* stream)
+      : signature_(std::move(signature)),
+        params_(std::move(params)),
+        inputs_(tensors(signature_.inputs, addresses.inputs)),
+        outputs_(tensors(signature_.outputs, addresses.outputs)),
+        call_{sizeof(kj_call),
+              inputs_.data(),
+              static_cast<int32_t>(inputs_.size()),
+              outputs_.data(),
+              static_cast<int32_t>(outputs_.size()),
+              params_.data(),
+              static_cast<int32_t>(params_.size()),
+              addresses.workspace.data,
+              addresses.workspace.size,
+              stream,
+              message_.data(),
+              message_.size()} {}
+  CallFrame(const CallFrame&) = delete;
+  CallFrame& operator=(const CallFrame&) = delete;
+
+  const kj_call* get() const { return &call_; }
+  std::string message() const {
+    return {message_.data(), ::strnlen(message_.data(), message_.size())};
+  }
+
+ private:
+  static std::vector<kj_tensor> tensors(const std::vector<TensorSpec>& specs,
+                                        const std::vector<Bytes>& places) {
+    std::vector<kj_tensor> list(specs.size());
+    for (size_t i = 0; i < specs.size(); ++i) {
+      list[i] = {places.empty() ? nullptr : places[i].data, specs[i].shape.data(),
+                 static_cast<int32_t>(specs[i].shape.size()), specs[i].dtype};
+    }
+    return list;
+  }
+
+  Signature signature_;
+  Params params_;
+  std::vector<kj_tensor> inputs_;
+  std::vector<kj_tensor> outputs_;
+  std::array<char, 1024> message_{};
+  kj_call call_;
+};
+
+}  // namespace kjudge

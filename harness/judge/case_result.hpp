@@ -1,0 +1,11 @@
+// The part of a case's result that is known before it runs.
+#pragma once
+
+#include "judge/protocol.hpp"
+
+namespace kjudge {
+
+/// Its seed depends on the run's seed and on what the case is, not on its name or its neighbours.
+CaseResult blank_result(const CaseJob& job);
+
+}  // namespace kjudge

@@ -1,0 +1,23 @@
+// Takes one built submission through the cases of one task.
+#pragma once
+
+#include "judge/referee.hpp"
+
+namespace kjudge {
+
+struct Hearing {
+  WorkerSetup setup;
+  fs::path module;
+  std::vector<CaseJob> jobs;
+  bool fail_fast = false;
+  std::optional<fs::path> sanitizer;
+  /// Told what is being done, such as "32x64x56x56 (3 of 40)".
+  std::function<void(const std::string&)> progress;
+  /// The command that runs this job alone. It may differ from its case in shape and calls.
+  std::function<std::string(const CaseJob&, bool sanitized)> replay;
+};
+
+/// Fills in the result's cases and verdict. If it throws, the result holds the finished cases.
+void hear(const Hearing& hearing, std::unique_ptr<Worker> fresh, Result& result);
+
+}  // namespace kjudge

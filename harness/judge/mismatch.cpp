@@ -1,0 +1,80 @@
+#include "judge/mismatch.hpp"
+
+#include <fmt/format.h>
+
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+std::string find_place(const Tally& tally, const Shape& shape) {
+  const int64_t elements = element_count(shape);
+  if (tally.wrong == elements) return "";
+  if (tally.first_wrong == elements - tally.wrong) {
+    return fmt::format("only the tail is wrong: the last {}", counted(tally.wrong, "element"));
+  }
+  if (tally.last_wrong == tally.wrong - 1) {
+    return fmt::format(
+        "only the first {} wrong",
+        tally.wrong == 1 ? "element is" : std::to_string(tally.wrong) + " elements are");
+  }
+  const int64_t row = shape.empty() ? 1 : shape.back();
+  const int64_t tail = row - tally.lowest_column;
+  if (tail < row && tally.wrong == tail * (elements / row)) {
+    return fmt::format("only the tail of each row is wrong: its last {}", counted(tail, "element"));
+  }
+  return "";
+}
+
+}  // namespace
+
+Shape coordinates(int64_t index, const Shape& shape) {
+  Shape place(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis])
+    place[axis] = index % shape[axis];
+  return place;
+}
+
+std::string find_pattern(const Tally& tally, const Shape& shape) {
+  constexpr double kNearMiss = 1e4;  // float16's rounding is 8,192 times float32's
+  std::vector<std::string> findings;
+  if (std::string place = find_place(tally, shape); !place.empty()) findings.push_back(place);
+  const auto note = [&](int64_t count, std::string_view what) {
+    if (count == 0) return;
+    const bool all = count == tally.wrong;
+    findings.push_back(fmt::format("{} {} {}",
+                                   all ? (count == 1 ? "it" : "they") : std::to_string(count),
+                                   count == 1 ? "was" : "were", what));
+  };
+  note(tally.unwritten, "never written");
+  note(tally.not_finite, "NaN or infinite where a number is expected");
+  note(tally.lost_nan, "not NaN where NaN is expected");
+  note(tally.zero, "zero");
+  const bool all_numbers = tally.unwritten + tally.not_finite + tally.lost_nan + tally.zero == 0;
+  if (all_numbers && tally.max_share_of_bound > 1 && tally.max_share_of_bound < kNearMiss) {
+    findings.push_back(fmt::format(
+        "errors reach {:.1f} times the bound, as from lower precision or a small term left out",
+        tally.max_share_of_bound));
+  }
+  return join(findings, "; ");
+}
+
+std::string describe_mismatch(const Mismatch& mismatch, bool unwritten) {
+  std::string text = fmt::format(
+      "{}[{}]: got {}, expected {:.9g}", mismatch.output, fmt::join(mismatch.index, ", "),
+      unwritten ? "nothing" : fmt::format("{:.9g}", mismatch.got), mismatch.expected);
+  if (mismatch.bound == 0) text += " bit for bit";
+  if (mismatch.bound > 0 && std::isfinite(mismatch.expected)) {
+    text += fmt::format(" ± {:.2g}", mismatch.bound);
+  }
+  text += fmt::format(".\n{} of {} {} wrong", mismatch.wrong_elements,
+                      counted(mismatch.elements, "element"),
+                      mismatch.wrong_elements == 1 ? "is" : "are");
+  if (mismatch.call > 1) {
+    text += fmt::format(" on call {}, after {} on other inputs", mismatch.call,
+                        counted(mismatch.call - 1, "right call"));
+  }
+  return text + (mismatch.pattern.empty() ? "." : "; " + mismatch.pattern + ".");
+}
+
+}  // namespace kjudge

@@ -1,0 +1,38 @@
+// Judges one submission's cases, replacing the worker when it breaks and placing the blame.
+#pragma once
+
+#include <memory>
+
+#include "judge/worker.hpp"
+
+namespace kjudge {
+
+class Referee {
+ public:
+  /// `fresh` may be a worker that has loaded nothing yet, which saves starting one.
+  Referee(WorkerSetup setup, fs::path module, std::unique_ptr<Worker> fresh = {});
+
+  /// Throws Interrupted, or MachineError if no worker can be started any more.
+  CaseOutcome judge(const CaseJob& job);
+
+  /// As `judge`, but without asking whose fault a crash was.
+  CaseOutcome attempt(const CaseJob& job);
+
+  /// The next case gets a worker in which the submission has not yet run.
+  void start_afresh();
+
+  /// Why the submission could not be loaded, if it could not. No case can then be judged.
+  const std::optional<CaseResult>& load_failure() const { return load_failure_; }
+
+ private:
+  Worker& worker();
+  void place_blame(const CaseJob& job, CaseOutcome& outcome);
+
+  WorkerSetup setup_;
+  fs::path module_;
+  std::unique_ptr<Worker> worker_;
+  bool loaded_ = false;
+  std::optional<CaseResult> load_failure_;
+};
+
+}  // namespace kjudge

@@ -1,0 +1,38 @@
+// From samples to a time, and from two times to a speedup with its interval.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "report/record.hpp"
+
+namespace kjudge {
+
+struct Estimate {
+  double value = 0;
+  double standard_error = 0;
+  double freedom = 0;  ///< degrees of freedom
+};
+
+/// The mean without the top and bottom tenth, with Yuen's standard error. Needs two samples.
+Estimate trimmed_mean(std::vector<double> samples);
+
+/// `share` is from 0 to 1. Needs one sample.
+double quantile(std::vector<double> samples, double share);
+
+/// Student's t that leaves 2.5% in each tail.
+double critical_t(double freedom);
+
+struct Ratio {
+  double value = 0;
+  Interval interval{};  ///< 95%, symmetric in the logarithm
+
+  double half_width() const { return interval[1] / value - 1; }
+};
+
+Ratio ratio_of(const Estimate& numerator, const Estimate& denominator);
+
+/// The ratios are taken as independent.
+Ratio geometric_mean(std::span<const Ratio> ratios);
+
+}  // namespace kjudge

@@ -1,0 +1,128 @@
+#include "judge/timing.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "judge/idle_watch.hpp"
+#include "judge/statistics.hpp"
+#include "support/stopwatch.hpp"
+
+namespace kjudge {
+namespace {
+
+/// Half the interval's width at which more samples would change no decision.
+constexpr double kTightShare = 0.003;
+/// With fewer, the spread is too uncertain to stop on, and a rare wrong answer too likely missed.
+constexpr size_t kUsualLeastRounds = 30;
+constexpr double kBudgetS = 0.6;
+constexpr size_t kMostRounds = 400;
+/// Slow kernels get fewer rounds, and so a wide interval, in place of a time limit.
+constexpr size_t kLeastRounds = 3;
+constexpr double kSlowBudgetS = 3;
+constexpr int kOneInProbed = 8;
+
+Ratio speedup_of(const Samples& samples) {
+  return ratio_of(trimmed_mean(samples.baseline_us), trimmed_mean(samples.time_us));
+}
+
+/// Why to stop, or "".
+std::string stop_reason(const Samples& samples, double elapsed_s, double timeout_s) {
+  const size_t rounds = samples.time_us.size();
+  if (rounds < kUsualLeastRounds) {
+    const bool slow = rounds >= kLeastRounds && elapsed_s > std::min(kSlowBudgetS, timeout_s / 4);
+    return slow ? "budget" : "";
+  }
+  // Looking after every round would stop on lucky streaks, and narrow the interval unduly.
+  if (rounds % 10 == 0 && speedup_of(samples).half_width() <= kTightShare) return "interval";
+  return elapsed_s > kBudgetS || rounds >= kMostRounds ? "budget" : "";
+}
+
+}  // namespace
+
+Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s) {
+  std::mt19937_64 random(seed);
+  std::array roles{Role::kSubmission, Role::kBaseline, Role::kFloor};
+  Timing timing;
+  timing.held = sampler.held();
+  Samples& samples = timing.samples;
+  const std::array lists{&samples.time_us, &samples.baseline_us, &samples.floor_us};
+  std::vector<double> host_us;
+  while (timing.stopped_by.empty()) {
+    std::ranges::shuffle(roles, random);
+    const bool probe_idle = random() % kOneInProbed == 0;
+    for (const Role role : roles) {
+      const Reading reading = sampler.sample(role, probe_idle);
+      lists.at(static_cast<size_t>(role))->push_back(reading.time_us);
+      if (role == Role::kSubmission) host_us.push_back(reading.host_us);
+    }
+    if (timing.held != sampler.held()) {  // held and unheld samples must not mix
+      timing.held = false;
+      samples = {};
+      host_us.clear();
+    }
+    timing.stopped_by = stop_reason(samples, sampler.elapsed_s(), timeout_s);
+  }
+  timing.time_us = trimmed_mean(samples.time_us).value;
+  timing.baseline_us = trimmed_mean(samples.baseline_us).value;
+  timing.floor_us = trimmed_mean(samples.floor_us).value;
+  timing.host_us = trimmed_mean(host_us).value;
+  const Ratio speedup = speedup_of(samples);
+  timing.speedup = speedup.value;
+  timing.speedup_ci = speedup.interval;
+  timing.share_of_floor = timing.floor_us / timing.time_us;
+  return timing;
+}
+
+Timing time_case(Trial& trial, const Signature& signature, uint64_t seed, double timeout_s) {
+  trial.choose_floor();
+  IdleWatch watch(trial);
+  const Stopwatch clock;
+  const auto sample = [&](Role role, bool probe_idle) {
+    Reading reading = trial.sample(role, probe_idle);
+    watch.note(role, reading);
+    // To the nanosecond, which is finer than any clock here, and at least one so that ratios exist.
+    reading.time_us = std::max(std::round(reading.time_us * 1e3), 1.0) / 1e3;
+    return reading;
+  };
+  Timing timing = take_rounds(
+      {sample, [&] { return trial.held(); }, [&] { return clock.seconds(); }}, seed, timeout_s);
+  watch.conclude();
+  timing.elements_per_s =
+      static_cast<double>(signature.inputs.front().elements()) / timing.time_us * 1e6;
+  timing.bandwidth_gb_s = static_cast<double>(signature.bytes()) / timing.time_us / 1e3;
+  return timing;
+}
+
+std::vector<std::string> timing_warnings(const Timing& timing, bool on_gpu) {
+  constexpr double kWellUnderFloor = 1.25;
+  constexpr double kWideShare = 0.1;
+  constexpr double kSlowHostUs = 200;
+  /// On the host, shorter times than this are decided by which cache holds the data.
+  constexpr double kLeastHostFloorUs = 1000;
+  std::vector<std::string> warnings;
+  if (timing.share_of_floor > kWellUnderFloor && (on_gpu || timing.floor_us > kLeastHostFloorUs)) {
+    warnings.emplace_back(
+        "the time is well under the floor; read the source for work outside the timer before you "
+        "quote it");
+  }
+  if (on_gpu && !timing.held) {
+    warnings.emplace_back(
+        "the call waits for the GPU, so all three times were taken unheld and include launch "
+        "latency");
+  }
+  if (timing.held && timing.host_us > std::max(kSlowHostUs, timing.time_us)) {
+    warnings.emplace_back(
+        "the call takes longer on the host than on the GPU; the time leaves that out, and host_us "
+        "in the record gives it");
+  }
+  if (timing.speedup_ci[1] / timing.speedup - 1 > kWideShare) {
+    warnings.emplace_back("the samples vary widely; stop other work on this machine and run again");
+  }
+  return warnings;
+}
+
+std::string timing_method(std::string_view device) {
+  return device == "cuda" ? "cuda_events_cold_l2" : "host_clock_warm_cache";
+}
+
+}  // namespace kjudge

@@ -1,0 +1,29 @@
+// The timing protocol: how many samples, in what order. docs/timing.md gives the reasons.
+#pragma once
+
+#include <functional>
+
+#include "judge/trial.hpp"
+
+namespace kjudge {
+
+/// Where samples come from: a trial, or a script in tests.
+struct Sampler {
+  std::function<Reading(Role role, bool probe_idle)> sample;
+  std::function<bool()> held;
+  std::function<double()> elapsed_s;
+};
+
+/// Interleaves the three roles until the speedup's interval is tight or the budget is spent.
+Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s);
+
+/// Times a case whose kernels are warm. Throws what the trial throws.
+Timing time_case(Trial& trial, const Signature& signature, uint64_t seed, double timeout_s);
+
+/// What a reader should know before quoting the time.
+std::vector<std::string> timing_warnings(const Timing& timing, bool on_gpu);
+
+/// Results are comparable only if they were measured by the same method.
+std::string timing_method(std::string_view device);
+
+}  // namespace kjudge

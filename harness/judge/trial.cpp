@@ -1,0 +1,141 @@
+#include "judge/trial.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "judge/checker.hpp"
+#include "judge/failure.hpp"
+#include "judge/statistics.hpp"
+
+namespace kjudge {
+namespace {
+
+/// A NaN, a huge number and its negative, in turn. No one value would do: fmaxf drops a NaN, and a
+/// running maximum hides a negative start. As integers, all three are far from any count.
+constexpr std::array<uint32_t, 3> kPoisons{0x7FA57FA5, 0x7B5A7B5A, 0xFB5AFB5A};
+
+/// Long enough for the host to queue a sample, and short enough that a call which waits for the
+/// stream loses little.
+double hold_limit_us(double host_us) { return std::min(4 * host_us + 2000, 200000.0); }
+
+/// A busy host lets the odd hold expire. A call that waits for the stream lets most of them.
+int64_t tolerated_expiries(int64_t calls) { return 2 + calls / 20; }
+
+}  // namespace
+
+Trial::Trial(Device& device, const Problem& problem, Stage& stage, const Contestants& contestants,
+             uint64_t seed, bool may_hold)
+    : device_(device),
+      problem_(problem),
+      stage_(stage),
+      contestants_(contestants),
+      seed_(seed),
+      held_(may_hold && device.asynchronous()) {}
+
+Reading Trial::sample(Role role, bool probe_idle) {
+  History& history = history_.at(static_cast<size_t>(role));
+  while (true) {
+    SamplePlan plan;
+    plan.probe_idle = probe_idle;
+    // Cold code is never held: loading a kernel waits for the stream.
+    if (held_ && history.host_us) plan.hold_us = hold_limit_us(*history.host_us);
+    ++history.calls;
+    const Reading reading = role == Role::kFloor ? call_floor(plan) : call_kernel(role, plan);
+    if (!reading.hold_expired) {
+      history.host_us = reading.host_us;
+      return reading;
+    }
+    // The host's time now includes the wait, so it says nothing of how long to hold.
+    if (++expired_holds_ > tolerated_expiries(submission_calls())) held_ = false;
+  }
+}
+
+Reading Trial::call_floor(SamplePlan plan) {
+  plan.name = "floor";
+  plan.prepare = [&] { stage_.reset({}, kPoisons[0]); };
+  plan.call = [&] { device_.run_floor(floor_variant_, stage_.inputs(), stage_.outputs()); };
+  plan.capture = [] {};
+  return device_.take_sample(plan);
+}
+
+Reading Trial::call_kernel(Role role, SamplePlan plan) {
+  const bool submitted = role == Role::kSubmission;
+  const int64_t call = history_.at(static_cast<size_t>(role)).calls;
+  const uint32_t poison = kPoisons.at(static_cast<size_t>(call - 1) % kPoisons.size());
+  const Bytes workspace =
+      submitted ? stage_.submission_workspace()
+                : Bytes{stage_.judge_workspace().data, contestants_.baseline_workspace_bytes};
+  const CallFrame frame(problem_.signature(), problem_.params(),
+                        {stage_.inputs(), stage_.outputs(), workspace}, device_.stream());
+  // A call's inputs depend on its number alone, so a replay finds them whatever the interleaving.
+  problem_.draw_inputs(mix(mix(seed_, static_cast<uint64_t>(role)), static_cast<uint64_t>(call)),
+                       stage_.originals());
+
+  plan.name = submitted ? "kj_solve" : "baseline";
+  plan.prepare = [&] { stage_.reset(workspace, poison); };
+  plan.call = [&] { (submitted ? contestants_.submission : contestants_.baseline).solve(frame); };
+  // From either end in turn, so that late work cannot stay ahead of the capture.
+  plan.capture = [&] { stage_.capture(/*backwards=*/call % 2 == 0); };
+  try {
+    const Reading reading = [&] {
+      const FloatModeGuard guard;
+      return device_.take_sample(plan);
+    }();
+    if (reading.pinned_cache) {
+      throw Failure(Verdict::kRuleViolation,
+                    "it left a persisting-L2 window on the stream, which would keep the next "
+                    "call's data in the cache");
+    }
+    const Tally tally = inspect(poison, call);
+    if (submitted) tally_.merge(tally);
+    return reading;
+  } catch (const Failure& failure) {
+    if (submitted || failure.verdict == Verdict::kSkipped) throw;
+    throw Failure(Verdict::kJudgeError, fmt::format("the baseline failed: {}", failure.what()));
+  }
+}
+
+/// A broken rule is the deeper cause of a wrong answer, so it is looked for either way.
+Tally Trial::inspect(uint32_t poison, int64_t call) {
+  const auto check_rules = [&] {
+    if (const auto trespass = stage_.find_trespass())
+      throw Failure(Verdict::kRuleViolation, *trespass);
+  };
+  Tally tally;
+  try {
+    tally = check_outputs(device_, problem_, stage_, poison, call);
+  } catch (const Failure& failure) {
+    // A thread that was left running may not have written anything yet.
+    constexpr std::chrono::milliseconds kGrace(2);
+    if (failure.mismatch && !device_.asynchronous()) std::this_thread::sleep_for(kGrace);
+    check_rules();
+    throw;
+  }
+  check_rules();
+  return tally;
+}
+
+void Trial::choose_floor() {
+  constexpr int kSamples = 7;
+  std::vector<std::vector<double>> times_us(static_cast<size_t>(device_.floor_variants()));
+  for (int round = 0; round <= kSamples; ++round) {
+    for (floor_variant_ = 0; floor_variant_ < device_.floor_variants(); ++floor_variant_) {
+      if (round == 0) history_.back().host_us.reset();
+      const double time_us = sample(Role::kFloor).time_us;
+      if (round > 0) times_us[static_cast<size_t>(floor_variant_)].push_back(time_us);
+    }
+  }
+  const auto median = [](const std::vector<double>& samples) { return quantile(samples, 0.5); };
+  floor_variant_ =
+      static_cast<int>(std::ranges::min_element(times_us, {}, median) - times_us.begin());
+}
+
+Errors Trial::errors() const {
+  return {submission_calls(), tally_.max_error,
+          tally_.error_sum / static_cast<double>(std::max<int64_t>(tally_.compared, 1)),
+          tally_.max_share_of_bound};
+}
+
+}  // namespace kjudge

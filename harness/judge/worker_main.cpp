@@ -1,0 +1,13 @@
+// kjudge-worker DEVICE: the host program for native submissions.
+#include <cstdio>
+
+#include "judge/serve.hpp"
+#include "process/keeper.hpp"
+
+int main(int argc, char** argv) {
+  if (argc != 2) {
+    std::fputs("kjudge-worker is started by kjudge\n", stderr);
+    return 2;
+  }
+  return kjudge_serve(argv[1], kjudge::kChannelDescriptor);
+}
