@@ -1,0 +1,147 @@
+#include "submission/compile.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "submission/compiler_output.hpp"
+#include "support/errors.hpp"
+#include "support/home.hpp"
+#include "support/sha256.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+constexpr double kBuildTimeoutS = 600;
+constexpr int64_t kBuildMemoryBytes = int64_t{8} << 30;
+
+/// nvcc passes file names through a shell, and any compiler takes "-x" or "@x" for an option. So a
+/// path with such characters is never an argument: a file with a plain name includes it.
+fs::path safe_source(const Submission& submission, const fs::path& folder) {
+  const std::string& path = submission.argument;
+  const std::string extension = submission.device == "cuda" ? ".cu" : ".cpp";
+  const bool plain = shell_quote(path) == path && path.find_first_of(",@:=%") == std::string::npos;
+  if (plain && !path.starts_with('-') && path.ends_with(extension)) return path;
+  fs::path wrapper = folder / ("submission" + extension);
+  write_file_atomically(wrapper, fmt::format("#include \"{}\"\n", fs::absolute(path).string()));
+  return wrapper;
+}
+
+Launch compiler_launch(const Submission& submission, const Toolchain& toolchain,
+                       const fs::path& folder) {
+  Launch launch{
+      {toolchain.compiler, "-shared", "-o", folder / "module.so", "-MD", "-MF",
+       folder / "headers.d", "-Xlinker", "--dependency-file=" + (folder / "libraries.d").string(),
+       "-I", home_folder() / "include", safe_source(submission, folder)},
+      toolchain.environment,
+      {}};
+  if (submission.device == "cuda") {  // so that cuBLAS and its kin are found when the module loads
+    const fs::path libraries =
+        fs::canonical(toolchain.compiler).parent_path().parent_path() / "lib64";
+    launch.command.insert(launch.command.end(), {"-Xlinker", "-rpath=" + libraries.string()});
+  }
+  // After the source, where libraries must stand.
+  launch.command.insert(launch.command.end(), toolchain.flags.begin(), toolchain.flags.end());
+  launch.environment.push_back("TMPDIR=" + folder.string());
+  return launch;
+}
+
+std::string failure_message(Child& compiler, Child::Event event, const std::string& printed) {
+  if (event == Child::Event::kTimeLimit) {
+    return fmt::format("the compiler did not finish within {} s", kBuildTimeoutS);
+  }
+  if (event == Child::Event::kMemoryLimit) {
+    return fmt::format("the compiler used more than {}", format_bytes(kBuildMemoryBytes));
+  }
+  if (printed.find("No space left on device") != std::string::npos) {
+    throw MachineError("the compiler ran out of disk space; free some, or set TMPDIR");
+  }
+  const std::string messages = first_messages(printed);
+  return messages.empty() ? "the compiler " + compiler.ending() : messages;
+}
+
+/// The linker lists one file to a line, and does not escape spaces.
+std::vector<std::string> linked_files(const fs::path& folder) {
+  std::vector<std::string> paths;
+  for (const std::string& line : split(try_read_file(folder / "libraries.d").value_or(""), '\n')) {
+    if (line.ends_with(':')) paths.push_back(line.substr(0, line.size() - 1));
+  }
+  return paths;
+}
+
+int64_t changed_at_ns(const fs::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return INT64_MAX;
+  return int64_t{status.st_ctim.tv_sec} * 1'000'000'000 + status.st_ctim.tv_nsec;
+}
+
+/// Nothing if a file has changed since `started_ns`, for the compiler may have read either version.
+std::optional<std::map<std::string, std::string>> inputs_read(const fs::path& source,
+                                                              const fs::path& folder,
+                                                              int64_t started_ns) {
+  std::vector<std::string> paths = prerequisites(try_read_file(folder / "headers.d").value_or(""));
+  if (paths.empty()) return std::nullopt;
+  const std::vector<std::string> headers = paths;
+  std::ranges::copy(linked_files(folder), std::back_inserter(paths));
+  std::map<std::string, std::string> inputs;
+  for (const std::string& path : paths) {
+    if (path.starts_with(folder.string()) || inputs.contains(fs::absolute(path))) continue;
+    inputs[fs::absolute(path)] = fingerprint(path);
+    if (changed_at_ns(path) > started_ns) return std::nullopt;
+  }
+  // A header that later appears beside the source would be found before one from elsewhere.
+  for (const std::string& header : headers) {
+    const fs::path rival = source.parent_path() / fs::path(header).filename();
+    if (!fs::exists(rival)) inputs[rival] = "";
+  }
+  return inputs;
+}
+
+}  // namespace
+
+Built compile(const Submission& submission, const BuildContext& context, const fs::path& folder,
+              const std::stop_token& cancelled) {
+  fs::create_directory(folder);
+  const int64_t started_ns = changed_at_ns(folder);
+  const fs::path source = fs::absolute(submission.argument);
+  Built built;
+  built.module = folder / "module.so";
+  built.record.name = submission.name;
+  built.record.source = submission.argument;
+  built.record.source_sha256 = sha256(read_file(source, kMaxSourceBytes));
+  built.record.compiler = context.toolchain.version;
+  built.record.flags = context.toolchain.flags;
+
+  // The path is part of the key, since it decides which headers are found.
+  const std::string key =
+      join({context.toolchain.identity, source, built.record.source_sha256}, "\n");
+  std::optional<CacheEntry> entry = context.cache.find(key);
+  built.from_cache = entry.has_value();
+  if (entry) {
+    write_file_atomically(built.module, entry->module);
+  } else {
+    Child compiler(compiler_launch(submission, context.toolchain, folder));
+    const Child::Event event = compiler.wait({kBuildTimeoutS, kBuildMemoryBytes, {}, cancelled});
+    entry = {{}, compiler.take_output().head, try_read_file(built.module).value_or("")};
+    if (event != Child::Event::kExited || !compiler.succeeded()) {
+      built.error = failure_message(compiler, event, entry->printed);
+      return built;
+    }
+    if (auto inputs = inputs_read(source, folder, started_ns)) {
+      entry->inputs = std::move(*inputs);
+      try {
+        context.cache.store(key, *entry);
+      } catch (const MachineError& error) {
+        built.warnings =
+            fmt::format("the build was not cached: {}; set KJUDGE_CACHE_DIR\n", error.what());
+      }
+    }
+  }
+  built.warnings += first_messages(entry->printed);
+  built.record.kernels = kernel_resources(entry->printed, context.machine.architecture);
+  return built;
+}
+
+}  // namespace kjudge

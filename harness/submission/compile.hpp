@@ -1,0 +1,21 @@
+// Turns one source file into a module, or takes that from the cache.
+#pragma once
+
+#include "submission/build_cache.hpp"
+#include "submission/submission.hpp"
+#include "submission/toolchain.hpp"
+
+namespace kjudge {
+
+struct BuildContext {
+  Environment machine;
+  Toolchain toolchain;
+  BuildCache cache;
+};
+
+/// The module is left in `folder`, which must be new. Throws Interrupted, or MachineError if the
+/// machine is at fault.
+Built compile(const Submission& submission, const BuildContext& context, const fs::path& folder,
+              const std::stop_token& cancelled);
+
+}  // namespace kjudge

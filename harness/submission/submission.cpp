@@ -1,0 +1,88 @@
+#include "submission/submission.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "submission/compiler_output.hpp"
+#include "support/errors.hpp"
+#include "support/home.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+Submission find_submission(const std::string& argument) {
+  const std::string folded = fold_name(argument);
+  if (folded == "optimized" || folded == "optimised") return {"optimized", "optimized", ""};
+  if (folded == "baseline") return {"baseline", "baseline", ""};
+  const std::optional<std::string> device = device_for_source(argument);
+  if (!device) {
+    throw UsageError(fmt::format(
+        R"(--submission {}: give a .cu or .cpp file, or "optimized" or "baseline" for ours)",
+        in_quotes(argument)));
+  }
+  if (argument.find_first_of("\"\n\r") != std::string::npos) {
+    throw UsageError(fmt::format(
+        "--submission {}: compilers cannot take a path with a double quote or a line break in it",
+        in_quotes(argument)));
+  }
+  std::error_code ignored;
+  if (fs::is_other(argument, ignored)) {
+    throw UsageError(fmt::format("--submission {}: this is not a plain file", in_quotes(argument)));
+  }
+  read_file(argument, kMaxSourceBytes);
+  return {argument, fs::path(argument).filename(), *device};
+}
+
+}  // namespace
+
+std::optional<std::string> device_for_source(const fs::path& path) {
+  const std::string extension = fold_name(path.extension().string());
+  if (extension == ".cu") return "cuda";
+  if (extension == ".cpp" || extension == ".cc" || extension == ".cxx") return "cpu";
+  return std::nullopt;
+}
+
+std::vector<Submission> find_submissions(const std::vector<std::string>& arguments) {
+  std::vector<Submission> found;
+  for (const std::string& argument : arguments) {
+    const Submission next = find_submission(argument);
+    for (const Submission& earlier : found) {
+      if (fs::path(earlier.argument).lexically_normal() ==
+          fs::path(next.argument).lexically_normal()) {
+        throw UsageError(fmt::format("--submission {} is given twice", in_quotes(argument)));
+      }
+    }
+    found.push_back(next);
+  }
+  // Files of one name are told apart by their paths.
+  const std::vector<Submission> short_named = found;
+  for (Submission& one : found) {
+    if (std::ranges::count(short_named, one.name, &Submission::name) > 1) one.name = one.argument;
+  }
+  return found;
+}
+
+Built builtin_build(const Submission& submission, std::string_view task,
+                    const Environment& machine) {
+  Built built;
+  built.module = builtin_module(machine.device, task, submission.name);
+  // cmake/compile_module.sh leaves this beside the module: four lines, then what ptxas said.
+  const std::string log =
+      try_read_file(fs::path(built.module).replace_extension(".log")).value_or("");
+  const std::vector<std::string> lines = split(log, '\n');
+  if (!fs::exists(built.module) || lines.size() < 4) {
+    throw MachineError(fmt::format("{} or its log is missing; build again", built.module.string()));
+  }
+  built.record = {.name = submission.name,
+                  .author = "kjudge",
+                  .source = lines[0],
+                  .source_sha256 = lines[1],
+                  .compiler = lines[2],
+                  .flags = split_words(lines[3]),
+                  .kernels = kernel_resources(log, machine.architecture)};
+  return built;
+}
+
+}  // namespace kjudge

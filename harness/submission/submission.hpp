@@ -1,0 +1,42 @@
+// What is to be judged: one of our modules, or a source file.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/record.hpp"
+#include "support/files.hpp"
+
+namespace kjudge {
+
+inline constexpr size_t kMaxSourceBytes = size_t{16} << 20;
+
+struct Submission {
+  std::string argument;  ///< as it was given
+  std::string name;
+  std::string device;  ///< what its file's extension calls for; empty for ours
+
+  bool builtin() const { return device.empty(); }
+};
+
+/// "cuda" for a .cu file, "cpu" for C++, and otherwise nothing.
+std::optional<std::string> device_for_source(const fs::path& path);
+
+/// Throws UsageError for a file that is missing, of another kind, or given twice.
+std::vector<Submission> find_submissions(const std::vector<std::string>& arguments);
+
+/// A submission that is ready to load, or the reason why it is not.
+struct Built {
+  SubmissionRecord record;
+  fs::path module;
+  std::optional<std::string> error;
+  std::string warnings;
+  bool from_cache = false;
+};
+
+/// One of our own modules, which the project's build has compiled.
+Built builtin_build(const Submission& submission, std::string_view task,
+                    const Environment& machine);
+
+}  // namespace kjudge
