@@ -1,0 +1,75 @@
+# Languages, warnings, and which GPUs to build for.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+if(KJUDGE_CUDA)
+  set(nvcc "${CMAKE_CUDA_COMPILER}")
+  if(NOT nvcc)
+    set(nvcc "$ENV{CUDACXX}")
+  endif()
+  if(NOT nvcc)
+    # The toolkit's installer does not put it on PATH.
+    find_program(KJUDGE_NVCC nvcc PATHS "$ENV{CUDA_HOME}/bin" /usr/local/cuda/bin)
+    set(nvcc "${KJUDGE_NVCC}")
+  endif()
+  if(nvcc)
+    execute_process(COMMAND "${nvcc}" --version OUTPUT_VARIABLE nvcc_says)
+    if(nvcc_says MATCHES "release ([0-9]+)" AND CMAKE_MATCH_1 GREATER_EQUAL 12)
+      set(KJUDGE_HAS_CUDA ON)
+      set(CMAKE_CUDA_COMPILER "${nvcc}" CACHE FILEPATH "")
+    endif()
+  endif()
+endif()
+
+if(KJUDGE_HAS_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # This machine's GPUs. Without any: the oldest that we support, whose PTX serves the later
+    # ones, and Hopper.
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE capabilities RESULT_VARIABLE failed ERROR_QUIET)
+    string(REPLACE "." "" capabilities "${capabilities}")
+    string(REGEX MATCHALL "[0-9]+" CMAKE_CUDA_ARCHITECTURES "${capabilities}")
+    list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
+    if(failed OR NOT CMAKE_CUDA_ARCHITECTURES)
+      set(CMAKE_CUDA_ARCHITECTURES 75 90)
+    endif()
+  endif()
+  # One runtime for the judge and every module, so that they share errors and streams.
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+  enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_EXTENSIONS OFF)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # which Debian 12's CMake does not know
+  message(STATUS "Building the cuda device for: ${CMAKE_CUDA_ARCHITECTURES}")
+elseif(KJUDGE_CUDA AND NOT KJUDGE_CUDA STREQUAL "AUTO")
+  message(FATAL_ERROR "KJUDGE_CUDA is on, but nvcc 12 or later was not found")
+else()
+  message(STATUS "Building the cpu device only: the cuda device needs nvcc 12 or later")
+endif()
+
+# The flags of our own code, which fetched dependencies do not get.
+add_library(kjudge_flags INTERFACE)
+target_include_directories(kjudge_flags INTERFACE
+  "${PROJECT_SOURCE_DIR}/harness" "${PROJECT_SOURCE_DIR}/harness/include")
+set(host_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
+  -fvisibility=hidden)
+set(cuda_flags --extended-lambda -lineinfo -Xcompiler=-Wall,-Wextra,-fvisibility=hidden)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  list(APPEND host_flags -Wno-restrict -Wno-maybe-uninitialized)  # raised wrongly in std::string
+endif()
+if(KJUDGE_WERROR)
+  list(APPEND host_flags -Werror)
+  list(APPEND cuda_flags -Werror=all-warnings -Xcompiler=-Werror)
+endif()
+if(KJUDGE_SANITIZE)
+  list(APPEND host_flags -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_link_options(kjudge_flags INTERFACE -fsanitize=address,undefined)
+endif()
+target_compile_options(kjudge_flags INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")

@@ -1,0 +1,31 @@
+# Installed packages are used where they exist. Otherwise a pinned release is fetched.
+
+include(FetchContent)
+
+macro(kjudge_require package least_version repository tag)
+  find_package(${package} CONFIG QUIET)
+  if(NOT ${package}_FOUND)
+    message(STATUS "${package} is not installed; fetching ${tag}")
+    FetchContent_Declare(${package} GIT_REPOSITORY "https://github.com/${repository}.git"
+                         GIT_TAG ${tag} GIT_SHALLOW ON SYSTEM)
+    FetchContent_MakeAvailable(${package})
+  elseif(${package}_VERSION VERSION_LESS ${least_version})
+    message(FATAL_ERROR "${package} ${${package}_VERSION} is older than ${least_version}. To fetch "
+                        "${tag} in its place, add -DCMAKE_DISABLE_FIND_PACKAGE_${package}=ON")
+  endif()
+endmacro()
+
+set(BENCHMARK_ENABLE_TESTING OFF)
+set(BENCHMARK_ENABLE_INSTALL OFF)
+set(BUILD_GMOCK OFF)
+set(INSTALL_GTEST OFF)
+
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+kjudge_require(fmt 9 fmtlib/fmt 10.2.1)
+kjudge_require(nlohmann_json 3.11 nlohmann/json v3.11.3)
+kjudge_require(CLI11 2.1 CLIUtils/CLI11 v2.4.2)
+kjudge_require(benchmark 1.7 google/benchmark v1.8.5)
+if(KJUDGE_TESTS)
+  kjudge_require(GTest 1.12 google/googletest v1.15.2)
+endif()

@@ -1,0 +1,72 @@
+# Each folder under harness/tasks is a task. This builds its modules for each device, and copies
+# its config and its starters into lib/kjudge.
+
+file(GLOB KJUDGE_TASK_SOURCES CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/harness/tasks/*/task.cpp")
+
+set(KJUDGE_DEVICES cpu)
+if(KJUDGE_HAS_CUDA)
+  list(APPEND KJUDGE_DEVICES cuda)
+endif()
+set(extension_cpu cpp)
+set(extension_cuda cu)
+
+add_custom_target(kjudge_modules)
+
+# `source` is relative to the project's root, but for a reference.
+function(kjudge_add_module device task role source)
+  set(target "${device}_${task}_${role}")
+  add_library(${target} MODULE "${source}")
+  add_dependencies(kjudge_modules ${target})
+  target_link_libraries(${target} PRIVATE kjudge_flags)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/kernels")
+  set_target_properties(${target} PROPERTIES
+    PREFIX "" OUTPUT_NAME "${task}.${role}" LIBRARY_OUTPUT_DIRECTORY "${KJUDGE_HOME}/${device}")
+  if(device STREQUAL "cpu")
+    set(language CXX)
+    target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
+    # Neither changes a result. They let loops with a branch or a square root vectorise.
+    target_compile_options(${target} PRIVATE -fno-trapping-math -fno-math-errno)
+  else()
+    set(language CUDA)
+  endif()
+  if(role STREQUAL "reference")
+    return()
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-v>")
+  set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER
+    bash "${PROJECT_SOURCE_DIR}/cmake/compile_module.sh"
+    "${KJUDGE_HOME}/${device}/${task}.${role}.log" "${PROJECT_SOURCE_DIR}" "${source}"
+    "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}"
+    ${CMAKE_${language}_COMPILER_LAUNCHER})
+endfunction()
+
+configure_file(harness/include/kjudge.h "${KJUDGE_HOME}/include/kjudge.h" COPYONLY)
+
+foreach(task_source IN LISTS KJUDGE_TASK_SOURCES)
+  cmake_path(GET task_source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME task)
+  string(APPEND KJUDGE_TASK_DECLARATIONS "Task ${task}_task();\n")
+  string(APPEND KJUDGE_TASK_CALLS "${task}_task(), ")
+  configure_file("configs/${task}.json" "${KJUDGE_HOME}/configs/${task}.json" COPYONLY)
+
+  # `kjudge new` starts from the baseline, unless the task has a starter that builds faster.
+  foreach(device cpu cuda)
+    set(starter "${folder}/starter.${extension_${device}}")
+    if(NOT EXISTS "${starter}")
+      set(starter "baselines/${device}/${task}.${extension_${device}}")
+    endif()
+    configure_file("${starter}" "${KJUDGE_HOME}/starters/${task}.${extension_${device}}" COPYONLY)
+  endforeach()
+
+  set(reference_cpu "${folder}/reference.cpp")
+  set(reference_cuda "${PROJECT_BINARY_DIR}/generated/${task}_reference.cu")
+  file(CONFIGURE OUTPUT "${reference_cuda}" CONTENT "#include \"tasks/${task}/reference.cpp\"\n")
+  foreach(device IN LISTS KJUDGE_DEVICES)
+    set(file "${device}/${task}.${extension_${device}}")
+    kjudge_add_module(${device} ${task} reference "${reference_${device}}")
+    kjudge_add_module(${device} ${task} baseline "baselines/${file}")
+    kjudge_add_module(${device} ${task} optimized "kernels/${file}")
+  endforeach()
+endforeach()
+
+configure_file(harness/tasks/all_tasks.cpp.in generated/all_tasks.cpp @ONLY)

@@ -1,0 +1,144 @@
+// kjudge bench: each timed case as Google Benchmark cases, with the judge's timer as manual time.
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/device_choice.hpp"
+#include "cli/plan.hpp"
+#include "judge/referee.hpp"
+#include "judge/timing.hpp"
+#include "submission/builder.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+/// Google Benchmark's half second counts only the timed microseconds, and each of those samples
+/// also costs a reference. Version 1.8 wants a unit here, and earlier ones refuse it.
+constexpr const char* kDefaultMinTime =
+    KJUDGE_BENCHMARK_TAKES_UNITS ? "--benchmark_min_time=0.005s" : "--benchmark_min_time=0.005";
+
+void initialise(const Options& options) {
+  std::vector<std::string> words{"kjudge bench", kDefaultMinTime};
+  words.insert(words.end(), options.benchmark_flags.begin(), options.benchmark_flags.end());
+  static std::vector<std::string> kept;  // the library holds on to the program's name
+  kept = words;
+  std::vector<char*> pointers(kept.size());
+  std::ranges::transform(kept, pointers.begin(), [](std::string& word) { return word.data(); });
+  int count = static_cast<int>(pointers.size());
+  benchmark::Initialize(&count, pointers.data());
+  if (count > 1)
+    throw UsageError(fmt::format("Google Benchmark does not know {}", in_quotes(pointers[1])));
+  for (const std::string& flag : options.benchmark_flags) {
+    if (flag.starts_with("--benchmark_out=")) check_writable(flag.substr(flag.find('=') + 1));
+  }
+}
+
+class Bench {
+ public:
+  Bench(WorkerSetup setup, std::unique_ptr<Worker> fresh)
+      : setup_(std::move(setup)), fresh_(std::move(fresh)) {}
+
+  void add(const std::string& name, const fs::path& module, CaseJob job, Role role) {
+    job.role = role;
+    const auto body = [this, module, job](benchmark::State& state) { measure(state, module, job); };
+    // The library owns what it registers. NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
+    benchmark::RegisterBenchmark(
+        fmt::format("{}/{}/{}", job.task, printable(job.spec.id), printable(name)).c_str(), body)
+        ->UseManualTime()
+        ->Unit(benchmark::kMicrosecond);
+  }
+
+  int status() const { return status_; }
+
+ private:
+  /// One worker at a time, so that no other holds the device's memory.
+  Referee& referee_for(const fs::path& module) {
+    if (!referee_ || module != module_) {
+      referee_.reset();
+      referee_ = std::make_unique<Referee>(setup_, module, std::move(fresh_));
+      module_ = module;
+    }
+    return *referee_;
+  }
+
+  void measure(benchmark::State& state, const fs::path& module, CaseJob job) {
+    std::vector<double> times_us;
+    bool held = true;
+    while (std::ssize(times_us) < static_cast<int64_t>(state.max_iterations)) {
+      job.samples = static_cast<int64_t>(state.max_iterations) - std::ssize(times_us);
+      job.run_seed = mix(job.run_seed, ++batches_);
+      const CaseResult result = referee_for(module).judge(job).result;
+      if (!result.timing) {
+        if (is_failure(result.verdict)) status_ = std::max<int>(status_, kExitNotAccepted);
+        if (result.verdict == Verdict::kJudgeError) status_ = kExitMachine;
+        state.SkipWithError(
+            printable(fmt::format("{}: {}", verdict_name(result.verdict), result.message)).c_str());
+        return;
+      }
+      held = held && result.timing->held;
+      std::ranges::copy(result.timing->samples.time_us, std::back_inserter(times_us));
+    }
+    size_t next = 0;
+    for ([[maybe_unused]] const auto& iteration : state)
+      state.SetIterationTime(times_us.at(next++) / 1e6);
+    const Signature signature = case_geometry(find_task(job.task), job.spec).signature;
+    const auto iterations = static_cast<int64_t>(state.iterations());
+    state.SetBytesProcessed(iterations * static_cast<int64_t>(signature.bytes()));
+    state.SetItemsProcessed(iterations * signature.inputs.front().elements());
+    if (!held) state.SetLabel(setup_.device == "cuda" ? "unheld" : "cpu device");
+  }
+
+  WorkerSetup setup_;
+  std::unique_ptr<Worker> fresh_;
+  std::unique_ptr<Referee> referee_;
+  fs::path module_;
+  uint64_t batches_ = 0;
+  int status_ = kExitOk;
+};
+
+}  // namespace
+
+int bench_command(const Options& options) {
+  Plan plan(options);
+  initialise(options);
+  std::unique_ptr<Worker> fresh = open_first_worker(plan.setup);
+  const Environment machine = fresh->environment();
+  benchmark::AddCustomContext("kjudge_device",
+                              fmt::format("{} ({})", machine.device_name, machine.device));
+  benchmark::AddCustomContext("kjudge_timing_method", timing_method(machine.device));
+  benchmark::AddCustomContext("kjudge_seed", std::to_string(plan.seed));
+
+  Builder builder(plan.submissions, machine, plan.flags);
+  Bench bench(plan.setup, std::move(fresh));
+  for (const Selection& selection : plan.selections()) {
+    std::vector<Built> builds;
+    for (size_t i = 0; i < plan.submissions.size(); ++i) {
+      const Built& built = builds.emplace_back(builder.get(i, selection.config.task->name));
+      if (!built.error) continue;
+      notify(fmt::format("compile_error in {}:\n{}", built.record.name, *built.error));
+      return kExitNotAccepted;
+    }
+    for (const Case& spec : selection.config.cases) {
+      if (!spec.timed || element_count(spec.shape) == 0) continue;
+      const CaseJob job = plan.job(selection, spec, /*timed=*/true);
+      bench.add("baseline", builds.front().module, job, Role::kBaseline);
+      bench.add("floor", builds.front().module, job, Role::kFloor);
+      for (const Built& built : builds) {
+        if (built.record.name != "baseline")
+          bench.add(built.record.name, built.module, job, Role::kSubmission);
+      }
+    }
+  }
+  const size_t matched = benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+  if (matched == 0)
+    throw UsageError("no timed case was chosen; --benchmark_list_tests shows their names");
+  return bench.status();
+}
+
+}  // namespace kjudge

@@ -1,0 +1,18 @@
+// The commands. Each returns an exit status, or throws UsageError or MachineError.
+#pragma once
+
+#include "cli/options.hpp"
+
+namespace kjudge {
+
+enum ExitStatus { kExitOk = 0, kExitNotAccepted = 1, kExitUsage = 2, kExitMachine = 3 };
+
+int list_command(const Options& options);
+int run_command(const Options& options);
+int check_command(const Options& options);
+int new_command(const Options& options);
+int profile_command(const Options& options);
+int bench_command(const Options& options);
+int doctor_command(const Options& options);
+
+}  // namespace kjudge

@@ -1,0 +1,123 @@
+// kjudge doctor: what this machine can run, and how noisy it is.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/device_choice.hpp"
+#include "cli/plan.hpp"
+#include "judge/statistics.hpp"
+#include "submission/build_cache.hpp"
+#include "submission/toolchain.hpp"
+#include "support/errors.hpp"
+#include "support/home.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+void say(std::string_view topic, const std::string& text, Ink ink = Ink::kPlain) {
+  Page page = new_page();
+  page.paragraph(fmt::format("{:<11}{}", topic, text), 0, ink);
+  print(page);
+}
+
+void say_compiler(const Environment& machine) {
+  const char* files = machine.device == "cuda" ? ".cu" : ".cpp";
+  try {
+    const Toolchain toolchain = find_toolchain(machine, {});
+    say("  compiler", fmt::format("{} files: {}", files, toolchain.version));
+  } catch (const MachineError& error) {
+    say("  compiler", fmt::format("{} files cannot be judged: {}", files, error.what()),
+        Ink::kCaution);
+  }
+}
+
+/// Times a baseline against itself, so any speedup is noise. False if the judge does not work.
+bool say_noise(Worker& worker) {
+  constexpr double kQuietShare = 0.02;
+  const bool on_gpu = worker.environment().device == "cuda";
+  const Task& task = find_task("channel_shuffle");
+  CaseJob job{.task = task.name,
+              .spec = {},
+              .run_seed = unpredictable_seed(),
+              .timed = true,
+              .timeout_s = 60};
+  job.spec.shape = {on_gpu ? 32 : 2, 64, 56, 56};
+  job.spec.params = default_params(task);
+  const CaseResult result = worker.judge(job).result;
+  if (!result.timing) {
+    say("  noise",
+        fmt::format("not measured: {}: {}", verdict_name(result.verdict), result.message),
+        Ink::kBad);
+    return false;
+  }
+  const Timing& timing = *result.timing;
+  const std::vector<double>& samples = timing.samples.time_us;
+  const double spread = (quantile(samples, 0.75) - quantile(samples, 0.25)) / timing.time_us;
+  say("  noise",
+      fmt::format("a {:.1f} µs kernel against itself: {:.3f}x, from {:.3f} to {:.3f}",
+                  timing.time_us, timing.speedup, timing.speedup_ci[0], timing.speedup_ci[1]));
+  say("",
+      fmt::format("the middle half of its {} samples spans {:.1f}%", samples.size(), 100 * spread));
+  if (std::max(timing.speedup_ci[1] - 1, 1 - timing.speedup_ci[0]) > kQuietShare) {
+    say("", "differences of 2% will not show; stop other work on this machine", Ink::kCaution);
+  }
+  say("  floor",
+      fmt::format("{:.0f} GB/s for a copy of {}", timing.bandwidth_gb_s / timing.share_of_floor,
+                  format_bytes(4.0 * static_cast<double>(element_count(job.spec.shape)))));
+  return true;
+}
+
+bool say_device(WorkerSetup setup) {
+  const std::string kind = setup.device;
+  setup.memory_limit_bytes = Options().memory_limit_mib << 20;
+  const std::unique_ptr<Worker> worker = open_first_worker(setup);
+  const Environment& machine = worker->environment();
+  const std::string memory = format_bytes(static_cast<double>(machine.memory_bytes));
+  if (kind == "cuda") {
+    say(kind,
+        fmt::format("{}, {}, {} multiprocessors, {}, {} L2", machine.device_name,
+                    machine.architecture, machine.processors, memory,
+                    format_bytes(static_cast<double>(machine.l2_bytes))),
+        Ink::kGood);
+    say("  driver",
+        fmt::format("{}; kjudge was built with CUDA {}", machine.driver, machine.cuda_runtime));
+    for (const char* tool : {"compute-sanitizer", "ncu"}) {
+      say("  tool",
+          fmt::format("{}: {}", tool, find_cuda_tool(tool).value_or("not found").string()));
+    }
+  } else {
+    say(kind,
+        fmt::format("{}, {}, {}", machine.device_name, counted(machine.processors, "core"), memory),
+        Ink::kGood);
+  }
+  say_compiler(machine);
+  return say_noise(*worker);
+}
+
+}  // namespace
+
+int doctor_command(const Options& options) {
+  WorkerSetup setup = choose_device(options.device, {});
+  const BuildCache cache = BuildCache::from_environment();
+  say("kjudge", std::string(version()));
+  say("cache", cache.limit_bytes() == 0
+                   ? "off"
+                   : fmt::format("{}, up to {}", cache.folder().string(),
+                                 format_bytes(static_cast<double>(cache.limit_bytes()))));
+  bool works = true;
+  if (setup.device == "auto") {
+    try {
+      setup.device = "cuda";
+      works = say_device(setup);
+    } catch (const MachineError& error) {
+      say("cuda", error.what(), Ink::kCaution);
+    }
+    setup.device = "cpu";
+  }
+  return say_device(setup) && works ? kExitOk : kExitMachine;
+}
+
+}  // namespace kjudge

@@ -1,0 +1,167 @@
+// The command line, and the exit status.
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "process/interrupt.hpp"
+#include "support/errors.hpp"
+#include "support/home.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+/// A value that is empty most often comes from a shell variable that was not set.
+template <class Value>
+CLI::Option* add(CLI::App& command, const std::string& name, const std::string& kind, Value& value,
+                 const std::string& help) {
+  const auto not_empty = [](const std::string& text) {
+    return text.empty() ? "its value is empty" : "";
+  };
+  return command.add_option(name, value, help)
+      ->type_name(kind)
+      ->allow_extra_args(false)
+      ->check(not_empty);
+}
+
+void add_config_options(CLI::App& command, CaseOptions& cases) {
+  command.add_option("task", cases.tasks, "Tasks (default: all)")->type_name("TASK");
+  add(command, "--config", "FILE", cases.configs,
+      "Cases from this file in place of the task's own");
+  add(command, "--suite", "NAME", cases.suite,
+      "full, quick, contest or huge (default: full on a GPU, quick on the cpu device)");
+  add(command, "--dtype", "NAME", cases.dtype, "For cases that name none (default: float32)");
+}
+
+void add_device_option(CLI::App& command, Options& options) {
+  add(command, "--device", "NAME", options.device, "auto (the default), cpu, cuda or cuda:N");
+}
+
+void add_kernel_options(CLI::App& command, Options& options) {
+  CaseOptions& cases = options.cases;
+  add_config_options(command, cases);
+  add(command, "--case", "ID", cases.ids, "Only this case; repeatable");
+  add(command, "--shape", "SIZES", cases.shape, "One case of this shape, such as 32x64x56x56");
+  add(command, "--param", "NAME=VALUE", cases.params,
+      "A parameter for --shape or --case; repeatable");
+  add(command, "--distribution", "NAME", cases.distribution, "The inputs for --shape or --case");
+  add(command, "--submission", "PATH", options.submissions,
+      "A .cu or .cpp file, or ours: optimized (the default) or baseline; repeatable");
+  add(command, "--flags", "WORDS", options.flags,
+      "Compiler flags and libraries: \"-DN=4 -lcublas\"");
+  add_device_option(command, options);
+  add(command, "--seed", "N", options.seed, "Repeat a run's inputs (default: unpredictable)");
+  add(command, "--calls", "N", options.calls, "Check at least this many calls per case");
+}
+
+void add_limit_options(CLI::App& command, Options& options) {
+  add(command, "--timeout", "SECONDS", options.timeout_s,
+      "Per case, builds excluded (default: 30)");
+  add(command, "--memory-limit", "MIB", options.memory_limit_mib,
+      "Host memory that a submission may use, besides its tensors (default: 4096)");
+}
+
+void add_judging_options(CLI::App& command, Options& options) {
+  add_kernel_options(command, options);
+  add_limit_options(command, options);
+  add(command, "--author", "NAME", options.author, "Whose the submitted files are, for the record");
+  add(command, "--json", "FILE", options.json, "Write the record here; - for standard output");
+  command.add_flag("--fail-fast", options.fail_fast, "Stop each submission at its first failure");
+  command.add_flag("--sanitize", options.sanitize,
+                   "Also run the edge checks under compute-sanitizer's memcheck and racecheck");
+}
+
+using Command = int (*)(const Options&);
+
+void add_commands(CLI::App& app, Options& options, Command& chosen) {
+  const auto command = [&](const char* name, Command run, const char* help) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([&chosen, run] { chosen = run; });
+  };
+  add_config_options(command("list", list_command, "Show the tasks, or a task's cases"),
+                     options.cases);
+  add_judging_options(command("run", run_command, "Check, time and print the scoreboard"), options);
+  add_judging_options(command("check", check_command, "Check without timing"), options);
+
+  CLI::App& starter = command("new", new_command, "Write a correct starter submission");
+  starter
+      .add_option_function<std::string>(
+          "task", [&](const std::string& task) { options.cases.tasks = {task}; }, "The task")
+      ->type_name("TASK")
+      ->required();
+  starter.add_option("file", options.new_file, "A new .cu file, or .cpp for the cpu device")
+      ->type_name("FILE")
+      ->required();
+
+  add_kernel_options(command("profile", profile_command,
+                             "Run one case in this process, for a profiler or a debugger"),
+                     options);
+
+  CLI::App& bench = command("bench", bench_command, "Run the kernels as Google Benchmark cases");
+  add_kernel_options(bench, options);
+  add_limit_options(bench, options);
+  bench.footer("Google Benchmark's own flags work too, such as --benchmark_filter=REGEX.");
+
+  add_device_option(
+      command("doctor", doctor_command, "Show what this machine can run, and its noise"), options);
+}
+
+int run(std::vector<std::string> arguments) {
+  Options options;
+  options.program = arguments.empty() ? "kjudge" : arguments.front();
+  if (!arguments.empty()) arguments.erase(arguments.begin());
+  CLI::App app("KernelJudge: is this kernel right, how fast is it, and how fast could it be?",
+               "kjudge");
+  app.set_version_flag("--version", "kjudge " + std::string(version()));
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Exit status: 0 all well, 1 not accepted, 2 bad usage or input, 3 the judge or the machine "
+      "failed.");
+  Command chosen = nullptr;
+  add_commands(app, options, chosen);
+
+  if (!arguments.empty() && !arguments.front().starts_with('-')) {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    arguments.front() = names[find_name("command", arguments.front(), names)];
+    const auto for_benchmark = [&](const std::string& word) {
+      return arguments.front() == "bench" && word.starts_with("--benchmark_");
+    };
+    std::ranges::copy_if(arguments, std::back_inserter(options.benchmark_flags), for_benchmark);
+    std::erase_if(arguments, for_benchmark);
+  }
+  try {
+    std::ranges::reverse(arguments);  // as CLI11 takes them
+    app.parse(arguments);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(std::string(error.what()) + " (see --help)");
+  }
+  if (chosen == nullptr) throw UsageError("name a command\n\n" + app.help());
+  return chosen(options);
+}
+
+}  // namespace
+}  // namespace kjudge
+
+int main(int argc, char** argv) {
+  using namespace kjudge;
+  std::signal(SIGPIPE, SIG_IGN);  // a closed pipe must not cost the record
+  std::signal(SIGCHLD, SIG_DFL);
+  int status = kExitMachine;
+  try {
+    status = run({argv, argv + argc});
+    check_standard_output();
+  } catch (const Interrupted&) {
+    notify("interrupted");
+  } catch (const UsageError& error) {
+    notify(error.what());
+    status = kExitUsage;
+  } catch (const std::exception& error) {
+    notify(error.what());
+    status = kExitMachine;
+  }
+  pass_on_interrupt();
+  return status;
+}

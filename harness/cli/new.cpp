@@ -1,0 +1,81 @@
+// kjudge new: a correct starter submission.
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "submission/submission.hpp"
+#include "support/descriptor.hpp"
+#include "support/errors.hpp"
+#include "support/home.hpp"
+#include "support/text.hpp"
+#include "tasks/config.hpp"
+
+namespace kjudge {
+namespace {
+
+/// The task's contract, in terms of kj_call.
+std::string opening_comment(const Task& task, const std::string& device) {
+  std::vector<std::string> lines{fmt::format("{}: {}", task.name, task.formula), task.tensors + ".",
+                                 ""};
+  const Signature signature =
+      case_geometry(task, builtin_config(task, KJ_FLOAT32).cases.front()).signature;
+  for (size_t i = 0; i < signature.inputs.size(); ++i) {
+    lines.push_back(
+        fmt::format("inputs[{}] is {}, which is read-only", i, signature.inputs[i].name));
+  }
+  for (size_t i = 0; i < signature.outputs.size(); ++i) {
+    lines.push_back(fmt::format("outputs[{}] is {}, which starts as garbage: write every element",
+                                i, signature.outputs[i].name));
+  }
+  for (size_t i = 0; i < task.parameters.size(); ++i) lines.push_back(describe_parameter(task, i));
+  lines.emplace_back("");
+  lines.push_back(fmt::format(
+      "Tensors are float32, contiguous and aligned to 256 bytes. Any size may be odd, 1 or 0. For "
+      "scratch memory, define kj_workspace_bytes. {}",
+      device == "cuda" ? "Launch on kj::stream(call); there is no need to synchronise."
+                       : "OpenMP is on; finish all work before kj_solve returns."));
+  std::string comment;
+  for (const std::string& line : wrap(join(lines, "\n"), kPageWidth - 3)) {
+    comment += line.empty() ? "//\n" : "// " + line + '\n';
+  }
+  return comment + "//\n";
+}
+
+}  // namespace
+
+int new_command(const Options& options) {
+  const Task& task = find_task(options.cases.tasks.at(0));
+  const std::string& path = options.new_file;
+  const std::optional<std::string> device = device_for_source(path);
+  if (!device) {
+    throw UsageError(fmt::format("{}: name a .cu file for a GPU, or a .cpp file for the cpu device",
+                                 in_quotes(path)));
+  }
+  const fs::path starter =
+      home_folder() / "starters" / (task.name + (*device == "cuda" ? ".cu" : ".cpp"));
+  const std::string text = opening_comment(task, *device) + read_file(starter, kMaxSourceBytes);
+
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file) {
+    throw UsageError(
+        fmt::format("cannot write {}: {}", printable(path),
+                    errno == EEXIST ? "it exists; choose another name" : std::strerror(errno)));
+  }
+  if (!write_all(file.get(), text)) {
+    const std::string reason = std::strerror(errno);
+    ::unlink(path.c_str());
+    throw MachineError(fmt::format("cannot write {}: {}", printable(path), reason));
+  }
+  Page page = new_page();
+  page.command(fmt::format("Wrote {}. To judge it beside ours:", path), 0);
+  page.command(fmt::format("{} run {} --submission {} --submission optimized",
+                           shell_quote(options.program), task.name, shell_quote(path)),
+               2);
+  print(page);
+  return kExitOk;
+}
+
+}  // namespace kjudge

@@ -1,0 +1,43 @@
+// What the command line said, still as it was typed.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace kjudge {
+
+/// Which cases.
+struct CaseOptions {
+  std::vector<std::string> tasks;
+  std::vector<std::string> configs;
+  std::string suite;
+  std::vector<std::string> ids;
+  std::string dtype = "float32";
+  std::string shape;
+  std::vector<std::string> params;
+  std::string distribution;
+};
+
+struct Options {
+  std::string program;  ///< how kjudge was called, for commands that it prints
+  CaseOptions cases;
+
+  std::vector<std::string> submissions;
+  std::string author;
+  std::vector<std::string> flags;
+
+  std::string device = "auto";
+  std::string seed;
+  double timeout_s = 30;
+  int64_t memory_limit_mib = 4096;
+  int64_t calls = 0;
+  bool fail_fast = false;
+  bool sanitize = false;
+  std::string json;
+
+  std::string new_file;
+  std::vector<std::string> benchmark_flags;
+};
+
+}  // namespace kjudge

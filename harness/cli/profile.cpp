@@ -1,0 +1,72 @@
+// kjudge profile: one case in this very process, where a profiler or a debugger can see it.
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/plan.hpp"
+#include "judge/examiner.hpp"
+#include "submission/builder.hpp"
+#include "support/errors.hpp"
+
+namespace kjudge {
+namespace {
+
+/// Without a choice, the contest's case.
+Selection one_case(const Plan& plan) {
+  const std::vector<Selection> selections = select_cases(
+      plan.configs, plan.options.cases, plan.options.cases.configs.empty() ? "contest" : "");
+  if (selections.size() != 1 || selections[0].config.cases.size() != 1 ||
+      plan.submissions.size() != 1) {
+    throw UsageError(
+        "profile runs one submission on one case; name a task, and use --case or --shape");
+  }
+  return selections[0];
+}
+
+Examiner open_here(const WorkerSetup& setup) {
+  if (setup.gpu) ::setenv("CUDA_VISIBLE_DEVICES", setup.gpu->c_str(), 1);
+  try {
+    return Examiner(setup.device == "auto" ? "cuda" : setup.device);
+  } catch (const MachineError& error) {
+    if (setup.device == "auto") return Examiner("cpu");
+    throw MachineError(fmt::format("cannot use the {} device: {}", setup.device, error.what()));
+  }
+}
+
+}  // namespace
+
+int profile_command(const Options& options) {
+  const Plan plan(options);
+  const Selection selection = one_case(plan);
+  CaseJob job = plan.job(selection, selection.config.cases.front(), /*timed=*/false);
+  job.under_tool = true;
+
+  Examiner examiner = open_here(plan.setup);
+  Builder builder(plan.submissions, examiner.environment(), plan.flags);
+  Built built = builder.get(0, job.task);
+  try {
+    if (!built.error) examiner.load(built.module);
+  } catch (const MachineError& error) {
+    built.error = error.what();
+  }
+  if (built.error) {
+    notify(fmt::format("compile_error in {}:\n{}", built.record.name, *built.error));
+    return kExitNotAccepted;
+  }
+  const CaseResult result = examiner.judge(job).result;
+  Page page = new_page();
+  page.paragraph(fmt::format("{}: {} on {}, {} device, seed {}: {}", job.task, built.record.name,
+                             result.id, examiner.environment().device, plan.seed,
+                             verdict_name(result.verdict)));
+  page.paragraph(result.message, 2);
+  for (const KernelResources& kernel : built.record.kernels) {
+    page.paragraph(fmt::format("{} registers, {} bytes spilled: {}", kernel.registers,
+                               kernel.spill_store_bytes, kernel.name),
+                   2);
+  }
+  print(page);
+  if (result.verdict == Verdict::kJudgeError) return kExitMachine;
+  return result.verdict == Verdict::kAccepted ? kExitOk : kExitNotAccepted;
+}
+
+}  // namespace kjudge

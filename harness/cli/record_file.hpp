@@ -1,0 +1,14 @@
+// Where --json goes.
+#pragma once
+
+#include "cli/plan.hpp"
+
+namespace kjudge {
+
+/// Before the run. Throws UsageError if the path cannot be written, or is one of the run's inputs.
+void check_record_path(const Plan& plan);
+
+/// If the path fails after all, the record is kept elsewhere and MachineError says where.
+void save_record(const Record& record, const std::string& path);
+
+}  // namespace kjudge
