@@ -1,0 +1,50 @@
+// elu_glu with one plausible fault, chosen by -DFAULT.
+#include "../portable.hpp"
+
+enum Fault {
+  kNone,
+  kIdentity,
+  kRelu,
+  kSwappedHalves,
+  kInterleavedHalves,
+  kIgnoredAlpha,
+  kAlphaOnBothSides,
+  kMaxOfBothBranches,
+  kShortSeries,
+  kNanBecomesZero,
+  kHalfPrecision,
+  kDroppedRowTail,
+  kAtMost65535Rows,
+  kRankTwoOnly,
+};
+constexpr Fault kFault = FAULT;
+
+ON_DEVICE float activate(float a, float alpha) {
+  const float below = alpha * (expf(a) - 1);
+  if (kFault == kIdentity) return a;
+  if (kFault == kRelu) return a > 0 ? a : 0;
+  if (kFault == kAlphaOnBothSides) return a > 0 ? alpha * a : below;
+  if (kFault == kMaxOfBothBranches) return a != a ? a : fmaxf(a, alpha * (expf(fminf(a, 0)) - 1));
+  if (kFault == kShortSeries && a < 0 && a > -0.1F) return alpha * (a + a * a / 2);
+  if (kFault == kNanBecomesZero) return fmaxf(a, 0) + alpha * (expf(fminf(a, 0)) - 1);
+  if (kFault == kHalfPrecision) return a > 0 ? a : to_half(below);
+  return a > 0 ? a : below;
+}
+
+kj_status kj_solve(const kj_call* call) {
+  EluGlu elu(call);
+  if (kFault == kIgnoredAlpha) elu.alpha = 1;
+  if (kFault == kRankTwoOnly && call->outputs[0].ndim > 2)
+    elu.half = elu.count / call->outputs[0].shape[0];
+  return each(call, elu.count, [=] ON_DEVICE(int64_t i) {
+    if (kFault == kDroppedRowTail && elu.half > 4 && i % elu.half >= elu.half / 4 * 4) return;
+    if (kFault == kAtMost65535Rows && i / elu.half >= 65535) return;
+    float a = kFault == kSwappedHalves ? elu.b(i) : elu.a(i);
+    float b = kFault == kSwappedHalves ? elu.a(i) : elu.b(i);
+    if (kFault == kInterleavedHalves) {
+      a = elu.x[2 * i];
+      b = elu.x[2 * i + 1];
+    }
+    elu.y[i] = activate(a, elu.alpha) * b;
+  });
+}
