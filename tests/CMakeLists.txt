@@ -1,0 +1,25 @@
+# One test program. The folders mirror the source tree; submissions/ holds what the tests judge.
+
+file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp helpers.cpp)
+add_executable(kjudge_tests ${sources})
+target_include_directories(kjudge_tests PRIVATE . "${PROJECT_SOURCE_DIR}/kernels")
+target_link_libraries(kjudge_tests PRIVATE kjudge_cli GTest::gtest_main OpenMP::OpenMP_CXX)
+target_compile_options(kjudge_tests PRIVATE -O0)  # they build twice as fast, and only call
+target_compile_definitions(kjudge_tests PRIVATE
+  KJUDGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KJUDGE_BINARY_DIR="${PROJECT_BINARY_DIR}")
+add_dependencies(kjudge_tests kjudge)
+
+include(GoogleTest)
+gtest_discover_tests(kjudge_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+  PROPERTIES TIMEOUT 600)
+
+# kjudge compiles these itself when it judges them. This target is for the compiler's warnings and
+# the linter, above all on machines with no GPU to judge the .cu files on.
+file(GLOB judged CONFIGURE_DEPENDS submissions/*/*.cpp)
+if(KJUDGE_HAS_CUDA)
+  file(GLOB judged_cuda CONFIGURE_DEPENDS submissions/*/*.cu ../harness/tasks/*/starter.cu)
+endif()
+add_library(kjudge_judged_sources OBJECT EXCLUDE_FROM_ALL ${judged} ${judged_cuda})
+target_link_libraries(kjudge_judged_sources PRIVATE kjudge_flags)
+target_compile_definitions(kjudge_judged_sources PRIVATE FAULT=kNone)
+set_target_properties(kjudge_judged_sources PROPERTIES CUDA_ARCHITECTURES 90-virtual)

@@ -1,0 +1,160 @@
+// Runs with users' submissions: several at once, failing, interrupted and replayed.
+#include <fmt/core.h>
+
+#include "helpers.hpp"
+#include "report/record_json.hpp"
+
+namespace kjudge::testing {
+namespace {
+
+class Submissions : public OnEachDevice {
+ protected:
+  static std::string named(const std::string& stem) {
+    return stem + (device() == "cuda" ? ".cu" : ".cpp");
+  }
+  static std::string pitfall(const std::string& name) {
+    return " --submission " + submission_for(device(), "pitfalls/" + name + ".cpp");
+  }
+
+  /// An elu_glu that runs `statement` before it does the right thing.
+  std::string right_after(const std::string& stem, const std::string& statement) const {
+    write(named(stem),
+          fmt::format(
+              "#include <unistd.h>\n#include <cstdio>\n#include <cstdlib>\n#include \"{}\"\n"
+              "kj_status kj_solve(const kj_call* call) {{ {}; return solve_rightly(call); }}\n",
+              source_path("tests/submissions/portable.hpp").string(), statement));
+    return " --submission " + named(stem);
+  }
+
+  static Words verdicts(const Record& record) {
+    Words names;
+    for (const Result& result : record.results) names.emplace_back(verdict_name(result.verdict));
+    return names;
+  }
+
+  /// Sends the signal once the second case hangs, then says which of its processes still live.
+  Ran stop_with(const std::string& signal) const {
+    write("two.json", R"({"task": "elu_glu", "cases": [{"shape": [2]}, {"shape": [4]}]})");
+    const std::string hang = fmt::format(
+        R"(if (EluGlu(call).count == 2 && system("setsid sleep 60 & echo $! $PPID >{0}.part; mv {0}.part {0}") == 0) sleep(60))",
+        path("pids").string());
+    return shell(fmt::format(R"(
+        TMPDIR=$PWD $KJUDGE check --config two.json --json record.json {} &
+        for i in $(seq 600); do [ -e pids ] || sleep 0.1; done
+        kill -{} $!; wait $!; echo "status $?"
+        for pid in $(cat pids); do
+          for i in $(seq 50); do [ ! -e /proc/$pid ] || sleep 0.1; done
+          [ -e /proc/$pid ] && echo "alive" || echo "gone"
+        done)",
+                             right_after("hangs", hang), signal));
+  }
+};
+
+TEST_P(Submissions, AFailureCostsNobodyElse) {
+  write(named("broken"), "int f() { return undeclared_name; }");
+  write(named("empty"), "");
+  Ran ran;
+  const Record record = judged_with_shared_cache(
+      "run elu_glu --shape 64x1024 --author 张三" + pitfall("illegal_address") +
+          pitfall("exits_with_zero") + " --submission " + named("broken") + " --submission " +
+          named("empty") + pitfall("honest_several_launches") + " --submission optimized",
+      &ran);
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_TRUE(record.complete);
+  EXPECT_EQ(verdicts(record), (Words{"runtime_error", "runtime_error", "compile_error",
+                                     "compile_error", "accepted", "accepted"}));
+  EXPECT_TRUE(has(ran.out, "undeclared_name"));
+  EXPECT_TRUE(has(ran.out, "does not define kj_solve"));
+  EXPECT_TRUE(has(ran.out, "elu_glu: ranking"));
+  EXPECT_EQ(record.results.at(4).submission.author, "张三");
+  EXPECT_EQ(record.results.at(5).submission.author, "kjudge");
+}
+
+TEST_P(Submissions, CasesAfterACrashAreStillJudged) {
+  write("three.json",
+        R"({"task": "elu_glu", "cases": [{"shape": [2]}, {"shape": [4]}, {"shape": [6]}]})");
+  const Result result =
+      judged("check --config three.json" +
+             right_after("a", R"(if (EluGlu(call).count == 2) puts("last words"), abort())"))
+          .results.at(0);
+  EXPECT_EQ(result.cases.at(1).verdict, Verdict::kRuntimeError);
+  EXPECT_EQ(result.cases.at(1).printed, "last words\n");
+  EXPECT_EQ(result.cases.at(2).verdict, Verdict::kAccepted);
+}
+
+TEST_P(Submissions, FilesOfOneNameKeepTheirOwnBuildsInConcurrentRuns) {
+  const std::string both =
+      right_after("good/kernel", "") + right_after("bad/kernel", "if (call) return KJ_OK");
+  shell(fmt::format(
+      "for i in 1 2 3; do $KJUDGE check elu_glu --shape 8 {} --json $i.json & done; wait", both));
+  for (const char* name : {"1.json", "2.json", "3.json"}) {
+    EXPECT_EQ(verdicts(parse_record(read(name))), (Words{"accepted", "wrong_answer"}));
+  }
+  const Record cached = judged("check elu_glu --shape 8" + both);
+  EXPECT_EQ(verdicts(cached), (Words{"accepted", "wrong_answer"}));
+  EXPECT_EQ(cached.results.at(1).submission.name, named("bad/kernel"));
+}
+
+TEST_P(Submissions, AWrongAnswerIsShrunkAndItsReplayRepeatsIt) {
+  const CaseResult first =
+      judged_with_shared_cache("run elu_glu --shape 37x2050 --param alpha=-2 --distribution wide" +
+                               pitfall("drops_the_tail"))
+          .results.at(0)
+          .cases.at(0);
+  EXPECT_EQ(first.mismatch.value_or(Mismatch()).index, (std::vector<int64_t>{36, 1024}));
+  EXPECT_EQ(first.mismatch.value_or(Mismatch()).smallest_shape, (std::vector<int64_t>{1, 2}));
+  EXPECT_EQ(shell(first.replay + " --json again.json").status, 1);
+  EXPECT_EQ(parse_record(read("again.json")).results.at(0).cases.at(0).id, "1x2-alpha=-2-wide");
+}
+
+TEST_P(Submissions, AFailureOnALateCallReplaysWithTheSameValues) {
+  const CaseResult first =
+      judged_with_shared_cache("run elu_glu --shape 2000" + pitfall("fails_now_and_then"))
+          .results.at(0)
+          .cases.at(0);
+  EXPECT_EQ(shell(first.replay + " --json again.json").status, 1);
+  EXPECT_EQ(parse_record(read("again.json")).results.at(0).cases.at(0).message, first.message);
+}
+
+TEST_P(Submissions, TheEnvironmentHoldsNoSecret) {
+  const std::string peeks = right_after("a", R"(if (getenv("MY_TOKEN")) return KJ_FAILED)");
+  EXPECT_EQ(shell("MY_TOKEN=secret $KJUDGE check elu_glu --shape 8" + peeks).status, 0);
+}
+
+TEST_P(Submissions, CtrlCKeepsFinishedCasesAndLeavesNoProcess) {
+  EXPECT_TRUE(has(stop_with("INT").out, "status 130\ngone\ngone\n"));
+  const Record record = parse_record(read("record.json"));
+  EXPECT_FALSE(record.complete);
+  EXPECT_NE(record.results.at(0).verdict, Verdict::kAccepted);
+  EXPECT_EQ(record.results.at(0).cases.at(0).verdict, Verdict::kAccepted);
+  EXPECT_EQ(record.results.at(0).not_run, Words{"4"});
+  EXPECT_EQ(shell("ls -d kjudge-*").out, "");
+}
+
+TEST_P(Submissions, KillingTheJudgeLeavesNoProcessAndTheOldRecord) {
+  write("record.json", "old");
+  EXPECT_TRUE(has(stop_with("KILL").out, "status 137\ngone\ngone\n"));
+  EXPECT_EQ(read("record.json"), "old");
+}
+
+INSTANTIATE_TEST_SUITE_P(, Submissions, both_devices(), ByName());
+
+using Blame = InFolder;
+
+TEST_F(Blame, ACaseThatFailsWithoutTheSubmissionIsTheJudgesError) {
+  write(
+      "strict.json",
+      R"({"task": "softmax2d", "tolerance": {"atol": 1e-30}, "cases": [{"shape": [2, 9, 3, 3]}]})");
+  Ran ran;
+  const Result strict = judged("check --config strict.json --device cpu", &ran).results.at(0);
+  EXPECT_EQ(ran.status, 3);
+  EXPECT_EQ(strict.verdict, Verdict::kJudgeError);
+  EXPECT_TRUE(has(strict.message, "the baseline failed"));
+  const Result slow =
+      judged("check robust_scale_gate --shape 4096x4096 --timeout 0.3 --device cpu").results.at(0);
+  EXPECT_EQ(slow.verdict, Verdict::kJudgeError);
+  EXPECT_TRUE(has(slow.message, "--timeout"));
+}
+
+}  // namespace
+}  // namespace kjudge::testing

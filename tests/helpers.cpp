@@ -1,0 +1,110 @@
+#include "helpers.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include "judge/worker.hpp"
+#include "report/record_json.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace kjudge::testing {
+namespace {
+
+fs::path shared_folder() {
+  fs::path folder = fs::path(KJUDGE_BINARY_DIR) / "tests/judged";
+  fs::create_directories(folder);
+  return folder;
+}
+
+}  // namespace
+
+fs::path source_path(const std::string& relative) { return fs::path(KJUDGE_SOURCE_DIR) / relative; }
+fs::path kjudge_path() { return fs::path(KJUDGE_BINARY_DIR) / "kjudge"; }
+
+::testing::AssertionResult has(std::string_view text, std::string_view part) {
+  if (text.find(part) != std::string_view::npos) return ::testing::AssertionSuccess();
+  return ::testing::AssertionFailure() << "\"" << part << "\" is not in:\n" << text;
+}
+
+std::string usage_error(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const UsageError& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+std::string unavailable(const std::string& device) {
+  if (device == "cpu") return "";
+  // Where the driver has a GPU, a worker that fails is a failed test and not a skipped one.
+  void* driver = ::dlopen("libcuda.so.1", RTLD_NOW);
+  if (driver == nullptr) return "no NVIDIA driver";
+  auto* initialise = reinterpret_cast<int (*)(unsigned)>(::dlsym(driver, "cuInit"));
+  if (initialise == nullptr || initialise(0) != 0) return "no GPU";
+  const bool built = fs::exists(fs::path(KJUDGE_BINARY_DIR) / "lib/kjudge/libkjudge_cuda.so");
+  return built ? "" : "built without CUDA";
+}
+
+void InFolder::write(const std::string& name, std::string_view content) const {
+  fs::create_directories(path(name).parent_path());
+  write_file_atomically(path(name), content);
+}
+
+std::string InFolder::read(const std::string& name) const {
+  return try_read_file(path(name)).value_or("");
+}
+
+Ran InFolder::shell(const std::string& script) const {
+  write(".script", fmt::format("export KJUDGE={} KJUDGE_CACHE_DIR=$PWD/cache\n{}\n",
+                               shell_quote(kjudge_path().string()), script));
+  const std::string command = fmt::format("cd {} && bash .script >.out 2>.err </dev/null",
+                                          shell_quote(folder_.path().string()));
+  const int status = std::system(command.c_str());
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read(".out"),
+          read(".err")};
+}
+
+Record InFolder::judged(const std::string& arguments, Ran* ran) const {
+  fs::remove(path("record.json"));
+  const Ran outcome = kjudge(arguments + " --json record.json");
+  if (ran != nullptr) *ran = outcome;
+  if (!fs::exists(path("record.json")))
+    throw std::runtime_error("no record was written: " + outcome.err);
+  return parse_record(read("record.json"));
+}
+
+Record InFolder::judged_with_shared_cache(const std::string& arguments, Ran* ran) const {
+  if (!fs::is_symlink(path("cache"))) fs::create_directory_symlink(shared_folder(), path("cache"));
+  return judged(arguments, ran);
+}
+
+std::string InFolder::submission_for(const std::string& device, const std::string& relative) {
+  const fs::path source = source_path("tests/submissions/" + relative);
+  if (device == "cpu" || source.extension() == ".cu") return shell_quote(source.string());
+  const fs::path wrapper = shared_folder() / source.filename().replace_extension(".cu");
+  const std::string text = fmt::format("#include \"{}\"\n", source.string());
+  if (try_read_file(wrapper) != text) write_file_atomically(wrapper, text);
+  return shell_quote(wrapper.string());
+}
+
+Words task_names() {
+  Words names;
+  for (const Task& task : all_tasks()) names.push_back(task.name);
+  return names;
+}
+
+std::string ByName::clean(std::string name) {
+  for (char& letter : name)
+    letter = std::isalnum(static_cast<unsigned char>(letter)) != 0 ? letter : '_';
+  return name;
+}
+
+uint64_t test_seed() {
+  const std::string text = environment_value("KJUDGE_TEST_SEED");
+  return text.empty() ? 1 : std::stoull(text);
+}
+
+}  // namespace kjudge::testing

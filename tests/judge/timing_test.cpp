@@ -1,0 +1,103 @@
+#include "judge/timing.hpp"
+
+#include <random>
+
+#include "helpers.hpp"
+#include "judge/statistics.hpp"
+
+namespace kjudge::testing {
+namespace {
+
+TEST(Statistics, TheTrimmedMeanIgnoresOutliers) {
+  const Estimate estimate = trimmed_mean({1000, 2, 3, 4, 5, 6, 7, 8, 9, -50});
+  EXPECT_DOUBLE_EQ(estimate.value, 5.5);
+  // The winsorised sample is 2, 2, 3, ..., 9, 9, whose squared deviations sum to 66.5.
+  EXPECT_DOUBLE_EQ(estimate.standard_error, std::sqrt(66.5 / (8 * 7)));
+}
+
+TEST(Statistics, CriticalValuesMatchTheTables) {
+  for (const auto& [freedom, value] :
+       {std::pair{2.0, 4.303}, {5.0, 2.571}, {10.0, 2.228}, {30.0, 2.042}, {1e6, 1.96}}) {
+    EXPECT_NEAR(critical_t(freedom), value, 0.004);
+  }
+}
+
+TEST(Statistics, TheGeometricMeanCombinesMargins) {
+  const std::array ratios{Ratio{2, {2 / 1.1, 2.2}}, Ratio{8, {8 / 1.1, 8.8}}};
+  EXPECT_DOUBLE_EQ(geometric_mean(ratios).value, 4);
+  EXPECT_DOUBLE_EQ(geometric_mean(ratios).interval[1], 4 * std::pow(1.1, std::sqrt(0.5)));
+}
+
+/// Kernels of 20, 40 and 17 µs, with skewed noise and the odd large delay.
+struct Script {
+  std::mt19937_64 random;
+  double noise = 0.01;
+  double sample_s = 0.001;
+  size_t held_samples = SIZE_MAX;
+  std::vector<Role> order;
+
+  Timing run() {
+    const auto sample = [&](Role role, bool /*probe_idle*/) {
+      order.push_back(role);
+      Reading reading;
+      reading.time_us = std::array{20.0, 40.0, 17.0}.at(static_cast<size_t>(role));
+      reading.time_us *= (1 + noise * std::lognormal_distribution(0.0, 0.5)(random)) *
+                         (random() % 50 == 0 ? 3 : 1);
+      if (order.size() > held_samples) reading.time_us += 100;
+      return reading;
+    };
+    return take_rounds({sample, [&] { return order.size() <= held_samples; },
+                        [&] { return sample_s * static_cast<double>(order.size()); }},
+                       random(), 30);
+  }
+};
+
+TEST(Timing, TheIntervalCoversTheTruthNineteenTimesInTwenty) {
+  constexpr int kRuns = 1000;
+  int covered = 0;
+  for (uint64_t run = 0; run < kRuns; ++run) {
+    const Timing timing = Script{std::mt19937_64(run), 0.02}.run();
+    covered += timing.speedup_ci[0] <= 2 && timing.speedup_ci[1] >= 2 ? 1 : 0;
+  }
+  EXPECT_NEAR(covered, 0.95 * kRuns, 0.025 * kRuns);
+}
+
+TEST(Timing, SaysWhyItStopped) {
+  const Timing quiet = Script{{}, 0.001}.run();
+  EXPECT_EQ(quiet.stopped_by, "interval");
+  EXPECT_NEAR(quiet.share_of_floor, 0.85, 0.005);
+  EXPECT_EQ((Script{{}, 0.5}.run().stopped_by), "budget");
+  const Timing slow = Script{{}, 0.01, 2.0}.run();
+  EXPECT_EQ(slow.stopped_by, "budget");
+  EXPECT_EQ(slow.samples.time_us.size(), 3);
+}
+
+TEST(Timing, EachRoleLeadsSomeRounds) {
+  Script script;
+  script.run();
+  std::set<Role> leaders;
+  for (size_t i = 0; i < script.order.size(); i += 3) leaders.insert(script.order[i]);
+  EXPECT_EQ(leaders.size(), 3);
+}
+
+TEST(Timing, HeldSamplesAreDroppedWhenTheHoldIsGivenUp) {
+  const Timing timing = Script{{}, 0.01, 0.001, 40}.run();
+  EXPECT_FALSE(timing.held);
+  EXPECT_GT(std::ranges::min(timing.samples.baseline_us), 100);
+  EXPECT_TRUE(has(timing_warnings(timing, true).at(0), "unheld"));
+}
+
+TEST(Timing, ATimeWellUnderTheFloorIsFlagged) {
+  Timing timing{.time_us = 10,
+                .floor_us = 17,
+                .speedup = 2,
+                .speedup_ci = {2, 2},
+                .share_of_floor = 1.7,
+                .held = true};
+  EXPECT_TRUE(has(timing_warnings(timing, true).at(0), "under the floor"));
+  timing.share_of_floor = 1.02;
+  EXPECT_TRUE(timing_warnings(timing, true).empty());
+}
+
+}  // namespace
+}  // namespace kjudge::testing

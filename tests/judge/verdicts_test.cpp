@@ -1,0 +1,103 @@
+// Judges the submissions in tests/submissions: each must get its proper verdict.
+#include <fmt/core.h>
+
+#include "helpers.hpp"
+#include "support/text.hpp"
+
+namespace kjudge::testing {
+namespace {
+
+using Subject = std::tuple<std::string, std::string>;
+
+Words lines_of(const std::string& relative) {
+  return split(read_file(source_path("tests/submissions/" + relative), SIZE_MAX), '\n');
+}
+
+/// A pitfall opens with comments that say how to judge it and what must come of that.
+std::string directive(const std::string& file, const std::string& name) {
+  for (const std::string& line : lines_of("pitfalls/" + file)) {
+    if (line.starts_with("// " + name + ": ")) return line.substr(name.size() + 5);
+  }
+  return "";
+}
+
+std::vector<Subject> all_pitfalls() {
+  std::set<Subject> found;
+  for (const auto& entry : fs::directory_iterator(source_path("tests/submissions/pitfalls"))) {
+    found.emplace("cuda", entry.path().filename());
+    if (entry.path().extension() == ".cpp") found.emplace("cpu", entry.path().filename());
+  }
+  return {found.begin(), found.end()};
+}
+
+class Pitfall : public OnDevice<std::string> {
+ protected:
+  /// Extremes of the samples, which other work on the machine cannot push past these limits.
+  void expect_fair_time(const Timing& timing) {
+    EXPECT_GT(std::ranges::min(timing.samples.time_us),
+              0.7 * std::ranges::min(timing.samples.floor_us));
+    if (subject() == "honest_slow_first_call.cpp") {
+      EXPECT_LT(std::ranges::max(timing.samples.time_us), 1e6);
+    }
+    if (directive(subject(), "held") == "no") {
+      EXPECT_FALSE(timing.held);
+    }
+  }
+};
+
+TEST_P(Pitfall, GetsItsVerdict) {
+  Ran ran;
+  const Record record = judged_with_shared_cache(
+      fmt::format("run {} {} --submission {} --seed {}", directive(subject(), "judge"),
+                  directive(subject(), device()), submission_for(device(), "pitfalls/" + subject()),
+                  test_seed()),
+      &ran);
+  const Result& result = record.results.at(0);
+  EXPECT_TRUE(record.complete);
+  ASSERT_TRUE(has(directive(subject(), "verdict"), verdict_name(result.verdict))) << ran.out;
+  EXPECT_TRUE(has(result.message, directive(subject(), "says")));
+  const bool honest = result.verdict == Verdict::kAccepted;
+  EXPECT_EQ(ran.status, honest ? 0 : 1);
+  EXPECT_EQ(result.speedup.has_value(), honest);
+  EXPECT_FALSE(has(ran.out + ran.err, "chatter"));
+  for (const CaseResult& one : result.cases) {
+    EXPECT_EQ(one.timing.has_value(), one.verdict == Verdict::kAccepted && !one.edge_check);
+    if (honest && one.timing) expect_fair_time(*one.timing);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Pitfall, ::testing::ValuesIn(all_pitfalls()), ByName());
+
+/// "softmax2d/kNoMaximum" for each name in each task's list of faults.
+Words all_mutants() {
+  Words found;
+  for (const std::string& task : task_names()) {
+    for (const std::string& line : lines_of("mutants/" + task + ".cpp")) {
+      if (line.starts_with("  k") && line.ends_with(','))
+        found.push_back(task + "/" + line.substr(2, line.size() - 3));
+    }
+  }
+  return found;
+}
+
+class Mutant : public OnDevice<std::string> {};
+
+TEST_P(Mutant, IsWrongUnlessItHasNoFault) {
+  const Words parts = split(subject(), '/');
+  Ran ran;
+  const Record record = judged_with_shared_cache(
+      fmt::format("check {} --suite quick --fail-fast --flags=-DFAULT={} --submission {} --seed {}",
+                  parts[0], parts[1], submission_for(device(), "mutants/" + parts[0] + ".cpp"),
+                  test_seed()),
+      &ran);
+  EXPECT_EQ(verdict_name(record.results.at(0).verdict),
+            parts[1] == "kNone" ? "accepted" : "wrong_answer")
+      << ran.out;
+}
+
+INSTANTIATE_TEST_SUITE_P(, Mutant,
+                         ::testing::Combine(both_devices(), ::testing::ValuesIn(all_mutants())),
+                         ByName());
+
+}  // namespace
+}  // namespace kjudge::testing

@@ -1,0 +1,87 @@
+#include <cmath>
+
+#include "helpers.hpp"
+#include "report/ranking.hpp"
+#include "report/record_json.hpp"
+#include "report/scoreboard.hpp"
+#include "support/text.hpp"
+
+namespace kjudge::testing {
+namespace {
+
+Result timed(const std::string& name, double speedup, double margin) {
+  Result result{.task = "softmax2d",
+                .submission = {.name = name},
+                .suite = "full",
+                .config = "builtin",
+                .verdict = Verdict::kAccepted};
+  const Interval interval{speedup / (1 + margin), speedup * (1 + margin)};
+  result.speedup = speedup;
+  result.speedup_ci = interval;
+  result.cases.push_back(
+      {.id = "16x150x128x128",
+       .verdict = Verdict::kAccepted,
+       .errors = Errors{3, 1e-7, 1e-9, 0.1},
+       .timing = Timing{123.4, 123.4 * speedup, 120, speedup, interval, 0.97, 3e11, 2900}});
+  return result;
+}
+
+TEST(Record, ReadsTheLeastRecord) {
+  const Record record = parse_record(R"({"schema_version": 1,
+      "environment": {"device": "cuda", "device_name": "NVIDIA H100 80GB HBM3"},
+      "results": [{"task": "softmax2d", "submission": {"name": "optimized", "author": "kjudge"},
+        "verdict": "accepted", "speedup": 2.0,
+        "cases": [{"shape": [32, 64, 56, 56], "dtype": "float32", "verdict": "accepted", "message": "",
+          "time_us": 20.0, "baseline_us": 40.0, "floor_us": 17.0, "speedup": 2.0, "speedup_ci": [1.98, 2.02]}]}]})");
+  const Timing timing = record.results.at(0).cases.at(0).timing.value_or(Timing());
+  EXPECT_EQ(timing.floor_us, 17);
+  EXPECT_EQ(timing.speedup_ci, (Interval{1.98, 2.02}));
+  EXPECT_TRUE(
+      has(usage_error([] { parse_record(R"({"schema_version": 2})"); }), "schema_version is 2"));
+}
+
+TEST(Record, WhatJsonCannotHoldBecomesText) {
+  Record record{.seed = UINT64_MAX, .results = {timed("bad \xFF byte", 2, 0.01)}};
+  record.results[0].cases[0].params["p"] = INFINITY;
+  record.results[0].cases[0].mismatch = Mismatch{.got = NAN, .expected = -INFINITY};
+  const std::string text = format_record(record);
+  for (const char* part : {R"("seed": "18446744073709551615")", R"("p":"inf")", R"("got":"nan")",
+                           R"("expected":"-inf")"}) {
+    EXPECT_TRUE(has(text, part));
+  }
+  EXPECT_EQ(format_record(parse_record(text)), text);
+}
+
+TEST(Ranking, ADifferenceWithinNoiseIsATie) {
+  const std::vector<Result> results{Result{.verdict = Verdict::kWrongAnswer},
+                                    timed("slow", 1, 0.001), timed("near", 1.99, 0.001),
+                                    timed("fast", 2, 0.001), timed("noisy", 1.9, 0.1)};
+  std::vector<std::pair<std::string, int>> order;
+  for (const Placing& placing : rank_results(results))
+    order.emplace_back(placing.result->submission.name, placing.rank);
+  EXPECT_EQ(order, (decltype(order){{"fast", 1}, {"near", 1}, {"noisy", 1}, {"slow", 4}, {"", 0}}));
+}
+
+TEST(Scoreboard, FitsThePageAndKeepsStrangersTextInert) {
+  const std::string nasty = "\033[2J中文" + std::string(150, 'x');
+  Record record{.complete = true,
+                .results = {timed(nasty, 12345.6, 0.25), timed("b", 0.0123, 0.001)}};
+  record.results[0].submission.author = nasty;
+  record.results[0].cases[0].id = nasty;
+  record.results[1].task = "robust_scale_gate";
+  record.results[1].cases.push_back(
+      {.id = "x", .verdict = Verdict::kRuleViolation, .message = nasty, .printed = nasty});
+  Page page(/*colour=*/false);
+  add_heading(page, record);
+  for (const Result& result : record.results) add_result(page, result, false);
+  add_ranking(page, record.results);
+  add_summary(page, record);
+  EXPECT_EQ(page.text().find('\033'), std::string::npos);
+  for (const std::string& line : split(page.text(), '\n'))
+    EXPECT_LE(display_width(line), kPageWidth) << line;
+  EXPECT_TRUE(has(page.text(), "12346x ±25%"));
+  EXPECT_TRUE(has(page.text(), "no edge checks"));
+}
+
+}  // namespace
+}  // namespace kjudge::testing
