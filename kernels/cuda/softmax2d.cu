@@ -38,22 +38,21 @@ struct Plus {
   __device__ float operator()(float a, float b) const { return a + b; }
 };
 
-/// Gives every thread the combination over all slices of its lane. Each instantiation has its own
-/// shared array and is called once, so one barrier is enough.
+/// Gives every thread the combination over all slices of its lane. Each of the two rounds has its
+/// own part of shared memory, so one barrier is enough.
 template <int Width, class Combine>
-__device__ void combine_slices(Pack<Width>& value, Combine combine) {
+__device__ void combine_slices(Pack<Width>& value, Combine combine, int round) {
+  extern __shared__ uint4 shared[];
   if (blockDim.y == 1) return;
-  __shared__ Pack<Width> by_warp[kMostThreads];
   const int lanes = blockDim.x;
   const int thread = threadIdx.y * lanes + threadIdx.x;
-  const auto within_warp = [&] {
-    for (int step = lanes; step < kWarp; step *= 2) {
+  for (int step = lanes; step < kWarp; step *= 2) {
 #pragma unroll
-      for (float& part : value.at) part = combine(part, __shfl_xor_sync(~0U, part, step));
-    }
-  };
-  within_warp();
+    for (float& part : value.at) part = combine(part, __shfl_xor_sync(~0U, part, step));
+  }
   const int warps = lanes * blockDim.y / kWarp;
+  if (warps == 1) return;
+  Pack<Width>* by_warp = reinterpret_cast<Pack<Width>*>(shared) + round * warps * lanes;
   if (thread % kWarp < lanes) by_warp[thread / kWarp * lanes + threadIdx.x] = value;
   __syncthreads();
   value = by_warp[threadIdx.x];
@@ -108,7 +107,7 @@ __global__ void __launch_bounds__(kMostThreads)
       for (const Pack<Width>& pack : held) largest.at[i] = fmaxf(largest.at[i], pack.at[i]);
     }
   }
-  if constexpr (Step != Pass::kFinish) combine_slices(largest, Largest());
+  if constexpr (Step != Pass::kFinish) combine_slices(largest, Largest(), 0);
 
 #pragma unroll
   for (Pack<Width>& pack : held) {
@@ -118,7 +117,7 @@ __global__ void __launch_bounds__(kMostThreads)
       if constexpr (Step != Pass::kFinish) sum.at[i] += pack.at[i];
     }
   }
-  if constexpr (Step != Pass::kFinish) combine_slices(sum, Plus());
+  if constexpr (Step != Pass::kFinish) combine_slices(sum, Plus(), 1);
 
   if constexpr (Step == Pass::kSummarise) {
     if (threadIdx.y != 0 || !holds(0)) return;
@@ -179,6 +178,7 @@ kj_status kj_solve(const kj_call* call) {
                       Divider<uint32_t>(plan.parts)};
   const auto grid = static_cast<unsigned>(grid_for(layout.columns, plan.lanes) * plan.parts);
   const dim3 block(plan.lanes, plan.slices);
+  const size_t shared_bytes = plan.shared_bytes();
   const cudaStream_t stream = kj::stream(call);
   auto* summaries = static_cast<Summary*>(call->workspace);
   with_width(plan.width, [&](auto width) {
@@ -186,13 +186,16 @@ kj_status kj_solve(const kj_call* call) {
     const auto* x = kj::input<Pack<kWidth>>(call);
     auto* y = kj::output<Pack<kWidth>>(call);
     if (plan.parts == 1) {
-      softmax_tile<kWidth, Pass::kWhole><<<grid, block, 0, stream>>>(x, y, layout, nullptr);
+      softmax_tile<kWidth, Pass::kWhole>
+          <<<grid, block, shared_bytes, stream>>>(x, y, layout, nullptr);
       return;
     }
-    softmax_tile<kWidth, Pass::kSummarise><<<grid, block, 0, stream>>>(x, y, layout, summaries);
+    softmax_tile<kWidth, Pass::kSummarise>
+        <<<grid, block, shared_bytes, stream>>>(x, y, layout, summaries);
     merge_parts<<<grid_for(columns, kMergeThreads / kWarp), kMergeThreads, 0, stream>>>(
         summaries, columns, static_cast<int>(plan.parts));
-    softmax_tile<kWidth, Pass::kFinish><<<grid, block, 0, stream>>>(x, y, layout, summaries);
+    softmax_tile<kWidth, Pass::kFinish>
+        <<<grid, block, shared_bytes, stream>>>(x, y, layout, summaries);
   });
   return kj::cuda_status(call);
 }

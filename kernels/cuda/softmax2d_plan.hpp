@@ -20,6 +20,11 @@ struct SoftmaxPlan {
   int64_t parts;  ///< blocks down the channels. One part reads x once; several read it twice.
 
   constexpr int threads() const { return lanes * slices; }
+  /// Two rounds, in which each warp leaves one pack per lane.
+  constexpr size_t shared_bytes() const {
+    return slices == 1 ? 0
+                       : 2 * static_cast<size_t>(threads() / kWarp * lanes * width) * sizeof(float);
+  }
   constexpr int64_t channels_per_part() const { return int64_t{slices} * depth; }
 };
 
