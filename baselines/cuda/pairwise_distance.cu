@@ -5,6 +5,8 @@ namespace {
 
 constexpr int kThreads = 256;
 constexpr int64_t kMostBlocks = INT32_MAX;
+/// A float32 sum of millions of terms stops growing, so long rows are summed in runs.
+constexpr int64_t kRun = 4096 * kThreads;
 
 __device__ float term(float difference, float p) {
   if (p == 2) return difference * difference;
@@ -22,8 +24,13 @@ __global__ void pairwise_distance(const float* x1, const float* x2, float* y, in
   const int thread = threadIdx.x;
   for (int64_t row = blockIdx.x; row < rows; row += gridDim.x) {
     float total = 0;
-    for (int64_t i = row * width + thread; i < (row + 1) * width; i += kThreads) {
-      total = combine(total, term(x1[i] - x2[i] + eps, p), p);
+    for (int64_t first = row * width; first < (row + 1) * width; first += kRun) {
+      const int64_t end = min(first + kRun, (row + 1) * width);
+      float run = 0;
+      for (int64_t i = first + thread; i < end; i += kThreads) {
+        run = combine(run, term(x1[i] - x2[i] + eps, p), p);
+      }
+      total = combine(total, run, p);
     }
     totals[thread] = total;
     __syncthreads();

@@ -4,6 +4,8 @@
 namespace {
 
 constexpr int kThreads = 256;
+/// A float32 sum of millions of terms stops growing, so long columns are summed in runs.
+constexpr int64_t kRun = 1024;
 
 __global__ void softmax2d(const float* x, float* y, int64_t columns, int64_t channels,
                           int64_t plane) {
@@ -13,8 +15,14 @@ __global__ void softmax2d(const float* x, float* y, int64_t columns, int64_t cha
 
   float largest = -INFINITY;
   for (int64_t c = 0; c < channels; ++c) largest = fmaxf(largest, x[top + c * plane]);
-  float sum = 0;
-  for (int64_t c = 0; c < channels; ++c) sum += expf(x[top + c * plane] - largest);
+  double total = 0;
+  for (int64_t first = 0; first < channels; first += kRun) {
+    const int64_t end = min(first + kRun, channels);
+    float run = 0;
+    for (int64_t c = first; c < end; ++c) run += expf(x[top + c * plane] - largest);
+    total += run;
+  }
+  const auto sum = static_cast<float>(total);
   for (int64_t c = 0; c < channels; ++c)
     y[top + c * plane] = expf(x[top + c * plane] - largest) / sum;
 }
