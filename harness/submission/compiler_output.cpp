@@ -18,7 +18,11 @@ std::string demangle(const std::string& name) {
   constexpr size_t kNameWidth = 200;
   const std::unique_ptr<char, decltype(&std::free)> plain(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return shorten(plain ? plain.get() : name, kNameWidth);
+  constexpr std::string_view kNoise = "(anonymous namespace)::";
+  std::string text = plain ? plain.get() : name;
+  for (size_t at = 0; (at = text.find(kNoise, at)) != std::string::npos;)
+    text.erase(at, kNoise.size());
+  return shorten(text, kNameWidth);
 }
 
 /// Sets `value` to the number before `unit`, if the line has it.

@@ -29,7 +29,8 @@ Task elu_glu_task() {
       .max_rank = kMaxRank,
       .parameters = {{"alpha", 1, "a finite number in float32's range", fits_float32}},
       .dtypes = {KJ_FLOAT32},
-      .outside_contract = {Distribution::kBits},
+      // exp(a) - 1 may round to 0, so its product with an infinity has no one right value.
+      .outside_contract = {Distribution::kMasked, Distribution::kNonFinite, Distribution::kBits},
       .geometry = geometry,
   };
 }
