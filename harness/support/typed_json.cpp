@@ -55,6 +55,8 @@ void blank_extras(std::string& text) {
       blank(at, end + 2);
     } else if (rest.starts_with("\xC2\xA0")) {  // a no-break space, pasted from a web page
       blank(at, at + 2);
+    } else if (rest.starts_with("Infinity")) {  // as Python's json module writes it
+      text.replace(at, 8, "\"inf\"   ");
     } else if (rest.starts_with('\0')) {
       text[at] = '\x01';  // the parser would take a NUL for the end and drop the rest unread
     }

@@ -12,9 +12,9 @@ namespace kjudge {
 /// The keys and indices that lead from the root to a value.
 using JsonPath = std::vector<std::variant<std::string, size_t>>;
 
-/// Accepts a byte-order mark, UTF-16, any line ending, //, /* */ and # comments, and trailing
-/// commas. Throws UsageError for bad syntax, a repeated key or nesting beyond `depth_limit`; the
-/// message opens with `place` of the path at which that happened.
+/// Accepts a byte-order mark, UTF-16, any line ending, //, /* */ and # comments, trailing
+/// commas, and Infinity for "inf". Throws UsageError for bad syntax, a repeated key or nesting
+/// beyond `depth_limit`; the message opens with `place` of the path at which that happened.
 nlohmann::json parse_typed_json(std::string text, size_t depth_limit,
                                 const std::function<std::string(const JsonPath&)>& place);
 

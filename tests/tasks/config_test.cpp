@@ -49,7 +49,7 @@ TEST(Config, ReadsUtf16) {
 
 TEST(Config, IdsAreDistinctAndSayWhatDiffers) {
   const Config config = parse(R"({"task": "pairwise_distance", "cases": [{"shape": [2, 3]},
-      {"shape": [2, 3]}, {"shape": [2, 3], "params": {"p": "inf"}, "distribution": "tiny"}]})");
+      {"shape": [2, 3]}, {"shape": [2, 3], "params": {"p": Infinity}, "distribution": "tiny"}]})");
   EXPECT_EQ(config.cases.at(1).id, "2x3.2");
   EXPECT_EQ(config.cases.at(2).id, "2x3-p=inf-tiny");
 }
