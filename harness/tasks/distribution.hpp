@@ -27,6 +27,7 @@ enum class Distribution : int32_t {
   kSorted,
   kPeriodic,
   kSpiked,
+  kOneHot,
   kEqual,
   kMasked,
   kNan,
@@ -34,10 +35,10 @@ enum class Distribution : int32_t {
   kBits,
 };
 
-inline constexpr std::array<std::string_view, 20> kDistributionNames{
-    "normal",       "uniform",  "tiny",       "wide",     "large",       "shifted", "skewed",
-    "heavy_tailed", "repeated", "two_valued", "constant", "mostly_zero", "sorted",  "periodic",
-    "spiked",       "equal",    "masked",     "nan",      "non_finite",  "bits"};
+inline constexpr std::array<std::string_view, 21> kDistributionNames{
+    "normal",       "uniform",  "tiny",       "wide",     "large",       "shifted",    "skewed",
+    "heavy_tailed", "repeated", "two_valued", "constant", "mostly_zero", "sorted",     "periodic",
+    "spiked",       "one_hot",  "equal",      "masked",   "nan",         "non_finite", "bits"};
 
 inline std::string_view distribution_name(Distribution distribution) {
   return kDistributionNames.at(static_cast<size_t>(distribution));
@@ -116,6 +117,8 @@ KJ_PORTABLE inline float by_line(const InputRecipe& recipe, int64_t index, uint6
       return normal(word) + sign * (200 + 800 * uniform(at.word));
     case Distribution::kSpiked:
       return at.position == at.marked ? sign * (48 + 32 * uniform(word)) : normal(word);
+    case Distribution::kOneHot:
+      return at.position == at.marked ? sign * (1 + uniform(word)) : 0;
     case Distribution::kMasked:
       return masked(at, word);
     case Distribution::kNonFinite:

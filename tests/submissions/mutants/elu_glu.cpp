@@ -8,6 +8,7 @@ enum Fault {
   kSwappedHalves,
   kInterleavedHalves,
   kIgnoredAlpha,
+  kIgnoredAlphaInLongRows,
   kAlphaOnBothSides,
   kMaxOfBothBranches,
   kShortSeries,
@@ -33,7 +34,8 @@ ON_DEVICE float activate(float a, float alpha) {
 
 kj_status kj_solve(const kj_call* call) {
   EluGlu elu(call);
-  if (kFault == kIgnoredAlpha) elu.alpha = 1;
+  if (kFault == kIgnoredAlpha || (kFault == kIgnoredAlphaInLongRows && elu.half > 64))
+    elu.alpha = 1;
   if (kFault == kRankTwoOnly && call->outputs[0].ndim > 2)
     elu.half = elu.count / call->outputs[0].shape[0];
   return each(call, elu.count, [=] ON_DEVICE(int64_t i) {

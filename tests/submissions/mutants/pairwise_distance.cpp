@@ -10,6 +10,10 @@ enum Fault {
   kSwappedOperands,
   kIgnoredP,
   kWholeP,
+  kLargePAsInfinity,
+  kIgnoredEpsUnlessEuclidean,
+  kTailOfHugeRowDropped,
+  kHalfPrecisionInputs,
   kNoAbsolute,
   kNoRoot,
   kExpandedSquare,
@@ -22,6 +26,7 @@ enum Fault {
 constexpr Fault kFault = FAULT;
 
 ON_DEVICE double term(float a, float b, float p, float eps) {
+  if (kFault == kHalfPrecisionInputs) a = to_half(a);
   float size = fabsf(kFault == kSwappedOperands ? b - a + eps : a - b + eps);
   if (kFault == kEpsUnderRoot) size = fabsf(a - b);
   if (kFault == kEpsOutsideAbsolute) size = fabsf(a - b) + eps;
@@ -55,6 +60,9 @@ kj_status kj_solve(const kj_call* call) {
   auto eps = static_cast<float>(kFault == kIgnoredEps ? 1e-6 : call->params[1]);
   int64_t covered = kFault == kDroppedTail && width > 4 ? width / 4 * 4 : width;
   if (kFault == kLastOfLongRowDropped && width > 8192) --covered;
+  if (kFault == kLargePAsInfinity && p > 3) p = INFINITY;
+  if (kFault == kIgnoredEpsUnlessEuclidean && p != 2) eps = 1e-6F;
+  if (kFault == kTailOfHugeRowDropped && width > 100000) covered -= 4;
   if (kFault == kWholeP) p = floorf(p);
   if (kFault == kDroppedEps) eps = 0;
   if (kFault == kAtMost65535Rows && rows > 65535) rows = 65535;

@@ -16,6 +16,7 @@ enum Fault {
   kTailNotSorted,
   kDroppedEps,
   kIgnoredEps,
+  kIgnoredEpsWhenLarge,
   kEpsAsFloor,
   kNanIgnored,
   kSigmoidOfScaled,
@@ -63,8 +64,9 @@ kj_status kj_solve(const kj_call* call) {
     sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
 
   const float median = has_nan && kFault != kNanIgnored ? NAN : quartile(sorted, 2);
-  const float spread =
-      with_eps(quartile(sorted, 3) - quartile(sorted, 1), static_cast<float>(call->params[0]));
+  const float spread = with_eps(
+      quartile(sorted, 3) - quartile(sorted, 1),
+      kFault == kIgnoredEpsWhenLarge && n > 4096 ? 1e-5F : static_cast<float>(call->params[0]));
   return each(call, n, [=] ON_DEVICE(int64_t i) {
     const float scaled = (x[i] - median) / spread;
     float gate = 1 / (1 + expf(kFault == kSigmoidOfScaled ? -scaled : -x[i]));

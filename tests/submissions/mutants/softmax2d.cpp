@@ -6,6 +6,8 @@
 enum Fault {
   kNone,
   kNoMaximum,
+  kNoMaximumInLargePlanes,
+  kNoMaximumInMiddlingColumns,
   kMaximumFromZero,
   kMaximumFromMinus1e30,
   kMaximumOfFirst32,
@@ -22,7 +24,8 @@ enum Fault {
 constexpr Fault kFault = FAULT;
 
 ON_DEVICE float find_largest(const float* x, int64_t channels, int64_t step) {
-  if (kFault == kNoMaximum) return 0;
+  if (kFault == kNoMaximum || (kFault == kNoMaximumInLargePlanes && step > 256)) return 0;
+  if (kFault == kNoMaximumInMiddlingColumns && channels > 512 && channels <= 4096) return 0;
   float largest = kFault == kMaximumFromZero ? 0 : -INFINITY;
   if (kFault == kMaximumFromMinus1e30) largest = -1e30F;
   for (int64_t c = 0; c < channels && (kFault != kMaximumOfFirst32 || c < 32); ++c)
