@@ -1,5 +1,5 @@
 # Each folder under harness/tasks is a task. This builds its modules for each device, and copies
-# its config and its starters into lib/kjudge.
+# its config, its starters and its PyTorch peer into lib/kjudge.
 
 file(GLOB KJUDGE_TASK_SOURCES CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/harness/tasks/*/task.cpp")
 
@@ -41,6 +41,10 @@ function(kjudge_add_module device task role source)
 endfunction()
 
 configure_file(harness/include/kjudge.h "${KJUDGE_HOME}/include/kjudge.h" COPYONLY)
+file(GLOB_RECURSE adapter CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/harness" "harness/python/*.py")
+foreach(file IN LISTS adapter)
+  configure_file("harness/${file}" "${KJUDGE_HOME}/${file}" COPYONLY)
+endforeach()
 
 foreach(task_source IN LISTS KJUDGE_TASK_SOURCES)
   cmake_path(GET task_source PARENT_PATH folder)
@@ -48,6 +52,7 @@ foreach(task_source IN LISTS KJUDGE_TASK_SOURCES)
   string(APPEND KJUDGE_TASK_DECLARATIONS "Task ${task}_task();\n")
   string(APPEND KJUDGE_TASK_CALLS "${task}_task(), ")
   configure_file("configs/${task}.json" "${KJUDGE_HOME}/configs/${task}.json" COPYONLY)
+  configure_file("${folder}/peer.py" "${KJUDGE_HOME}/python/peers/${task}.py" COPYONLY)
 
   # `kjudge new` starts from the baseline, unless the task has a starter that builds faster.
   foreach(device cpu cuda)

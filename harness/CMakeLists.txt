@@ -28,7 +28,7 @@ target_link_libraries(kjudge_device PRIVATE OpenMP::OpenMP_CXX)
 kjudge_add_layer(submission FOLDERS submission USES process device)
 target_link_libraries(kjudge_submission PUBLIC Threads::Threads)
 
-kjudge_add_layer(judge FOLDERS judge USES process device tasks report)
+kjudge_add_layer(judge FOLDERS judge USES submission tasks report)
 
 kjudge_add_layer(cli FOLDERS cli USES judge submission)
 target_link_libraries(kjudge_cli PRIVATE benchmark::benchmark)

@@ -48,6 +48,23 @@ std::string unavailable(const std::string& device) {
   return built ? "" : "built without CUDA";
 }
 
+std::string pytorch_unavailable(const std::string& device) {
+  const std::string probe = fmt::format(
+      "python3 -c 'import importlib.util as u; assert u.find_spec(\"torch\"){}' 2>/dev/null",
+      device == "cuda" ? "; assert u.find_spec(\"triton\")" : "");
+  if (std::string why = unavailable(device); !why.empty()) return why;
+  return std::system(probe.c_str()) == 0 ? "" : "python3 has no PyTorch for this device";
+}
+
+std::string directive(const std::string& relative, const std::string& name) {
+  for (const std::string& line :
+       split(read_file(source_path("tests/submissions/" + relative), SIZE_MAX), '\n')) {
+    const size_t at = line.find(' ' + name + ": ");
+    if (at <= 2) return line.substr(at + name.size() + 3);
+  }
+  return "";
+}
+
 void InFolder::write(const std::string& name, std::string_view content) const {
   fs::create_directories(path(name).parent_path());
   write_file_atomically(path(name), content);
@@ -83,7 +100,7 @@ Record InFolder::judged_with_shared_cache(const std::string& arguments, Ran* ran
 
 std::string InFolder::submission_for(const std::string& device, const std::string& relative) {
   const fs::path source = source_path("tests/submissions/" + relative);
-  if (device == "cpu" || source.extension() == ".cu") return shell_quote(source.string());
+  if (device == "cpu" || source.extension() != ".cpp") return shell_quote(source.string());
   const fs::path wrapper = shared_folder() / source.filename().replace_extension(".cu");
   const std::string text = fmt::format("#include \"{}\"\n", source.string());
   if (try_read_file(wrapper) != text) write_file_atomically(wrapper, text);

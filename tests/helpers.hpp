@@ -24,6 +24,12 @@ std::string usage_error(const std::function<void()>& action);
 /// Why the device cannot be used, or "".
 std::string unavailable(const std::string& device);
 
+/// Why PyTorch cannot be used on the device, or "". It is the one that python3 on PATH has.
+std::string pytorch_unavailable(const std::string& device);
+
+/// A test submission opens with comments, such as "verdict: accepted", on how it is judged.
+std::string directive(const std::string& relative, const std::string& name);
+
 struct Ran {
   int status = -1;  ///< or 128 plus the signal that ended it
   std::string out;

@@ -6,7 +6,6 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/device_choice.hpp"
 #include "cli/plan.hpp"
 #include "judge/referee.hpp"
 #include "judge/timing.hpp"
@@ -40,12 +39,15 @@ void initialise(const Options& options) {
 
 class Bench {
  public:
-  Bench(WorkerSetup setup, std::unique_ptr<Worker> fresh)
-      : setup_(std::move(setup)), fresh_(std::move(fresh)) {}
+  explicit Bench(Plan& plan) : plan_(plan) {}
 
-  void add(const std::string& name, const fs::path& module, CaseJob job, Role role) {
+  /// `host` is the submission whose worker takes the samples.
+  void add(const std::string& name, const Submission& host, const fs::path& module, CaseJob job,
+           Role role) {
     job.role = role;
-    const auto body = [this, module, job](benchmark::State& state) { measure(state, module, job); };
+    const auto body = [this, &host, module, job](benchmark::State& state) {
+      measure(state, referee_for(host, module, job.task), job);
+    };
     // The library owns what it registers. NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
     benchmark::RegisterBenchmark(
         fmt::format("{}/{}/{}", job.task, printable(job.spec.id), printable(name)).c_str(), body)
@@ -57,22 +59,23 @@ class Bench {
 
  private:
   /// One worker at a time, so that no other holds the device's memory.
-  Referee& referee_for(const fs::path& module) {
-    if (!referee_ || module != module_) {
+  Referee& referee_for(const Submission& host, const fs::path& module, const std::string& task) {
+    if (!referee_ || serving_ != std::pair(module, task)) {
       referee_.reset();
-      referee_ = std::make_unique<Referee>(setup_, module, std::move(fresh_));
-      module_ = module;
+      referee_ = std::make_unique<Referee>(plan_.setup_for(host), module, plan_.take_worker(host));
+      serving_ = {module, task};
     }
     return *referee_;
   }
 
-  void measure(benchmark::State& state, const fs::path& module, CaseJob job) {
+  void measure(benchmark::State& state, Referee& referee, CaseJob job) {
+    Timing latest;
     std::vector<double> times_us;
     bool held = true;
     while (std::ssize(times_us) < static_cast<int64_t>(state.max_iterations)) {
       job.samples = static_cast<int64_t>(state.max_iterations) - std::ssize(times_us);
       job.run_seed = mix(job.run_seed, ++batches_);
-      const CaseResult result = referee_for(module).judge(job).result;
+      const CaseResult result = referee.judge(job).result;
       if (!result.timing) {
         if (is_failure(result.verdict)) status_ = std::max<int>(status_, kExitNotAccepted);
         if (result.verdict == Verdict::kJudgeError) status_ = kExitMachine;
@@ -80,23 +83,22 @@ class Bench {
             printable(fmt::format("{}: {}", verdict_name(result.verdict), result.message)).c_str());
         return;
       }
-      held = held && result.timing->held;
+      latest = *result.timing;
+      held = held && latest.held;
       std::ranges::copy(result.timing->samples.time_us, std::back_inserter(times_us));
     }
     size_t next = 0;
     for ([[maybe_unused]] const auto& iteration : state)
       state.SetIterationTime(times_us.at(next++) / 1e6);
-    const Signature signature = case_geometry(find_task(job.task), job.spec).signature;
-    const auto iterations = static_cast<int64_t>(state.iterations());
-    state.SetBytesProcessed(iterations * static_cast<int64_t>(signature.bytes()));
-    state.SetItemsProcessed(iterations * signature.inputs.front().elements());
-    if (!held) state.SetLabel(setup_.device == "cuda" ? "unheld" : "cpu device");
+    const double samples_us = static_cast<double>(state.iterations()) * latest.time_us;
+    state.SetBytesProcessed(std::llround(samples_us * latest.bandwidth_gb_s * 1e3));
+    state.SetItemsProcessed(std::llround(samples_us * latest.elements_per_s / 1e6));
+    if (!held) state.SetLabel(plan_.setup.device == "cuda" ? "unheld" : "cpu device");
   }
 
-  WorkerSetup setup_;
-  std::unique_ptr<Worker> fresh_;
+  Plan& plan_;
   std::unique_ptr<Referee> referee_;
-  fs::path module_;
+  std::pair<fs::path, std::string> serving_;
   uint64_t batches_ = 0;
   int status_ = kExitOk;
 };
@@ -106,15 +108,15 @@ class Bench {
 int bench_command(const Options& options) {
   Plan plan(options);
   initialise(options);
-  std::unique_ptr<Worker> fresh = open_first_worker(plan.setup);
-  const Environment machine = fresh->environment();
+  plan.open();
+  const Environment& machine = plan.machine;
   benchmark::AddCustomContext("kjudge_device",
                               fmt::format("{} ({})", machine.device_name, machine.device));
   benchmark::AddCustomContext("kjudge_timing_method", timing_method(machine.device));
   benchmark::AddCustomContext("kjudge_seed", std::to_string(plan.seed));
 
-  Builder builder(plan.submissions, machine, plan.flags);
-  Bench bench(plan.setup, std::move(fresh));
+  Builder builder(plan.build_order());
+  Bench bench(plan);
   for (const Selection& selection : plan.selections()) {
     std::vector<Built> builds;
     for (size_t i = 0; i < plan.submissions.size(); ++i) {
@@ -126,11 +128,12 @@ int bench_command(const Options& options) {
     for (const Case& spec : selection.config.cases) {
       if (!spec.timed || element_count(spec.shape) == 0) continue;
       const CaseJob job = plan.job(selection, spec, /*timed=*/true);
-      bench.add("baseline", builds.front().module, job, Role::kBaseline);
-      bench.add("floor", builds.front().module, job, Role::kFloor);
-      for (const Built& built : builds) {
-        if (built.record.name != "baseline")
-          bench.add(built.record.name, built.module, job, Role::kSubmission);
+      bench.add("baseline", plan.submissions.front(), builds.front().module, job, Role::kBaseline);
+      bench.add("floor", plan.submissions.front(), builds.front().module, job, Role::kFloor);
+      for (size_t i = 0; i < builds.size(); ++i) {
+        const Submission& submission = plan.submissions[i];
+        if (submission.name != "baseline")
+          bench.add(submission.name, submission, builds[i].module, job, Role::kSubmission);
       }
     }
   }

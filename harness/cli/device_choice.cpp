@@ -41,7 +41,7 @@ WorkerSetup choose_device(std::string_view option, const std::vector<Submission>
     setup.gpu = visible_gpu(number);
   }
   for (const Submission& submission : submissions) {
-    if (submission.builtin()) continue;
+    if (!submission.native()) continue;
     if (setup.device == "auto") setup.device = submission.device;
     if (setup.device == submission.device) continue;
     throw UsageError(

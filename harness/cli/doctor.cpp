@@ -8,7 +8,7 @@
 #include "cli/device_choice.hpp"
 #include "cli/plan.hpp"
 #include "judge/statistics.hpp"
-#include "submission/build_cache.hpp"
+#include "submission/python.hpp"
 #include "submission/toolchain.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
@@ -70,7 +70,16 @@ bool say_noise(Worker& worker) {
   return true;
 }
 
-bool say_device(WorkerSetup setup) {
+void say_pytorch(WorkerSetup setup, const Environment& machine, const std::string& python) {
+  try {
+    setup.python = python_launch(python, machine, BuildCache::from_environment());
+    say("  PyTorch", Worker(setup).environment().pytorch);
+  } catch (const MachineError& error) {
+    say("  PyTorch", fmt::format(".py files cannot be judged: {}", error.what()), Ink::kCaution);
+  }
+}
+
+bool say_device(WorkerSetup setup, const std::string& python) {
   const std::string kind = setup.device;
   setup.memory_limit_bytes = Options().memory_limit_mib << 20;
   const std::unique_ptr<Worker> worker = open_first_worker(setup);
@@ -94,6 +103,7 @@ bool say_device(WorkerSetup setup) {
         Ink::kGood);
   }
   say_compiler(machine);
+  say_pytorch(setup, machine, python);
   return say_noise(*worker);
 }
 
@@ -111,13 +121,13 @@ int doctor_command(const Options& options) {
   if (setup.device == "auto") {
     try {
       setup.device = "cuda";
-      works = say_device(setup);
+      works = say_device(setup, options.python);
     } catch (const MachineError& error) {
       say("cuda", error.what(), Ink::kCaution);
     }
     setup.device = "cpu";
   }
-  return say_device(setup) && works ? kExitOk : kExitMachine;
+  return say_device(setup, options.python) && works ? kExitOk : kExitMachine;
 }
 
 }  // namespace kjudge

@@ -26,7 +26,8 @@ CLI::Option* add(CLI::App& command, const std::string& name, const std::string& 
 }
 
 void add_config_options(CLI::App& command, CaseOptions& cases) {
-  command.add_option("task", cases.tasks, "Tasks (default: all)")->type_name("TASK");
+  command.add_option("task", cases.tasks, "Tasks (default: all), or one contest folder")
+      ->type_name("TASK");
   add(command, "--config", "FILE", cases.configs,
       "Cases from this file in place of the task's own");
   add(command, "--suite", "NAME", cases.suite,
@@ -47,7 +48,8 @@ void add_kernel_options(CLI::App& command, Options& options) {
       "A parameter for --shape or --case; repeatable");
   add(command, "--distribution", "NAME", cases.distribution, "The inputs for --shape or --case");
   add(command, "--submission", "PATH", options.submissions,
-      "A .cu or .cpp file, or ours: optimized (the default) or baseline; repeatable");
+      "A .cu, .cpp or .py file; or optimized (the default), baseline, torch:eager or "
+      "torch:compile; repeatable");
   add(command, "--flags", "WORDS", options.flags,
       "Compiler flags and libraries: \"-DN=4 -lcublas\"");
   add_device_option(command, options);
@@ -55,7 +57,18 @@ void add_kernel_options(CLI::App& command, Options& options) {
   add(command, "--calls", "N", options.calls, "Check at least this many calls per case");
 }
 
-void add_limit_options(CLI::App& command, Options& options) {
+void add_python_option(CLI::App& command, Options& options) {
+  add(command, "--python", "PROGRAM", options.python,
+      "A Python with PyTorch (default: python3 on PATH)");
+}
+
+void add_worker_options(CLI::App& command, Options& options) {
+  add(command, "--reference", "MODEL.py", options.reference,
+      "A PyTorch reference in place of a task");
+  add(command, "--mode", "NAME", options.mode,
+      "Run the models in train or eval mode (default: eval for a folder, else train)");
+  command.add_flag("--declared-only", options.declared_only, "Try only the reference's own inputs");
+  add_python_option(command, options);
   add(command, "--timeout", "SECONDS", options.timeout_s,
       "Per case, builds excluded (default: 30)");
   add(command, "--memory-limit", "MIB", options.memory_limit_mib,
@@ -64,7 +77,7 @@ void add_limit_options(CLI::App& command, Options& options) {
 
 void add_judging_options(CLI::App& command, Options& options) {
   add_kernel_options(command, options);
-  add_limit_options(command, options);
+  add_worker_options(command, options);
   add(command, "--author", "NAME", options.author, "Whose the submitted files are, for the record");
   add(command, "--json", "FILE", options.json, "Write the record here; - for standard output");
   command.add_flag("--fail-fast", options.fail_fast, "Stop each submission at its first failure");
@@ -99,11 +112,13 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
 
   CLI::App& bench = command("bench", bench_command, "Run the kernels as Google Benchmark cases");
   add_kernel_options(bench, options);
-  add_limit_options(bench, options);
+  add_worker_options(bench, options);
   bench.footer("Google Benchmark's own flags work too, such as --benchmark_filter=REGEX.");
 
-  add_device_option(
-      command("doctor", doctor_command, "Show what this machine can run, and its noise"), options);
+  CLI::App& doctor =
+      command("doctor", doctor_command, "Show what this machine can run, and its noise");
+  add_device_option(doctor, options);
+  add_python_option(doctor, options);
 }
 
 int run(std::vector<std::string> arguments) {

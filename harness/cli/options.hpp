@@ -27,6 +27,11 @@ struct Options {
   std::string author;
   std::vector<std::string> flags;
 
+  std::string reference;
+  std::string mode;
+  bool declared_only = false;
+  std::string python;
+
   std::string device = "auto";
   std::string seed;
   double timeout_s = 30;

@@ -6,7 +6,9 @@
 #include <charconv>
 #include <random>
 
+#include "cli/console.hpp"
 #include "cli/device_choice.hpp"
+#include "submission/python.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -37,7 +39,7 @@ void name_the_task(CaseOptions& cases, const std::vector<Submission>& submission
   if (!cases.tasks.empty() || !cases.configs.empty()) return;
   const Task* task = nullptr;
   for (const Submission& submission : submissions) {
-    if (submission.builtin()) continue;
+    if (!submission.native() && submission.kind != Submission::Kind::kPython) continue;
     const Task* guess = guess_task(submission.argument);
     if (guess == nullptr || (task != nullptr && guess != task)) {
       throw UsageError(fmt::format("name the task that {} solves; `kjudge list` shows the tasks",
@@ -46,6 +48,16 @@ void name_the_task(CaseOptions& cases, const std::vector<Submission>& submission
     task = guess;
   }
   if (task != nullptr) cases.tasks = {task->name};
+}
+
+void warn_of_other_task(const std::vector<Config>& configs,
+                        const std::vector<Submission>& submissions) {
+  for (const Submission& submission : submissions) {
+    const Task* guess = submission.native() ? guess_task(submission.argument) : nullptr;
+    if (guess == nullptr || std::ranges::count(configs, guess, &Config::task) > 0) continue;
+    notify(fmt::format("{} names the task {}, which is not the one being judged",
+                       in_quotes(submission.name), guess->name));
+  }
 }
 
 /// A built-in case is spelled out, so that it can be edited. A config's may have its own tolerance.
@@ -82,30 +94,77 @@ Plan::Plan(Options given) : options(std::move(given)) {
   check_limits(options);
   seed = options.seed.empty() ? unpredictable_seed() : parse_seed(options.seed);
   for (const std::string& name : options.cases.tasks) {
-    if (!device_for_source(name)) continue;
+    if (!device_for_source(name) && !name.ends_with(".py")) continue;
     throw UsageError(fmt::format("{} is not a task; write TASK --submission {}", in_quotes(name),
                                  shell_quote(name)));
   }
+  reference = plan_reference(options);
   if (options.submissions.empty()) options.submissions = {"optimized"};
   submissions = find_submissions(options.submissions);
   for (const std::string& text : options.flags)
     std::ranges::copy(split_words(text), std::back_inserter(flags));
-  if (!flags.empty() && std::ranges::all_of(submissions, &Submission::builtin)) {
-    throw UsageError("--flags applies to source files, and no --submission is one");
+  if (!flags.empty() && std::ranges::none_of(submissions, &Submission::native)) {
+    throw UsageError("--flags applies to .cu and .cpp files, and no --submission is one");
   }
-  name_the_task(options.cases, submissions);
-  configs = load_configs(options.cases);
+  if (!reference) {
+    name_the_task(options.cases, submissions);
+    configs = load_configs(options.cases);
+    warn_of_other_task(configs, submissions);
+  } else if (std::ranges::all_of(submissions, &Submission::needs_python)) {
+    configs = {reference->config};
+  } else {
+    throw UsageError(
+        "against a PyTorch reference, a submission is a .py file, torch:eager or torch:compile");
+  }
   select_cases(configs, options.cases, "");
   setup = choose_device(options.device, submissions);
   setup.memory_limit_bytes = options.memory_limit_mib << 20;
 }
 
+void Plan::open() {
+  native_worker_ = open_first_worker(setup);
+  machine = native_worker_->environment();
+  const auto needy = std::ranges::find_if(submissions, &Submission::needs_python);
+  if (needy == submissions.end()) return;
+  if (std::ranges::all_of(submissions, &Submission::needs_python)) native_worker_.reset();
+  show_progress("starting PyTorch");
+  python_ = python_launch(options.python, machine, BuildCache::from_environment());
+  python_worker_ = std::make_unique<Worker>(setup_for(*needy));
+  machine = python_worker_->environment();
+}
+
+std::unique_ptr<Worker> Plan::take_worker(const Submission& submission) {
+  return std::move(submission.needs_python() ? python_worker_ : native_worker_);
+}
+
+WorkerSetup Plan::setup_for(const Submission& submission) const {
+  WorkerSetup own = setup;
+  if (submission.needs_python()) own.python = python_;
+  return own;
+}
+
+BuildOrder Plan::build_order() const {
+  return {submissions, machine, flags, python_, reference ? reference->reference.path : ""};
+}
+
 std::vector<Selection> Plan::selections() const {
-  return select_cases(configs, options.cases, setup.device == "cuda" ? "full" : "quick");
+  std::vector<Selection> chosen =
+      select_cases(configs, options.cases, setup.device == "cuda" ? "full" : "quick");
+  // A mistyped suite in someone's config would otherwise drop its case without a word.
+  for (size_t i = 0;
+       i < chosen.size() && options.cases.suite.empty() && chosen[i].suite != "custom"; ++i) {
+    const int64_t left_out = std::ssize(configs[i].cases) - std::ssize(chosen[i].config.cases);
+    if (left_out == 0 || configs[i].name == "builtin") continue;
+    notify(fmt::format("the suite {} leaves out {} of {}, whose suites are: {}", chosen[i].suite,
+                       counted(left_out, "case"), configs[i].name,
+                       join(suite_names(configs[i]), ", ")));
+  }
+  return chosen;
 }
 
 CaseJob Plan::job(const Selection& selection, const Case& spec, bool timed) const {
   return {.task = selection.config.task->name,
+          .reference = reference ? std::optional(reference->reference) : std::nullopt,
           .spec = spec,
           .run_seed = seed,
           .timed = timed,
@@ -114,20 +173,39 @@ CaseJob Plan::job(const Selection& selection, const Case& spec, bool timed) cons
 }
 
 std::string Plan::replay(const Selection& selection, const Submission& submission,
-                         const CaseJob& job, bool sanitized) const {
+                         const CaseJob& job, Replay kind) const {
   const Options defaults;
-  std::vector<std::string> words{options.program, job.timed && job.spec.timed ? "run" : "check",
-                                 job.task};
+  std::vector<std::string> words{
+      options.program,
+      job.timed && (job.spec.timed || kind == Replay::kWithEarlierCases) ? "run" : "check"};
   const auto add = [&](const char* option, const std::string& value) {
     if (value.starts_with('-')) return words.push_back(fmt::format("{}={}", option, value));
     words.insert(words.end(), {option, value});
   };
+  if (job.reference) {
+    add("--reference", selection.config.name);
+    add("--mode", job.reference->mode);
+  } else {
+    words.push_back(job.task);
+  }
+  if (kind == Replay::kWithEarlierCases) {
+    if (!job.reference && selection.config.name != "builtin")
+      add("--config", selection.config.name);
+    if (options.cases.ids.empty()) add("--suite", selection.suite);
+    for (const Case& spec : selection.config.cases) {
+      if (!options.cases.ids.empty()) add("--case", spec.id);
+    }
+  } else if (job.reference) {
+    add("--case", job.spec.id);
+  } else {
+    add_case_words(selection.config, options.cases, job.spec, words);
+  }
   add("--submission", submission.argument);
-  if (submission.builtin() || setup.gpu) add("--device", setup.gpu ? options.device : setup.device);
-  if (!submission.builtin()) {
+  if (!submission.native() || setup.gpu) add("--device", setup.gpu ? options.device : setup.device);
+  if (submission.needs_python() && !options.python.empty()) add("--python", options.python);
+  if (submission.native()) {
     for (const std::string& text : options.flags) add("--flags", text);
   }
-  add_case_words(selection.config, options.cases, job.spec, words);
   add("--seed", std::to_string(seed));
   if (job.least_calls > 1) add("--calls", std::to_string(job.least_calls));
   if (options.timeout_s != defaults.timeout_s)
@@ -135,7 +213,7 @@ std::string Plan::replay(const Selection& selection, const Submission& submissio
   if (options.memory_limit_mib != defaults.memory_limit_mib) {
     add("--memory-limit", std::to_string(options.memory_limit_mib));
   }
-  if (sanitized) words.emplace_back("--sanitize");
+  if (kind == Replay::kSanitized) words.emplace_back("--sanitize");
   for (std::string& word : words) word = shell_quote(word);
   return join(words, " ");
 }

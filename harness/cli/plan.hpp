@@ -1,23 +1,31 @@
 // What run, check, bench and profile all need first: the options checked and resolved.
 #pragma once
 
-#include "cli/selection.hpp"
-#include "judge/worker.hpp"
-#include "submission/submission.hpp"
+#include "cli/reference_plan.hpp"
+#include "judge/hearing.hpp"
+#include "submission/builder.hpp"
 
 namespace kjudge {
 
-struct Plan {
+class Plan {
+ public:
   /// Throws UsageError for anything wrong in the options or configs. Nothing has run by then.
   explicit Plan(Options given);
+
+  /// Settles the device, and finds Python if the run needs it. Throws MachineError.
+  void open();
+  /// A worker that `open` started, if one is left that suits the submission.
+  std::unique_ptr<Worker> take_worker(const Submission& submission);
+  WorkerSetup setup_for(const Submission& submission) const;
+  BuildOrder build_order() const;
 
   /// Once the device is settled, since it decides the default suite.
   std::vector<Selection> selections() const;
   CaseJob job(const Selection& selection, const Case& spec, bool timed) const;
 
-  /// The command that runs one job alone.
+  /// The command that runs a job again.
   std::string replay(const Selection& selection, const Submission& submission, const CaseJob& job,
-                     bool sanitized) const;
+                     Replay kind) const;
 
   Options options;
   std::vector<Submission> submissions;
@@ -25,6 +33,13 @@ struct Plan {
   std::vector<Config> configs;
   WorkerSetup setup;
   uint64_t seed = 0;
+  std::optional<ReferencePlan> reference;
+  Environment machine;
+
+ private:
+  std::optional<Launch> python_;
+  std::unique_ptr<Worker> native_worker_;
+  std::unique_ptr<Worker> python_worker_;
 };
 
 uint64_t unpredictable_seed();

@@ -1,6 +1,8 @@
 // kjudge profile: one case in this very process, where a profiler or a debugger can see it.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/plan.hpp"
@@ -36,19 +38,21 @@ Examiner open_here(const WorkerSetup& setup) {
 }  // namespace
 
 int profile_command(const Options& options) {
-  const Plan plan(options);
+  Plan plan(options);
+  if (std::ranges::any_of(plan.submissions, &Submission::needs_python)) {
+    throw UsageError(
+        "profile takes .cu and .cpp files; profile a Python entry from its own script");
+  }
   const Selection selection = one_case(plan);
   CaseJob job = plan.job(selection, selection.config.cases.front(), /*timed=*/false);
   job.under_tool = true;
 
   Examiner examiner = open_here(plan.setup);
-  Builder builder(plan.submissions, examiner.environment(), plan.flags);
+  plan.machine = examiner.environment();
+  Builder builder(plan.build_order());
   Built built = builder.get(0, job.task);
-  try {
-    if (!built.error) examiner.load(built.module);
-  } catch (const MachineError& error) {
-    built.error = error.what();
-  }
+  if (const auto failure = built.error ? std::nullopt : examiner.load(built.module, job))
+    built.error = failure->message;
   if (built.error) {
     notify(fmt::format("compile_error in {}:\n{}", built.record.name, *built.error));
     return kExitNotAccepted;

@@ -27,7 +27,7 @@ void check_record_path(const Plan& plan) {
     throw UsageError(
         fmt::format("--json {} would overwrite an input of this run", printable(path)));
   }
-  if (device_for_source(path)) {
+  if (device_for_source(path) || path.ends_with(".py")) {
     throw UsageError(
         fmt::format("--json {} names a source file; the record is JSON", printable(path)));
   }

@@ -6,7 +6,6 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/device_choice.hpp"
 #include "cli/plan.hpp"
 #include "cli/record_file.hpp"
 #include "judge/hearing.hpp"
@@ -42,14 +41,14 @@ class Run {
     record_.started_at = utc_now();
     check_record_path(plan_);
     sanitizer_ = find_sanitizer(plan_);
-    fresh_worker_ = open_first_worker(plan_.setup);
+    plan_.open();
     selections_ = plan_.selections();
     record_.run_id = fmt::format("{:016x}", unpredictable_seed());
     record_.kjudge_version = version();
     record_.seed = plan_.seed;
     record_.timing_method = timed ? timing_method(plan_.setup.device) : "none";
-    record_.environment = fresh_worker_->environment();
-    builder_.emplace(plan_.submissions, record_.environment, plan_.flags);
+    record_.environment = plan_.machine;
+    builder_.emplace(plan_.build_order());
   }
 
   int execute() {
@@ -97,7 +96,9 @@ class Run {
       show(show_result);
     }
     if (count > 1)
-      show([&](Page& page) { add_ranking(page, std::span(record_.results).last(count)); });
+      show([&](Page& page) {
+        add_ranking(page, std::span(record_.results).last(count), plan_.machine.device == "cuda");
+      });
   }
 
   Result blank_result(const Selection& selection, const SubmissionRecord& submission) const {
@@ -123,22 +124,21 @@ class Run {
       return;
     }
     Hearing hearing{
-        .setup = plan_.setup,
+        .setup = plan_.setup_for(submission),
         .module = built.module,
         .jobs = {},
         .fail_fast = plan_.options.fail_fast,
+        .find_own_kernel = submission.kind == Submission::Kind::kPython,
         .sanitizer = sanitizer_,
         .progress =
             [&](const std::string& activity) {
               show_progress(fmt::format("{}, {}: {}", result.task, submission.name, activity));
             },
-        .replay =
-            [&](const CaseJob& job, bool sanitized) {
-              return plan_.replay(selection, submission, job, sanitized);
-            }};
+        .replay = [&](const CaseJob& job,
+                      Replay kind) { return plan_.replay(selection, submission, job, kind); }};
     for (const Case& spec : selection.config.cases)
       hearing.jobs.push_back(plan_.job(selection, spec, timed_));
-    hear(hearing, std::move(fresh_worker_), result);
+    hear(hearing, plan_.take_worker(submission), result);
   }
 
   void finish() {
@@ -152,7 +152,6 @@ class Run {
   bool timed_;
   Record record_;
   std::optional<fs::path> sanitizer_;
-  std::unique_ptr<Worker> fresh_worker_;  ///< it found the device, and serves the first submission
   std::vector<Selection> selections_;
   std::optional<Builder> builder_;
 };

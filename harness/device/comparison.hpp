@@ -14,14 +14,16 @@ struct Comparison {
   int64_t count = 0;
   const Expected* expected = nullptr;  ///< expected[0] belongs to element `first`
   Tolerance tolerance;
-  uint64_t poison_bits = 0;  ///< what an element holds if it was never written
-  int64_t row_length = 1;    ///< the last dimension
+  uint64_t poison_bits = 0;     ///< what an element holds if it was never written
+  int64_t row_length = 1;       ///< the last dimension
+  const void* plain = nullptr;  ///< for `not_close`: the reference in `dtype`, if there is one
 };
 
 /// What a comparison found. Tallies of parts merge, in any order, into the tally of the whole.
 struct Tally {
   int64_t compared = 0;
   int64_t undefined = 0;
+  int64_t not_close = 0;  ///< by the contest's torch.allclose(reference, output, rtol=1e-3)
   // Over the elements where both values are finite:
   double max_error = 0;
   double error_sum = 0;
@@ -39,6 +41,7 @@ struct Tally {
   KJ_PORTABLE void merge(const Tally& other) {
     compared += other.compared;
     undefined += other.undefined;
+    not_close += other.not_close;
     max_error = fmax(max_error, other.max_error);
     error_sum += other.error_sum;
     max_share_of_bound = fmax(max_share_of_bound, other.max_share_of_bound);
@@ -84,10 +87,16 @@ KJ_PORTABLE inline void compare_element(const Comparison& job, int64_t offset, T
   }
   const uint64_t bits = load_bits(job.output, job.dtype, index);
   const bool exact = stated.bound == Expected::kExactBits;
-  if (exact && bits == reinterpret_bits<uint64_t>(stated.value)) return;
-
   const double got = value_of(bits, job.dtype);
   const Expected expected = resolve(stated, job.dtype, job.tolerance);
+  const double plain = job.plain == nullptr
+                           ? expected.value
+                           : value_of(load_bits(job.plain, job.dtype, index), job.dtype);
+  const bool close =
+      got == plain || (is_finite(got) && fabs(got - plain) <= 1e-8 + 1e-3 * fabs(got));
+  tally.not_close += close ? 0 : 1;
+  if (exact && bits == reinterpret_bits<uint64_t>(stated.value)) return;
+
   const double error = fabs(got - expected.value);
   if (is_finite(error)) {
     tally.error_sum += error;

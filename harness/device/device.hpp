@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "device/comparison.hpp"
+#include "device/elementwise.hpp"
 #include "report/environment.hpp"
 #include "tasks/distribution.hpp"
 
@@ -83,6 +83,9 @@ class Device {
   /// Both are aligned to 16 bytes. Copies from the end if `backwards`.
   virtual void copy(Bytes to, const std::byte* from, bool backwards) = 0;
   virtual void generate(const InputRecipe& recipe, float* to) = 0;
+  /// Copies the view into row-major order, from the end if `backwards`.
+  virtual void gather(const View& from, Bytes to, bool backwards) = 0;
+  virtual void expect(const Nearness& near, int64_t first, int64_t count, Expected* expected) = 0;
 
   /// Per region, the offset of the first changed byte, or -1.
   virtual std::vector<int64_t> find_changes(std::span<const Watched> regions) = 0;

@@ -14,9 +14,8 @@ uint64_t poison_bits(uint32_t poison, kj_dtype dtype) {
 
 struct OutputCheck {
   Device& device;
-  const Problem& problem;
+  Problem& problem;
   const Stage& stage;
-  const CallFrame& frame;
   size_t output;
   uint32_t poison;
 
@@ -26,18 +25,18 @@ struct OutputCheck {
     Tally total;
     for (int64_t first = 0; first < spec().elements(); first += Stage::kChunk) {
       const int64_t count = std::min(Stage::kChunk, spec().elements() - first);
-      problem.expect(frame, output, first, count, stage.expected());
-      total.merge(
-          device.compare({stage.captures()[output].data, spec().dtype, first, count,
-                          stage.expected(), problem.tolerance(), poison_bits(poison, spec().dtype),
-                          spec().shape.empty() ? 1 : spec().shape.back()}));
+      problem.expect(output, first, count, stage.expected());
+      total.merge(device.compare(
+          {stage.captures()[output].data, spec().dtype, first, count, stage.expected(),
+           problem.tolerance(), poison_bits(poison, spec().dtype),
+           spec().shape.empty() ? 1 : spec().shape.back(), problem.plain_output(output)}));
     }
     return total;
   }
 
   Failure explain(const Tally& tally, int64_t call) const {
     const kj_dtype dtype = spec().dtype;
-    problem.expect(frame, output, tally.first_wrong, 1, stage.expected());
+    problem.expect(output, tally.first_wrong, 1, stage.expected());
     Expected stated{};
     device.download(&stated, {reinterpret_cast<std::byte*>(stage.expected()), sizeof stated});
     uint64_t bits = 0;
@@ -61,24 +60,25 @@ struct OutputCheck {
 
 }  // namespace
 
-Tally check_outputs(Device& device, const Problem& problem, const Stage& stage, uint32_t poison,
+Check check_outputs(Device& device, Problem& problem, const Stage& stage, uint32_t poison,
                     int64_t call) {
-  const CallFrame frame(problem.signature(), problem.params(),
-                        {stage.originals(), {}, stage.judge_workspace()}, device.stream());
-  problem.prepare(frame);
-  Tally total;
+  problem.prepare(stage);
+  Check found;
   for (size_t output = 0; output < problem.signature().outputs.size(); ++output) {
-    const OutputCheck check{device, problem, stage, frame, output, poison};
+    const OutputCheck check{device, problem, stage, output, poison};
     const Tally tally = check.tally();
-    if (tally.undefined > 0) {
-      throw Failure(Verdict::kSkipped,
-                    "these inputs lie outside the task's contract (a float32 sum overflows, or a "
-                    "divisor is zero), so no answer is right or wrong");
+    found.tally.merge(tally);
+    if (found.failure) continue;
+    if (tally.wrong > 0) {
+      found.failure = check.explain(tally, call);
+    } else if (tally.undefined > 0) {
+      found.failure =
+          Failure(Verdict::kSkipped,
+                  "these inputs lie outside the task's contract (a float32 sum overflows, or a "
+                  "divisor is zero), so no answer is right or wrong");
     }
-    if (tally.wrong > 0) throw check.explain(tally, call);
-    total.merge(tally);
   }
-  return total;
+  return found;
 }
 
 }  // namespace kjudge

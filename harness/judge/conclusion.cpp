@@ -9,6 +9,10 @@
 namespace kjudge {
 
 void conclude(Result& result) {
+  for (const CaseResult& one : result.cases) {
+    if (one.allclose && !one.edge_check)
+      result.allclose = result.allclose.value_or(true) && *one.allclose;
+  }
   const auto gravest = std::ranges::max_element(result.cases, {}, &CaseResult::verdict);
   if (gravest != result.cases.end() && is_failure(gravest->verdict)) {
     result.verdict = gravest->verdict;

@@ -5,117 +5,167 @@
 #include "device/host_info.hpp"
 #include "judge/case_result.hpp"
 #include "judge/failure.hpp"
-#include "judge/idle_watch.hpp"
-#include "judge/timing.hpp"
-#include "support/home.hpp"
-#include "support/stopwatch.hpp"
+#include "judge/model_problem.hpp"
+#include "judge/procedure.hpp"
+#include "judge/python_model.hpp"
+#include "judge/task_problem.hpp"
+#include "support/errors.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
 namespace {
 
+/// PyTorch's intermediate tensors and float64 copies, as a multiple of the judge's own memory.
+constexpr size_t kPythonMemoryFactor = 8;
+
 std::string in_bytes(size_t bytes) { return format_bytes(static_cast<double>(bytes)); }
 
-/// One call per poison. Tiny cases get more, since one draw there may well miss a fault.
-int64_t checked_calls(const CaseJob& job, const Signature& signature) {
-  constexpr size_t kTinyBytes = 4096;
-  constexpr size_t kHugeBytes = size_t{4} << 30;
-  int64_t calls = signature.bytes() <= kTinyBytes ? 8 : 3;
-  if (signature.bytes() > kHugeBytes) calls = 2;
-  if (job.under_tool) calls = 1;
-  return std::max(calls, job.least_calls);
-}
-
-/// Stops after about a second, so that any number of samples fits the case's time limit.
-Timing take_samples(Trial& trial, const CaseJob& job) {
-  if (job.role == Role::kFloor) trial.choose_floor();
-  Timing timing;
-  std::vector<double>& times_us = timing.samples.time_us;
-  const Stopwatch clock;
-  do {
-    times_us.push_back(trial.sample(job.role).time_us);
-  } while (std::ssize(times_us) < job.samples && clock.seconds() < 1);
-  timing.held = trial.held();
-  return timing;
-}
-
-void run_trial(Trial& trial, const CaseJob& job, const Signature& signature, CaseResult& result) {
-  // The baseline goes first, so that a broken reference shows before the submission is blamed.
-  if (!job.under_tool) trial.sample(Role::kBaseline);
-  while (trial.submission_calls() < checked_calls(job, signature)) trial.sample(Role::kSubmission);
-
-  const bool has_work = job.spec.timed && signature.inputs.front().elements() > 0;
-  if (job.samples > 0) {
-    result.timing = take_samples(trial, job);
-  } else if (has_work && job.timed) {
-    result.timing = time_case(trial, signature, result.seed, job.timeout_s);
-    result.warnings = timing_warnings(*result.timing, trial.asynchronous());
-  } else if (has_work && !job.under_tool) {
-    IdleWatch(trial).conclude();
-  } else if (job.spec.timed && job.timed) {
-    result.warnings.emplace_back("the inputs are empty, so there is nothing to time");
+HostRequest construction(const CaseJob& job) {
+  HostRequest request{.action = "construct", .timed = job.spec.timed};
+  if (job.reference) return request;
+  const Task& task = find_task(job.task);
+  for (size_t i = 0; i < task.parameters.size(); ++i) {
+    const Parameter& parameter = task.parameters[i];
+    request.params[parameter.name] = job.spec.params[i];
+    if (parameter.whole) request.whole_params.push_back(parameter.name);
+    if (job.spec.params[i] != parameter.default_value)
+      request.changed_params.push_back(parameter.name);
   }
-  result.errors = trial.errors();
+  return request;
 }
 
 }  // namespace
 
-Examiner::Examiner(const std::string& device)
+Examiner::Examiner(const std::string& device, const kjudge_host* host)
     : device_(open_device(device)),
       // The rest is for the allocator's rounding, kernel code, and what a submission allocates.
-      usable_bytes_(device_->free_bytes() / 100 * 95) {}
+      usable_bytes_(device_->free_bytes() / 100 * 95) {
+  if (host != nullptr) python_.emplace(*host);
+}
+
+const PythonHost& Examiner::python() const {
+  if (!python_) throw MachineError("this worker has no Python");
+  return *python_;
+}
 
 Environment Examiner::environment() const {
   Environment environment = device_->environment();
   const Environment host = host_environment();
   environment.host_cpu = host.host_cpu;
   environment.system = host.system;
+  if (python_)
+    environment.pytorch = python_->ask({.action = "versions"}, Party::kReference).versions;
   return environment;
 }
 
-StageSizes Examiner::plan_memory(const Problem& problem, Contestants& contestants,
-                                 CaseResult& result) const {
-  const Signature& signature = problem.signature();
-  const CallFrame frame(signature, problem.params(), {}, device_->stream());
-  StageSizes sizes;
-  const auto skip_if_too_large = [&] {
-    const size_t needed = Stage::bytes_needed(signature, sizes);
-    if (needed <= usable_bytes_) return;
-    result.needed_bytes = static_cast<int64_t>(needed);
-    throw Failure(Verdict::kSkipped,
-                  fmt::format("the case needs {} ({} bytes), and the device has {} to spare",
-                              in_bytes(needed), needed, in_bytes(usable_bytes_)));
-  };
-  skip_if_too_large();  // first without asking any module about sizes that it may overflow on
-  contestants.baseline_workspace_bytes = contestants.baseline.workspace_bytes(frame);
-  sizes.judge_workspace = std::max(contestants.baseline_workspace_bytes, problem.workspace_bytes());
-  skip_if_too_large();
+/// The adapter does this once, however often it is asked.
+void Examiner::open_reference(const CaseJob& job) const {
+  if (!job.reference) return;
+  python().ask({.action = "open_reference",
+                .path = job.reference->path,
+                .mode = job.reference->mode,
+                .seed = job.run_seed},
+               Party::kReference);
+}
 
-  const size_t room = usable_bytes_ - Stage::bytes_needed(signature, sizes);
-  sizes.submission_workspace = contestants.submission.workspace_bytes(frame);
-  if (sizes.submission_workspace <= room) return sizes;
-  if (!submission_) skip_if_too_large();
-  throw Failure(Verdict::kMemoryLimit,
-                fmt::format("it asks for a workspace of {}, and the device has {} to spare",
-                            in_bytes(sizes.submission_workspace), in_bytes(room)));
+std::optional<CaseResult> Examiner::load(const std::string& submission, const CaseJob& job) {
+  try {
+    open_reference(job);
+    if (python_) {
+      python_->ask({.action = "load", .path = submission, .task = job.task}, Party::kEntry);
+    } else {
+      module_.emplace(submission);
+    }
+    loaded_ = true;
+    return std::nullopt;
+  } catch (const Failure& failure) {
+    return CaseResult{.verdict = failure.verdict, .message = failure.what()};
+  } catch (const MachineError& error) {
+    std::string_view reason = error.what();
+    if (reason.starts_with(submission + ": ")) reason.remove_prefix(submission.size() + 2);
+    return CaseResult{.verdict = Verdict::kCompileError,
+                      .message = fmt::format("it compiled, but cannot be loaded: {}", reason)};
+  }
+}
+
+std::unique_ptr<Problem> Examiner::open_problem(const CaseJob& job, CaseResult& result) const {
+  if (python_) python_->ask({.action = "begin_case"}, Party::kReference);
+  if (!job.reference) return std::make_unique<TaskProblem>(*device_, find_task(job.task), job.spec);
+  open_reference(job);
+  auto problem = std::make_unique<ModelProblem>(python(), *device_, job.spec.id, result.seed);
+  describe_inputs(problem->signature(), result);
+  return problem;
+}
+
+std::unique_ptr<Callable> Examiner::bind_submission(const CaseJob& job, Problem& problem) const {
+  if (!loaded_) return problem.baseline();
+  if (module_) return module_->bind(problem.signature(), job.spec.params, device_->stream());
+  python().ask(construction(job), Party::kEntry);
+  return std::make_unique<PythonModel>(python(), *device_, problem.signature(), Party::kEntry);
+}
+
+void Examiner::require_room(const Signature& signature, const StageSizes& sizes,
+                            CaseResult& result) const {
+  const size_t needed = Stage::bytes_needed(signature, sizes);
+  if (needed <= usable_bytes_) return;
+  result.needed_bytes = static_cast<int64_t>(needed);
+  throw Failure(Verdict::kSkipped,
+                fmt::format("the case needs {} ({} bytes), and the device has {} to spare",
+                            in_bytes(needed), needed, in_bytes(usable_bytes_)));
 }
 
 void Examiner::examine(const CaseJob& job, const std::function<void(size_t)>& reserve,
                        CaseOutcome& outcome) {
-  const Problem problem(*device_, find_task(job.task), job.spec);
-  const Module baseline(builtin_module(device_->environment().device, job.task, "baseline"));
-  Contestants contestants{submission_ ? *submission_ : baseline, baseline, 0};
-  StageSizes sizes = plan_memory(problem, contestants, outcome.result);
-  sizes.guarded = !job.under_tool;
-  if (reserve && !device_->asynchronous()) reserve(Stage::bytes_needed(problem.signature(), sizes));
+  CaseResult& result = outcome.result;
+  // A PyTorch reference runs before its size is known, and is not the submission's to pay for.
+  if (reserve && job.reference) reserve(host_free_bytes() / 2);
+  const std::unique_ptr<Problem> problem = open_problem(job, result);
+  const Signature& signature = problem->signature();
+  StageSizes sizes{.guarded = !job.under_tool && !python_};
+  require_room(signature, sizes,
+               result);  // before any module is asked about sizes that overflow it
+  const std::unique_ptr<Callable> baseline = problem->baseline();
+  sizes.judge_workspace = std::max(baseline->workspace_bytes(), problem->workspace_bytes());
+  require_room(signature, sizes, result);
 
-  Stage stage(*device_, problem.signature(), sizes);
-  Trial trial(*device_, problem, stage, contestants, outcome.result.seed, !job.under_tool);
-  try {
-    run_trial(trial, job, problem.signature(), outcome.result);
-  } catch (...) {
+  const std::unique_ptr<Callable> submission = bind_submission(job, *problem);
+  const size_t room = usable_bytes_ - Stage::bytes_needed(signature, sizes);
+  sizes.submission_workspace = submission->workspace_bytes();
+  if (!loaded_) require_room(signature, sizes, result);
+  if (sizes.submission_workspace > room) {
+    throw Failure(Verdict::kMemoryLimit,
+                  fmt::format("it asks for a workspace of {}, and the device has {} to spare",
+                              in_bytes(sizes.submission_workspace), in_bytes(room)));
+  }
+  if (reserve && (job.reference || !device_->asynchronous())) {
+    reserve(std::min(Stage::bytes_needed(signature, sizes) * (python_ ? kPythonMemoryFactor : 1),
+                     usable_bytes_));
+  }
+
+  Stage stage(*device_, signature, sizes);
+  problem->calibrate(stage, result);
+  Trial trial(*device_, *problem, stage, {*submission, *baseline}, result.seed, !job.under_tool);
+  const auto note_calls = [&] {
     outcome.calls = trial.submission_calls();
+    if (python_) result.allclose = trial.allclose();
+  };
+  try {
+    run_trial(trial, job, signature, result);
+  } catch (...) {
+    note_calls();
     throw;
+  }
+  note_calls();
+  if (job.find_own_kernel)
+    outcome.own_kernel = python().ask({.action = "find_own_kernel"}, Party::kEntry).own_kernel;
+}
+
+bool Examiner::device_answers() const {
+  try {
+    device_->wait_idle();
+    return true;
+  } catch (const DeviceFault&) {
+    return false;
   }
 }
 
@@ -125,9 +175,10 @@ CaseOutcome Examiner::judge(const CaseJob& job, const std::function<void(size_t)
   const auto end = [&](Verdict verdict, const std::string& message, bool unclear) {
     result.verdict = verdict;
     result.message = message;
+    result.timing.reset();
     outcome.unclear = unclear;
     // What breaks a rule may have damaged the worker too, or left work running in it.
-    outcome.tainted = unclear || verdict == Verdict::kRuleViolation;
+    outcome.tainted = unclear || verdict == Verdict::kRuleViolation || !device_answers();
   };
   try {
     examine(job, reserve, outcome);
@@ -135,13 +186,17 @@ CaseOutcome Examiner::judge(const CaseJob& job, const std::function<void(size_t)
   } catch (const Failure& failure) {
     end(failure.verdict, failure.what(), failure.verdict == Verdict::kJudgeError);
     if (failure.verdict == Verdict::kWrongAnswer) result.mismatch = failure.mismatch;
+    // An entry shares its process with the reference, so it must not be able to cause a skip.
+    if (failure.verdict == Verdict::kSkipped && job.reference && outcome.calls > 0) {
+      end(Verdict::kJudgeError, failure.what(), true);
+    }
   } catch (const LaunchError& error) {
     end(Verdict::kRuntimeError,
         fmt::format("a launch or another CUDA call failed: {}", error.what()), false);
   } catch (const DeviceFault& error) {
     end(Verdict::kRuntimeError, fmt::format("the GPU reported: {}", error.what()), true);
   } catch (const OutOfMemory& error) {
-    end(submission_ ? Verdict::kMemoryLimit : Verdict::kSkipped,
+    end(loaded_ ? Verdict::kMemoryLimit : Verdict::kSkipped,
         fmt::format("the device has no memory left for the case: {}", error.what()), true);
   } catch (const std::exception& error) {
     end(Verdict::kJudgeError, error.what(), true);

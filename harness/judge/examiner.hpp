@@ -1,32 +1,40 @@
 // Judges cases inside the process that holds the device.
 #pragma once
 
+#include "judge/module.hpp"
 #include "judge/protocol.hpp"
+#include "judge/python_host.hpp"
 
 namespace kjudge {
 
 class Examiner {
  public:
   /// Throws MachineError, saying why the device cannot be used.
-  explicit Examiner(const std::string& device);
+  explicit Examiner(const std::string& device, const kjudge_host* host = nullptr);
 
   Environment environment() const;
 
-  /// Throws MachineError.
-  void load(const std::filesystem::path& submission) { submission_.emplace(submission); }
+  /// A module, or under a Python host an entry. The failure, if it cannot be loaded.
+  std::optional<CaseResult> load(const std::string& submission, const CaseJob& job);
 
   /// `reserve` is told how much host memory the case is about to take. Does not throw.
   CaseOutcome judge(const CaseJob& job, const std::function<void(size_t)>& reserve = {});
 
  private:
-  StageSizes plan_memory(const Problem& problem, Contestants& contestants,
-                         CaseResult& result) const;
+  const PythonHost& python() const;
+  void open_reference(const CaseJob& job) const;
+  std::unique_ptr<Problem> open_problem(const CaseJob& job, CaseResult& result) const;
+  std::unique_ptr<Callable> bind_submission(const CaseJob& job, Problem& problem) const;
+  void require_room(const Signature& signature, const StageSizes& sizes, CaseResult& result) const;
   void examine(const CaseJob& job, const std::function<void(size_t)>& reserve,
                CaseOutcome& outcome);
+  bool device_answers() const;
 
   std::unique_ptr<Device> device_;
   size_t usable_bytes_;  ///< measured before any submission ran, so that none can cause a skip
-  std::optional<Module> submission_;
+  std::optional<PythonHost> python_;
+  std::optional<Module> module_;
+  bool loaded_ = false;
 };
 
 }  // namespace kjudge

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "judge/conclusion.hpp"
 #include "judge/sanitize.hpp"
 #include "judge/shrink.hpp"
@@ -22,7 +24,8 @@ CaseJob replay_job(CaseJob job, const CaseOutcome& outcome) {
   return job;
 }
 
-void shrink(const Hearing& hearing, Referee& referee, CaseJob job, CaseResult& result) {
+/// True if it found a smaller shape, which fails in a fresh worker too.
+bool shrink(const Hearing& hearing, Referee& referee, CaseJob job, CaseResult& result) {
   hearing.progress("looking for a smaller failing shape");
   job.timeout_s = std::min(job.timeout_s, 2 * kShrinkBudgetS);
   int64_t calls = 0;
@@ -38,63 +41,111 @@ void shrink(const Hearing& hearing, Referee& referee, CaseJob job, CaseResult& r
   const Shape shape = shrink_shape(find_task(job.task), job.spec, [&](const Case& spec) {
     return clock.seconds() < kShrinkBudgetS && fails(spec);
   });
-  if (shape != job.spec.shape) {
+  const bool smaller = shape != job.spec.shape;
+  if (smaller) {
     // A submission that keeps state may have failed only because of all that went before.
     job.spec.shape = shape;
     referee.start_afresh();
-    if (!fails(job.spec)) return;
+    if (!fails(job.spec)) return false;
     job.least_calls = calls;
-    result.replay = hearing.replay(job, false);
+    result.replay = hearing.replay(job, Replay::kAlone);
   }
   if (result.mismatch) result.mismatch->smallest_shape = shape;
+  return smaller;
+}
+
+/// Shrinks the first wrong answer, and makes sure that the gravest failure's replay repeats it.
+void explain(const Hearing& hearing, Referee& referee, const std::vector<CaseJob>& replays,
+             Result& result) {
+  const auto position = [&](auto found) {
+    return static_cast<size_t>(found - result.cases.begin());
+  };
+  const size_t gravest = position(std::ranges::max_element(result.cases, {}, &CaseResult::verdict));
+  const size_t wrong =
+      position(std::ranges::find(result.cases, Verdict::kWrongAnswer, &CaseResult::verdict));
+  if (wrong < result.cases.size() && !replays[wrong].reference &&
+      shrink(hearing, referee, replays[wrong], result.cases[wrong]) && wrong == gravest) {
+    return;
+  }
+  // The first case has already run alone.
+  CaseResult& failed = result.cases[gravest];
+  if (gravest == 0 || failed.verdict < Verdict::kRuntimeError ||
+      failed.verdict > Verdict::kRuleViolation)
+    return;
+  referee.start_afresh();
+  if (is_failure(referee.attempt(replays[gravest]).result.verdict)) return;
+  failed.message +=
+      "\nIt did not fail when run alone, so look for a race or for state kept from earlier cases.";
+  failed.replay = hearing.replay(hearing.jobs[gravest], Replay::kWithEarlierCases);
+}
+
+/// After all the timing, which the search would disturb.
+void find_own_kernel(const Hearing& hearing, Referee& referee, Result& result) {
+  for (size_t i = result.cases.size(); i-- > 0;) {
+    if (result.cases[i].verdict != Verdict::kAccepted || element_count(result.cases[i].shape) == 0)
+      continue;
+    CaseJob job = hearing.jobs[i];
+    job.spec.timed = false;
+    job.least_calls = 0;
+    job.find_own_kernel = true;
+    result.own_kernel = referee.attempt(job).own_kernel;
+    return;
+  }
 }
 
 /// False if the submission could not even be loaded.
 bool judge_cases(const Hearing& hearing, std::unique_ptr<Worker> fresh, Result& result) {
   Referee referee(hearing.setup, hearing.module, std::move(fresh));
-  std::optional<std::pair<size_t, CaseJob>> first_wrong;
+  std::vector<CaseJob> replays;
   int broken_workers = 0;
   for (const CaseJob& job : hearing.jobs) {
     hearing.progress(
         fmt::format("{} ({} of {})", job.spec.id, result.cases.size() + 1, hearing.jobs.size()));
     CaseOutcome outcome = referee.judge(job);
     const Verdict verdict = outcome.result.verdict;
-    if (verdict == Verdict::kCompileError && result.cases.empty()) {
+    if ((verdict == Verdict::kCompileError || referee.load_failure()) && result.cases.empty()) {
       result.verdict = verdict;
       result.message = outcome.result.message;
+      if (verdict != Verdict::kCompileError && !outcome.result.printed.empty())
+        result.message += "\n" + outcome.result.printed;
       return false;
     }
-    if (is_failure(verdict))
-      outcome.result.replay = hearing.replay(replay_job(job, outcome), false);
-    if (outcome.result.mismatch && !first_wrong) {
-      first_wrong.emplace(result.cases.size(), replay_job(job, outcome));
-    }
+    replays.push_back(replay_job(job, outcome));
+    if (is_failure(verdict)) outcome.result.replay = hearing.replay(replays.back(), Replay::kAlone);
     result.cases.push_back(std::move(outcome.result));
     result.not_run.erase(result.not_run.begin());
     if (!is_failure(verdict)) continue;
     broken_workers += outcome.tainted ? 1 : 0;
-    if (hearing.fail_fast || verdict == Verdict::kTimeLimit || referee.load_failure() ||
-        broken_workers == kMostBrokenWorkers) {
+    if (hearing.fail_fast || verdict == Verdict::kTimeLimit || verdict == Verdict::kCompileError ||
+        referee.load_failure() || broken_workers == kMostBrokenWorkers) {
       break;
     }
   }
-  if (first_wrong) shrink(hearing, referee, first_wrong->second, result.cases[first_wrong->first]);
+  if (hearing.find_own_kernel) find_own_kernel(hearing, referee, result);
+  explain(hearing, referee, replays, result);
   return true;
 }
 
 /// The edge checks, or if there are none, whatever cases there are.
+bool is_for_sanitizer(const Result& result, const CaseResult& one, std::string_view tool) {
+  /// racecheck takes seconds for each million elements, and finds a race in the first block.
+  constexpr int64_t kMostRacecheckElements = 1 << 21;
+  if (one.verdict == Verdict::kSkipped || one.verdict == Verdict::kTimeLimit) return false;
+  if (result.cases.size() == 1) return true;
+  return one.edge_check == result.edge_checks &&
+         (tool != "racecheck" || element_count(one.shape) <= kMostRacecheckElements);
+}
+
 void run_sanitizers(const Hearing& hearing, const fs::path& sanitizer, Result& result) {
-  std::vector<CaseJob> jobs;
-  std::vector<CaseResult*> cases;
-  for (size_t i = 0; i < result.cases.size(); ++i) {
-    CaseResult& one = result.cases[i];
-    const bool hopeless = one.verdict == Verdict::kSkipped || one.verdict == Verdict::kTimeLimit;
-    if (hopeless || one.edge_check != result.edge_checks) continue;
-    jobs.push_back(hearing.jobs[i]);
-    cases.push_back(&one);
-  }
-  if (jobs.empty()) return;
   for (const std::string_view tool : kSanitizerTools) {
+    std::vector<CaseJob> jobs;
+    std::vector<CaseResult*> cases;
+    for (size_t i = 0; i < result.cases.size(); ++i) {
+      if (!is_for_sanitizer(result, result.cases[i], tool)) continue;
+      jobs.push_back(hearing.jobs[i]);
+      cases.push_back(&result.cases[i]);
+    }
+    if (jobs.empty()) continue;
     const auto finding =
         sanitize(sanitizer, tool, hearing.setup, hearing.module, jobs, [&](const CaseJob& job) {
           hearing.progress(fmt::format("{} under {}", job.spec.id, tool));
@@ -105,7 +156,7 @@ void run_sanitizers(const Hearing& hearing, const fs::path& sanitizer, Result& r
     one.message += (one.message.empty() ? "" : "\n") + finding->message;
     one.verdict = std::max(one.verdict, finding->verdict);
     one.timing.reset();
-    one.replay = hearing.replay(jobs[finding->job], true);
+    one.replay = hearing.replay(jobs[finding->job], Replay::kSanitized);
     return;
   }
 }

@@ -5,16 +5,23 @@
 
 namespace kjudge {
 
+enum class Replay {
+  kAlone,  ///< the job may differ from its case in shape and calls
+  kSanitized,
+  kWithEarlierCases,
+};
+
 struct Hearing {
   WorkerSetup setup;
   fs::path module;
   std::vector<CaseJob> jobs;
   bool fail_fast = false;
+  bool find_own_kernel = false;
   std::optional<fs::path> sanitizer;
   /// Told what is being done, such as "32x64x56x56 (3 of 40)".
   std::function<void(const std::string&)> progress;
-  /// The command that runs this job alone. It may differ from its case in shape and calls.
-  std::function<std::string(const CaseJob&, bool sanitized)> replay;
+  /// The command that runs the job again.
+  std::function<std::string(const CaseJob&, Replay)> replay;
 };
 
 /// Fills in the result's cases and verdict. If it throws, the result holds the finished cases.

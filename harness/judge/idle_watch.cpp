@@ -38,7 +38,7 @@ void IdleWatch::conclude() {
   if (excess_us(0.25) < kMarginUs) return;
   throw Failure(Verdict::kRuleViolation,
                 fmt::format("the GPU stays busy for about {:.0f} µs after the call has ended; make "
-                            "call->stream wait for every other stream",
+                            "the default stream wait for every other stream",
                             excess_us(0.5)));
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "judge/failure.hpp"
+#include "support/shared_library.hpp"
 
 namespace kjudge {
 namespace {
@@ -22,26 +23,7 @@ auto catching(std::string_view function, Body body) {
   }
 }
 
-}  // namespace
-
-Module::Module(const std::filesystem::path& path)
-    : library_(path),
-      solve_(library_.find<decltype(kj_solve)>("kj_solve")),
-      workspace_bytes_(library_.find<decltype(kj_workspace_bytes)>("kj_workspace_bytes")) {
-  if (solve_ == nullptr) {
-    throw MachineError(
-        "it does not define kj_solve; include <kjudge.h>, and outside any namespace define "
-        "kj_status kj_solve(const kj_call* call)");
-  }
-}
-
-size_t Module::workspace_bytes(const CallFrame& frame) const {
-  if (workspace_bytes_ == nullptr) return 0;
-  return catching("kj_workspace_bytes", [&] { return workspace_bytes_(frame.get()); });
-}
-
-void Module::solve(const CallFrame& frame) const {
-  const int status = catching("kj_solve", [&] { return static_cast<int>(solve_(frame.get())); });
+void check_status(int status, const CallFrame& frame) {
   if (status == KJ_OK) return;
   const std::string reason = frame.message().empty() ? "" : ": " + frame.message();
   if (status == KJ_UNSUPPORTED) {
@@ -51,6 +33,59 @@ void Module::solve(const CallFrame& frame) const {
                 status == KJ_FAILED
                     ? "kj_solve failed" + reason
                     : fmt::format("kj_solve returned {}, which is not a kj_status", status));
+}
+
+}  // namespace
+
+class Module::Bound final : public Callable {
+ public:
+  Bound(const Module& module, Signature signature, Params params, void* stream)
+      : module_(module),
+        signature_(std::move(signature)),
+        params_(std::move(params)),
+        stream_(stream) {}
+
+  size_t workspace_bytes() const override {
+    if (module_.workspace_bytes_ == nullptr) return 0;
+    const CallFrame frame(signature_, params_, {}, stream_);
+    return catching("kj_workspace_bytes", [&] { return module_.workspace_bytes_(frame.get()); });
+  }
+
+  uint32_t get_ready(const Addresses& addresses, uint32_t poison) override {
+    frame_ = std::make_unique<CallFrame>(signature_, params_, addresses, stream_);
+    return poison;
+  }
+
+  void call() override {
+    check_status(
+        catching("kj_solve", [&] { return static_cast<int>(module_.solve_(frame_->get())); }),
+        *frame_);
+  }
+
+  std::vector<View> finish() override { return {}; }
+
+ private:
+  Module module_;
+  Signature signature_;
+  Params params_;
+  void* stream_;
+  std::unique_ptr<CallFrame> frame_;
+};
+
+Module::Module(const std::filesystem::path& path) {
+  const SharedLibrary library(path);
+  solve_ = library.find<decltype(kj_solve)>("kj_solve");
+  workspace_bytes_ = library.find<decltype(kj_workspace_bytes)>("kj_workspace_bytes");
+  if (solve_ == nullptr) {
+    throw MachineError(
+        "it does not define kj_solve; include <kjudge.h>, and outside any namespace define "
+        "kj_status kj_solve(const kj_call* call)");
+  }
+}
+
+std::unique_ptr<Callable> Module::bind(const Signature& signature, const Params& params,
+                                       void* stream) const {
+  return std::make_unique<Bound>(*this, signature, params, stream);
 }
 
 }  // namespace kjudge

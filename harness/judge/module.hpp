@@ -1,22 +1,23 @@
 // A compiled submission: ours or anyone's.
 #pragma once
 
-#include "judge/call_frame.hpp"
-#include "support/shared_library.hpp"
+#include <filesystem>
+
+#include "judge/callable.hpp"
 
 namespace kjudge {
 
 class Module {
  public:
-  /// Throws MachineError if it cannot be loaded, or has no kj_solve.
+  /// Throws MachineError if it cannot be loaded, or has no kj_solve. It stays loaded for good.
   explicit Module(const std::filesystem::path& path);
 
-  // Both throw Failure if the module declines, fails or throws.
-  size_t workspace_bytes(const CallFrame& frame) const;
-  void solve(const CallFrame& frame) const;
+  std::unique_ptr<Callable> bind(const Signature& signature, const Params& params,
+                                 void* stream) const;
 
  private:
-  SharedLibrary library_;
+  class Bound;
+
   decltype(kj_solve)* solve_;
   decltype(kj_workspace_bytes)* workspace_bytes_;
 };

@@ -1,34 +1,32 @@
 // One case as the judge sees it: tensors, a way to draw inputs, and the right answer for them.
 #pragma once
 
-#include "judge/call_frame.hpp"
-#include "support/shared_library.hpp"
-#include "tasks/case.hpp"
+#include "judge/callable.hpp"
+#include "judge/stage.hpp"
+#include "report/record.hpp"
 
 namespace kjudge {
 
+/// Any method may throw Failure.
 class Problem {
  public:
-  Problem(Device& device, const Task& task, const Case& spec);
+  virtual ~Problem() = default;
 
-  const Signature& signature() const { return geometry_.signature; }
-  const Params& params() const { return spec_.params; }
-  Tolerance tolerance() const { return spec_.tolerance.value_or(Tolerance()); }
-
-  void draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) const;
-
+  virtual const Signature& signature() const = 0;
+  virtual std::unique_ptr<Callable> baseline() = 0;
   /// The workspace that the reference needs.
-  size_t workspace_bytes() const;
-  /// Once per set of inputs, before `expect`.
-  void prepare(const CallFrame& frame) const;
-  void expect(const CallFrame& frame, size_t output, int64_t first, int64_t count,
-              Expected* expected) const;
+  virtual size_t workspace_bytes() const { return 0; }
+  virtual Tolerance tolerance() const { return {}; }
 
- private:
-  Device& device_;
-  Case spec_;
-  Geometry geometry_;
-  SharedLibrary reference_;
+  /// Once, before any call. It may add warnings to the result.
+  virtual void calibrate(Stage& /*stage*/, CaseResult& /*result*/) {}
+
+  virtual void draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) = 0;
+  /// Once per set of inputs, before `expect`. The inputs are the stage's originals.
+  virtual void prepare(const Stage& stage) = 0;
+  virtual void expect(size_t output, int64_t first, int64_t count, Expected* expected) = 0;
+  /// The reference's output in the output's own dtype, where there is one.
+  virtual const void* plain_output(size_t /*output*/) const { return nullptr; }
 };
 
 }  // namespace kjudge

@@ -20,7 +20,14 @@ void fields(auto& visit, Case& it) {
   visit("timed", it.timed);
 }
 
+void fields(auto& visit, ModelReference& it) {
+  visit("path", it.path);
+  visit("mode", it.mode);
+}
+
 void fields(auto& visit, CaseJob& it) {
+  visit("reference", it.reference);
+  visit("find_own_kernel", it.find_own_kernel);
   visit("task", it.task);
   visit("spec", it.spec);
   visit("run_seed", it.run_seed);
@@ -34,7 +41,7 @@ void fields(auto& visit, CaseJob& it) {
 
 void fields(auto& visit, Request& it) {
   visit("load", it.load);
-  visit("judge", it.judge);
+  visit("job", it.job);
 }
 
 void fields(auto& visit, CaseOutcome& it) {
@@ -42,6 +49,7 @@ void fields(auto& visit, CaseOutcome& it) {
   visit("tainted", it.tainted);
   visit("unclear", it.unclear);
   visit("calls", it.calls);
+  visit("own_kernel", it.own_kernel);
 }
 
 void fields(auto& visit, Reply& it) {
@@ -49,6 +57,8 @@ void fields(auto& visit, Reply& it) {
   visit("environment", it.environment);
   visit("reserved_bytes", it.reserved_bytes);
   visit("outcome", it.outcome);
+  visit("load_failure", it.load_failure);
+  visit("building", it.building);
 }
 
 std::string format_message(const Request& request) { return compact(encode(request)); }

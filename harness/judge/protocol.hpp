@@ -7,23 +7,34 @@
 
 namespace kjudge {
 
+/// A PyTorch reference. Its cases are the variants of its inputs, and have nothing but an id.
+struct ModelReference {
+  std::string path;
+  std::string mode;  ///< "train" or "eval"
+};
+
+inline constexpr std::string_view kDeclaredInputs = "declared";
+
 struct CaseJob {
   std::string task;
+  std::optional<ModelReference> reference;
   Case spec;
   uint64_t run_seed = 0;
   bool timed = false;
   int64_t least_calls = 0;
   double timeout_s = 0;
   bool under_tool = false;  ///< a profiler or sanitizer is watching: no holds, guards or baseline
+  bool find_own_kernel = false;  ///< afterwards, see whether a Python entry has a kernel
   /// For `kjudge bench`: up to this many samples of one role, in place of the timing protocol.
   int64_t samples = 0;
   Role role = Role::kSubmission;
 };
 
-/// One of the two is set. A worker that has loaded no submission judges the baseline in its place.
+/// To load a submission for the job, or else to judge the job. A worker that has loaded no
+/// submission judges the baseline in its place.
 struct Request {
   std::optional<std::string> load;
-  std::optional<CaseJob> judge;
+  CaseJob job;
 };
 
 struct CaseOutcome {
@@ -31,14 +42,18 @@ struct CaseOutcome {
   bool tainted = false;  ///< the worker must not be used again
   bool unclear = false;  ///< the failure may be the judge's or the machine's
   int64_t calls = 0;     ///< how often the submission was called
+  std::optional<bool> own_kernel;
 };
 
 /// A worker opens with its environment or an error.
 struct Reply {
   std::optional<std::string> error;
   std::optional<Environment> environment;
-  std::optional<int64_t> reserved_bytes;  ///< host memory for the case; the outcome is yet to come
+  std::optional<CaseResult> load_failure;
   std::optional<CaseOutcome> outcome;
+  // Either of these is a notice: the answer is yet to come.
+  std::optional<int64_t> reserved_bytes;  ///< host memory for the case
+  std::optional<bool> building;
 };
 
 std::string format_message(const Request& request);

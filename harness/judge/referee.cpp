@@ -20,7 +20,7 @@ void Referee::start_afresh() {
 }
 
 CaseOutcome Referee::attempt(const CaseJob& job) {
-  if (!loaded_) load_failure_ = worker().load(module_, job.timeout_s);
+  if (!loaded_) load_failure_ = worker().load(module_, job);
   loaded_ = true;
   CaseOutcome outcome{blank_result(job), /*tainted=*/true};
   if (load_failure_) {
@@ -41,7 +41,7 @@ void Referee::place_blame(const CaseJob& job, CaseOutcome& outcome) {
   const Stopwatch clock;
   CaseJob again = job;
   again.timed = job.timed && outcome.result.verdict == Verdict::kJudgeError;
-  again.least_calls = 0;
+
   const CaseOutcome control = witness.judge(again);
   const double control_s = clock.seconds();
   if (control.tainted) start_afresh();
@@ -50,7 +50,8 @@ void Referee::place_blame(const CaseJob& job, CaseOutcome& outcome) {
   if (control.result.verdict == Verdict::kSkipped) {
     result = control.result;
   } else if (control.result.verdict != Verdict::kAccepted) {
-    result.verdict = Verdict::kJudgeError;
+    // We made up a reference's edge checks, so they cannot be held against it.
+    result.verdict = job.reference && !job.spec.timed ? Verdict::kSkipped : Verdict::kJudgeError;
     result.message = "the case fails without the submission too: " + control.result.message;
   } else if (result.verdict == Verdict::kTimeLimit && control_s > job.timeout_s / 2) {
     result.verdict = Verdict::kJudgeError;

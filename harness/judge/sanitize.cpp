@@ -9,8 +9,14 @@ namespace kjudge {
 namespace {
 
 constexpr std::string_view kPrefix = "=========";
-/// Instrumented kernels run tens of times slower.
-constexpr double kSlowdown = 10;
+
+CaseJob slowed(CaseJob job) {
+  constexpr double kSlowdown = 10;  // instrumented kernels run tens of times slower
+  job.under_tool = true;
+  job.timed = false;
+  job.timeout_s *= kSlowdown;
+  return job;
+}
 
 }  // namespace
 
@@ -38,17 +44,14 @@ std::optional<Finding> sanitize(const fs::path& sanitizer, std::string_view tool
                 "--kernel-name-exclude", "kns=6kjudge3gpu", "--kernel-name-exclude",
                 "kns=6kjudge9reference"};
   Worker worker(setup);
-  if (const auto failure = worker.load(module, jobs.front().timeout_s * kSlowdown)) {
+  if (const auto failure = worker.load(module, slowed(jobs.front()))) {
     throw MachineError("under compute-sanitizer, " + failure->message);
   }
   size_t index = 0;
   std::string printed;
   std::optional<Finding> failure;
   for (; index < jobs.size(); ++index) {
-    CaseJob job = jobs[index];
-    job.under_tool = true;
-    job.timed = false;
-    job.timeout_s *= kSlowdown;
+    const CaseJob job = slowed(jobs[index]);
     starting(job);
     const CaseOutcome outcome = worker.judge(job);
     printed = worker.output().head;

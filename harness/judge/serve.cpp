@@ -6,7 +6,9 @@
 #include <iostream>
 
 #include "judge/examiner.hpp"
+#include "submission/build_cache.hpp"
 #include "support/descriptor.hpp"
+#include "support/text.hpp"
 
 namespace kjudge {
 namespace {
@@ -39,35 +41,52 @@ class Channel {
   pid_t owner_ = ::getpid();
 };
 
+const Channel* open_channel = nullptr;
+
 Reply answer(Examiner& examiner, const Request& request, const Channel& channel) {
-  Reply reply;
-  if (request.judge) {
-    reply.outcome = examiner.judge(*request.judge, [&](size_t bytes) {
-      Reply notice;
-      notice.reserved_bytes = static_cast<int64_t>(bytes);
-      channel.send(notice);
-    });
-    return reply;
-  }
-  try {
-    examiner.load(request.load.value_or(""));
-  } catch (const MachineError& error) {
-    reply.error = error.what();
-  }
-  return reply;
+  if (request.load) return {.load_failure = examiner.load(*request.load, request.job)};
+  return {.outcome = examiner.judge(request.job, [&](size_t bytes) {
+    channel.send({.reserved_bytes = static_cast<int64_t>(bytes)});
+  })};
 }
 
 }  // namespace
 }  // namespace kjudge
 
-int kjudge_serve(const char* device, int channel_number) {
+void kjudge_building(int begins) {
+  if (kjudge::open_channel != nullptr) kjudge::open_channel->send({.building = begins != 0});
+}
+
+const char* kjudge_find_build(const char* key, const char* path) try {
+  static std::string name;
+  const auto entry = kjudge::BuildCache::from_environment().find(key);
+  if (!entry) return nullptr;
+  kjudge::write_file_atomically(path, entry->module);
+  name = entry->printed;
+  return name.c_str();
+} catch (const std::exception&) {
+  return nullptr;
+}
+
+void kjudge_store_build(const char* key, const char* path, const char* name,
+                        const char* inputs) try {
   using namespace kjudge;
-  const Channel channel(channel_number);
+  CacheEntry entry{{}, name, read_file(path, SIZE_MAX)};
+  for (const std::string& input : split(inputs, '\n')) entry.inputs[input] = fingerprint(input);
+  BuildCache::from_environment().store(key, entry);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "the build was not cached: %s\n", error.what());
+}
+
+int kjudge_serve(const char* device, int channel_number, const kjudge_host* host) {
+  using namespace kjudge;
+  static const Channel channel(channel_number);
+  open_channel = &channel;
   // By lines, so that what a submission printed before it crashed is not lost in a buffer.
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   Reply greeting;
   try {
-    Examiner examiner(device);
+    Examiner examiner(device, host);
     greeting.environment = examiner.environment();
     channel.send(greeting);
     while (const auto request = channel.receive())

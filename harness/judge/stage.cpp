@@ -70,12 +70,27 @@ void Stage::reset(Bytes workspace, uint32_t poison) {
   device_.fill(workspace, poison);
 }
 
-void Stage::capture(bool backwards) {
-  for (size_t i = 0; i < outputs_.size(); ++i)
-    device_.copy(captures_[i], outputs_[i].data, backwards);
+void Stage::capture(std::vector<View> own_outputs, bool backwards) {
+  own_outputs_ = std::move(own_outputs);
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    if (own_outputs_.empty()) {
+      device_.copy(captures_[i], outputs_[i].data, backwards);
+    } else {
+      device_.gather(own_outputs_[i], captures_[i], backwards);
+    }
+  }
+}
+
+void Stage::allow_writes(size_t input) {
+  for (Watched& region : watched_) {
+    if (region.original == originals_.at(input).data) region.bytes.size = 0;
+  }
 }
 
 std::optional<std::string> Stage::find_trespass() {
+  // The second look at a callable's own outputs goes through ours, which it has not used.
+  for (size_t i = 0; i < own_outputs_.size(); ++i)
+    device_.gather(own_outputs_[i], outputs_[i], false);
   const std::vector<int64_t> offsets = device_.find_changes(watched_);
   const auto found = std::ranges::find_if(offsets, [](int64_t offset) { return offset >= 0; });
   if (found == offsets.end()) return std::nullopt;
@@ -92,8 +107,8 @@ std::optional<std::string> Stage::find_trespass() {
     return fmt::format("it changed input {}, which is read-only, at element {}", name, at);
   }
   return fmt::format("output {} was still being written after the call had ended; {}", name,
-                     device_.asynchronous() ? "make call->stream wait for every other stream"
-                                            : "join every thread before kj_solve returns");
+                     device_.asynchronous() ? "make the default stream wait for every other stream"
+                                            : "join every thread before the call returns");
 }
 
 }  // namespace kjudge

@@ -34,7 +34,11 @@ class Stage {
 
   /// Queues the originals into the live inputs, and poison into the outputs and the workspace.
   void reset(Bytes workspace, uint32_t poison);
-  void capture(bool backwards);
+  /// `own_outputs` are a callable's, if it did not write to ours. They must last until
+  /// find_trespass.
+  void capture(std::vector<View> own_outputs, bool backwards);
+  /// For an input that the reference itself writes to.
+  void allow_writes(size_t input);
 
   /// What was written that must not be, in words: an input, a guard band, or an output after its
   /// capture.
@@ -63,6 +67,7 @@ class Stage {
   Bytes judge_workspace_;
   Bytes submission_workspace_;
   Expected* expected_ = nullptr;
+  std::vector<View> own_outputs_;
 };
 
 }  // namespace kjudge

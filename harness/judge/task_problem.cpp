@@ -1,16 +1,29 @@
-#include "judge/problem.hpp"
+#include "judge/task_problem.hpp"
 
+#include "judge/module.hpp"
 #include "support/home.hpp"
 
 namespace kjudge {
 
-Problem::Problem(Device& device, const Task& task, const Case& spec)
+TaskProblem::TaskProblem(Device& device, const Task& task, const Case& spec)
     : device_(device),
+      task_(task),
       spec_(spec),
       geometry_(case_geometry(task, spec)),
       reference_(builtin_module(device.environment().device, task.name, "reference")) {}
 
-void Problem::draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) const {
+std::unique_ptr<Callable> TaskProblem::baseline() {
+  return Module(builtin_module(device_.environment().device, task_.name, "baseline"))
+      .bind(signature(), spec_.params, device_.stream());
+}
+
+size_t TaskProblem::workspace_bytes() const {
+  auto* function = reference_.find<decltype(kj_workspace_bytes)>("kj_workspace_bytes");
+  if (function == nullptr) return 0;
+  return function(CallFrame(signature(), spec_.params, {}, device_.stream()).get());
+}
+
+void TaskProblem::draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     const InputRecipe recipe{spec_.distribution, seed, static_cast<int32_t>(i),
                              signature().inputs[i].elements(), geometry_.lines};
@@ -18,21 +31,17 @@ void Problem::draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) const
   }
 }
 
-size_t Problem::workspace_bytes() const {
-  auto* function = reference_.find<decltype(kj_workspace_bytes)>("kj_workspace_bytes");
-  if (function == nullptr) return 0;
-  return function(CallFrame(signature(), params(), {}, device_.stream()).get());
-}
-
-void Problem::prepare(const CallFrame& frame) const {
+void TaskProblem::prepare(const Stage& stage) {
+  frame_ = std::make_unique<CallFrame>(signature(), spec_.params,
+                                       Addresses{stage.originals(), {}, stage.judge_workspace()},
+                                       device_.stream());
   auto* function = reference_.find<decltype(kj_reference_prepare)>("kj_reference_prepare");
-  if (function != nullptr) function(frame.get());
+  if (function != nullptr) function(frame_->get());
 }
 
-void Problem::expect(const CallFrame& frame, size_t output, int64_t first, int64_t count,
-                     Expected* expected) const {
+void TaskProblem::expect(size_t output, int64_t first, int64_t count, Expected* expected) {
   reference_.require<decltype(kj_reference_expect)>("kj_reference_expect")(
-      frame.get(), static_cast<int32_t>(output), first, count, expected);
+      frame_->get(), static_cast<int32_t>(output), first, count, expected);
 }
 
 }  // namespace kjudge

@@ -1,6 +1,7 @@
 #include "judge/timing.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "judge/idle_watch.hpp"
@@ -25,6 +26,14 @@ Ratio speedup_of(const Samples& samples) {
   return ratio_of(trimmed_mean(samples.baseline_us), trimmed_mean(samples.time_us));
 }
 
+/// How much the trimming took off the mean. The one slowest sample may be the machine's doing.
+double trimmed_away(std::vector<double> samples) {
+  if (samples.size() < kUsualLeastRounds) return 1;
+  samples.erase(std::ranges::max_element(samples));
+  return std::reduce(samples.begin(), samples.end()) / static_cast<double>(samples.size()) /
+         trimmed_mean(samples).value;
+}
+
 /// Why to stop, or "".
 std::string stop_reason(const Samples& samples, double elapsed_s, double timeout_s) {
   const size_t rounds = samples.time_us.size();
@@ -34,7 +43,7 @@ std::string stop_reason(const Samples& samples, double elapsed_s, double timeout
   }
   // Looking after every round would stop on lucky streaks, and narrow the interval unduly.
   if (rounds % 10 == 0 && speedup_of(samples).half_width() <= kTightShare) return "interval";
-  return elapsed_s > kBudgetS || rounds >= kMostRounds ? "budget" : "";
+  return elapsed_s > std::min(kBudgetS, timeout_s / 4) || rounds >= kMostRounds ? "budget" : "";
 }
 
 }  // namespace
@@ -87,23 +96,33 @@ Timing time_case(Trial& trial, const Signature& signature, uint64_t seed, double
   Timing timing = take_rounds(
       {sample, [&] { return trial.held(); }, [&] { return clock.seconds(); }}, seed, timeout_s);
   watch.conclude();
-  timing.elements_per_s =
-      static_cast<double>(signature.inputs.front().elements()) / timing.time_us * 1e6;
-  timing.bandwidth_gb_s = static_cast<double>(signature.bytes()) / timing.time_us / 1e3;
+  add_rates(timing, signature);
   return timing;
+}
+
+void add_rates(Timing& timing, const Signature& signature) {
+  timing.elements_per_s = static_cast<double>(signature.items()) / timing.time_us * 1e6;
+  timing.bandwidth_gb_s = static_cast<double>(signature.bytes()) / timing.time_us / 1e3;
 }
 
 std::vector<std::string> timing_warnings(const Timing& timing, bool on_gpu) {
   constexpr double kWellUnderFloor = 1.25;
+  constexpr double kUneven = 1.25;
   constexpr double kWideShare = 0.1;
   constexpr double kSlowHostUs = 200;
   /// On the host, shorter times than this are decided by which cache holds the data.
   constexpr double kLeastHostFloorUs = 1000;
   std::vector<std::string> warnings;
-  if (timing.share_of_floor > kWellUnderFloor && (on_gpu || timing.floor_us > kLeastHostFloorUs)) {
+  // A problem that need not read all its inputs has its baseline under the floor too.
+  if (timing.share_of_floor > kWellUnderFloor && timing.baseline_us >= timing.floor_us &&
+      (on_gpu || timing.floor_us > kLeastHostFloorUs)) {
     warnings.emplace_back(
         "the time is well under the floor; read the source for work outside the timer before you "
         "quote it");
+  }
+  if (trimmed_away(timing.samples.time_us) > kUneven * trimmed_away(timing.samples.baseline_us)) {
+    warnings.emplace_back(
+        "a few calls take far longer than the rest, and the trimmed mean leaves them out");
   }
   if (on_gpu && !timing.held) {
     warnings.emplace_back(

@@ -20,6 +20,9 @@ Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s);
 /// Times a case whose kernels are warm. Throws what the trial throws.
 Timing time_case(Trial& trial, const Signature& signature, uint64_t seed, double timeout_s);
 
+/// Throughput and bandwidth, from the time.
+void add_rates(Timing& timing, const Signature& signature);
+
 /// What a reader should know before quoting the time.
 std::vector<std::string> timing_warnings(const Timing& timing, bool on_gpu);
 

@@ -8,6 +8,7 @@
 #include "judge/checker.hpp"
 #include "judge/failure.hpp"
 #include "judge/statistics.hpp"
+#include "support/shared_library.hpp"
 
 namespace kjudge {
 namespace {
@@ -25,7 +26,7 @@ int64_t tolerated_expiries(int64_t calls) { return 2 + calls / 20; }
 
 }  // namespace
 
-Trial::Trial(Device& device, const Problem& problem, Stage& stage, const Contestants& contestants,
+Trial::Trial(Device& device, Problem& problem, Stage& stage, const Contestants& contestants,
              uint64_t seed, bool may_hold)
     : device_(device),
       problem_(problem),
@@ -62,23 +63,22 @@ Reading Trial::call_floor(SamplePlan plan) {
 
 Reading Trial::call_kernel(Role role, SamplePlan plan) {
   const bool submitted = role == Role::kSubmission;
+  Callable& callable = submitted ? contestants_.submission : contestants_.baseline;
   const int64_t call = history_.at(static_cast<size_t>(role)).calls;
-  const uint32_t poison = kPoisons.at(static_cast<size_t>(call - 1) % kPoisons.size());
-  const Bytes workspace =
-      submitted ? stage_.submission_workspace()
-                : Bytes{stage_.judge_workspace().data, contestants_.baseline_workspace_bytes};
-  const CallFrame frame(problem_.signature(), problem_.params(),
-                        {stage_.inputs(), stage_.outputs(), workspace}, device_.stream());
-  // A call's inputs depend on its number alone, so a replay finds them whatever the interleaving.
-  problem_.draw_inputs(mix(mix(seed_, static_cast<uint64_t>(role)), static_cast<uint64_t>(call)),
-                       stage_.originals());
-
+  const Bytes workspace = submitted
+                              ? stage_.submission_workspace()
+                              : Bytes{stage_.judge_workspace().data, callable.workspace_bytes()};
+  uint32_t poison = kPoisons.at(static_cast<size_t>(call - 1) % kPoisons.size());
   plan.name = submitted ? "kj_solve" : "baseline";
   plan.prepare = [&] { stage_.reset(workspace, poison); };
-  plan.call = [&] { (submitted ? contestants_.submission : contestants_.baseline).solve(frame); };
+  plan.call = [&] { callable.call(); };
   // From either end in turn, so that late work cannot stay ahead of the capture.
-  plan.capture = [&] { stage_.capture(/*backwards=*/call % 2 == 0); };
+  plan.capture = [&] { stage_.capture(callable.finish(), /*backwards=*/call % 2 == 0); };
   try {
+    // A call's inputs depend on its number alone, so a replay finds them whatever the interleaving.
+    problem_.draw_inputs(mix(mix(seed_, static_cast<uint64_t>(role)), static_cast<uint64_t>(call)),
+                         stage_.originals());
+    poison = callable.get_ready({stage_.inputs(), stage_.outputs(), workspace}, poison);
     const Reading reading = [&] {
       const FloatModeGuard guard;
       return device_.take_sample(plan);
@@ -88,33 +88,29 @@ Reading Trial::call_kernel(Role role, SamplePlan plan) {
                     "it left a persisting-L2 window on the stream, which would keep the next "
                     "call's data in the cache");
     }
-    const Tally tally = inspect(poison, call);
-    if (submitted) tally_.merge(tally);
+    inspect(role, poison, call);
     return reading;
   } catch (const Failure& failure) {
-    if (submitted || failure.verdict == Verdict::kSkipped) throw;
+    if (submitted || failure.verdict == Verdict::kSkipped ||
+        failure.verdict == Verdict::kJudgeError)
+      throw;
     throw Failure(Verdict::kJudgeError, fmt::format("the baseline failed: {}", failure.what()));
   }
 }
 
-/// A broken rule is the deeper cause of a wrong answer, so it is looked for either way.
-Tally Trial::inspect(uint32_t poison, int64_t call) {
-  const auto check_rules = [&] {
-    if (const auto trespass = stage_.find_trespass())
-      throw Failure(Verdict::kRuleViolation, *trespass);
-  };
-  Tally tally;
-  try {
-    tally = check_outputs(device_, problem_, stage_, poison, call);
-  } catch (const Failure& failure) {
-    // A thread that was left running may not have written anything yet.
-    constexpr std::chrono::milliseconds kGrace(2);
-    if (failure.mismatch && !device_.asynchronous()) std::this_thread::sleep_for(kGrace);
-    check_rules();
-    throw;
+void Trial::inspect(Role role, uint32_t poison, int64_t call) {
+  const Check check = check_outputs(device_, problem_, stage_, poison, call);
+  if (role == Role::kSubmission) {
+    tally_.merge(check.tally);
+    if (call == 1) allclose_ = check.tally.not_close == 0;
   }
-  check_rules();
-  return tally;
+  // A thread that was left running may not have written anything yet.
+  constexpr std::chrono::milliseconds kGrace(2);
+  if (check.failure && !device_.asynchronous()) std::this_thread::sleep_for(kGrace);
+  // A broken rule is the deeper cause of a wrong answer, so it comes first.
+  if (const auto trespass = stage_.find_trespass())
+    throw Failure(Verdict::kRuleViolation, *trespass);
+  if (check.failure) throw Failure(*check.failure);
 }
 
 void Trial::choose_floor() {

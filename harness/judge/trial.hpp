@@ -1,7 +1,6 @@
 // The calls of one case. There is one kind of call: on fresh inputs, timed, and then checked.
 #pragma once
 
-#include "judge/module.hpp"
 #include "judge/problem.hpp"
 #include "judge/stage.hpp"
 #include "report/record.hpp"
@@ -11,14 +10,13 @@ namespace kjudge {
 enum class Role : int32_t { kSubmission, kBaseline, kFloor };
 
 struct Contestants {
-  const Module& submission;
-  const Module& baseline;
-  size_t baseline_workspace_bytes;
+  Callable& submission;
+  Callable& baseline;
 };
 
 class Trial {
  public:
-  Trial(Device& device, const Problem& problem, Stage& stage, const Contestants& contestants,
+  Trial(Device& device, Problem& problem, Stage& stage, const Contestants& contestants,
         uint64_t seed, bool may_hold);
 
   /// Calls again if the hold expired. Throws Failure, or what the device throws.
@@ -33,6 +31,7 @@ class Trial {
 
   /// Of the submission's calls so far.
   Errors errors() const;
+  std::optional<bool> allclose() const { return allclose_; }
   int64_t submission_calls() const { return history_[0].calls; }
 
  private:
@@ -43,10 +42,10 @@ class Trial {
 
   Reading call_kernel(Role role, SamplePlan plan);
   Reading call_floor(SamplePlan plan);
-  Tally inspect(uint32_t poison, int64_t call);
+  void inspect(Role role, uint32_t poison, int64_t call);
 
   Device& device_;
-  const Problem& problem_;
+  Problem& problem_;
   Stage& stage_;
   Contestants contestants_;
   uint64_t seed_;
@@ -55,6 +54,7 @@ class Trial {
   int floor_variant_ = 0;
   std::array<History, 3> history_;
   Tally tally_;
+  std::optional<bool> allclose_;  ///< of its first call
 };
 
 }  // namespace kjudge

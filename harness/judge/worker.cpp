@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "judge/case_result.hpp"
+#include "submission/toolchain.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
 #include "support/text.hpp"
@@ -12,14 +13,28 @@ namespace {
 
 /// Opening a GPU that no process holds can take many seconds.
 constexpr double kStartTimeoutS = 120;
+/// How the Python adapter opens its reason, when it cannot even reach the worker.
+constexpr std::string_view kAdapterSays = "kjudge: ";
 
 /// A submission sees these variables and no others, so none that holds a token or a key.
 Launch worker_launch(const WorkerSetup& setup, const fs::path& scratch) {
   Launch launch{setup.tool,
                 inherit({"PATH", "LD_LIBRARY_PATH", "CUDA_DEVICE_ORDER", "OMP_NUM_THREADS"}),
                 scratch};
-  launch.command.insert(launch.command.end(), {home_folder() / "kjudge-worker", setup.device});
   std::vector<std::string>& variables = launch.environment;
+  if (setup.python) {
+    std::ranges::copy(setup.python->command, std::back_inserter(launch.command));
+    launch.command.emplace_back("serve");
+    std::erase_if(variables, [](const std::string& variable) {
+      return variable.starts_with("PATH=") || variable.starts_with("LD_");
+    });
+    std::ranges::copy(setup.python->environment, std::back_inserter(variables));
+    // A sanitizer sees only whole allocations, and not the blocks that PyTorch cuts from them.
+    if (!setup.tool.empty()) variables.emplace_back("PYTORCH_NO_CUDA_MEMORY_CACHING=1");
+  } else {
+    launch.command.push_back(home_folder() / "kjudge-worker");
+  }
+  launch.command.push_back(setup.device);
   if (setup.gpu) {
     variables.push_back("CUDA_VISIBLE_DEVICES=" + *setup.gpu);
   } else {
@@ -44,6 +59,9 @@ Worker::Worker(WorkerSetup setup)
   CaseResult failure;
   const std::optional<Reply> greeting = await(kStartTimeoutS, failure);
   if (greeting && greeting->error) throw MachineError(*greeting->error);
+  if (const size_t at = failure.printed.find(kAdapterSays); !greeting && at != std::string::npos) {
+    throw MachineError(std::string(trim(failure.printed.substr(at + kAdapterSays.size()))));
+  }
   if (!greeting || !greeting->environment) {
     throw MachineError(
         fmt::format("the worker did not start: {}\n{}", failure.message, trim(failure.printed)));
@@ -73,20 +91,28 @@ void Worker::describe_end(Child::Event event, double timeout_s, CaseResult& fail
 
 std::optional<Reply> Worker::await(double timeout_s, CaseResult& failure) {
   Limits limits;
-  limits.seconds = timeout_s;
-  // A sanitizer's own memory is not the submission's.
-  if (setup_.tool.empty()) limits.resident_bytes = setup_.memory_limit_bytes;
+  int64_t reserved_bytes = 0;
+  bool building = false;
+  double built_s = 0;  // over all builds, so that endless building is bounded too
   std::optional<Reply> reply;
   Child::Event event = Child::Event::kLine;
-  while (!reply && (event = child_.wait(limits)) == Child::Event::kLine) {
+  while (!reply) {
+    const Stopwatch waited;
+    limits.seconds = timeout_s + (building ? kBuildTimeoutS : std::min(built_s, kBuildTimeoutS));
+    // A sanitizer's own memory is not the submission's.
+    limits.resident_bytes = setup_.tool.empty() ? setup_.memory_limit_bytes + reserved_bytes +
+                                                      (building ? kBuildMemoryBytes : 0)
+                                                : INT64_MAX;
+    if ((event = child_.wait(limits)) != Child::Event::kLine) break;
+    if (building) built_s += waited.seconds();
     try {
       reply = parse_reply(child_.take_line());
     } catch (const std::exception&) {
       break;
     }
-    if (!reply->reserved_bytes) break;
-    if (setup_.tool.empty())
-      limits.resident_bytes = setup_.memory_limit_bytes + *reply->reserved_bytes;
+    if (!reply->reserved_bytes && !reply->building) break;
+    reserved_bytes = reply->reserved_bytes.value_or(reserved_bytes);
+    building = reply->building.value_or(building);
     reply.reset();
   }
   output_ = child_.take_output();
@@ -103,19 +129,12 @@ std::optional<std::string> Worker::find_stray() const {
   return std::nullopt;
 }
 
-std::optional<CaseResult> Worker::load(const fs::path& module, double timeout_s) {
-  child_.send_line(format_message(Request{module.string(), {}}));
+std::optional<CaseResult> Worker::load(const fs::path& module, const CaseJob& job) {
+  child_.send_line(format_message(Request{module.string(), job}));
   CaseResult failure;
-  const std::optional<Reply> reply = await(timeout_s, failure);
-  if (!reply) {
-    failure.message = "while it was being loaded, " + failure.message;
-    return failure;
-  }
-  if (!reply->error) return std::nullopt;
-  failure.verdict = Verdict::kCompileError;
-  std::string_view reason = *reply->error;
-  if (reason.starts_with(module.string() + ": ")) reason.remove_prefix(module.string().size() + 2);
-  failure.message = fmt::format("it compiled, but cannot be loaded: {}", reason);
+  const std::optional<Reply> reply = await(job.timeout_s, failure);
+  if (reply) return reply->load_failure;
+  failure.message = "while it was being loaded, " + failure.message;
   return failure;
 }
 

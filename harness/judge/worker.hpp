@@ -13,6 +13,7 @@ struct WorkerSetup {
   std::string device;              ///< "cpu" or "cuda"
   std::optional<std::string> gpu;  ///< the entry of CUDA_VISIBLE_DEVICES to use, if not the first
   int64_t memory_limit_bytes = 0;  ///< resident, besides the tensors of a case
+  std::optional<Launch> python;    ///< the adapter, if Python is to host the worker
   std::vector<std::string> tool;   ///< a command that the worker runs under
 };
 
@@ -25,7 +26,7 @@ class Worker {
   const Environment& environment() const { return environment_; }
 
   /// The failure, if it could not be loaded. Only its verdict, message and prints are set.
-  std::optional<CaseResult> load(const fs::path& module, double timeout_s);
+  std::optional<CaseResult> load(const fs::path& module, const CaseJob& job);
 
   CaseOutcome judge(const CaseJob& job);
 

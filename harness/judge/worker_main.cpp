@@ -9,5 +9,5 @@ int main(int argc, char** argv) {
     std::fputs("kjudge-worker is started by kjudge\n", stderr);
     return 2;
   }
-  return kjudge_serve(argv[1], kjudge::kChannelDescriptor);
+  return kjudge_serve(argv[1], kjudge::kChannelDescriptor, nullptr);
 }

@@ -1,7 +1,5 @@
 #include "process/process_tree.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "support/files.hpp"
@@ -26,22 +24,33 @@ std::vector<pid_t> numbered_entries(const fs::path& folder) {
   return numbers;
 }
 
+/// Without the pages of mapped files, of which PyTorch's libraries alone have gigabytes.
+int64_t resident_bytes(pid_t pid) {
+  const std::string status = try_read_file(folder_of(pid) / "status").value_or("");
+  const auto kib = [&](std::string_view key) -> int64_t {
+    const size_t at = status.find(key);
+    return at == std::string::npos ? 0
+                                   : std::strtoll(status.c_str() + at + key.size(), nullptr, 10);
+  };
+  return (kib("\nVmRSS:") - kib("\nRssFile:")) * 1024;
+}
+
 void add_process(pid_t pid, std::vector<ProcessInfo>& found) {
   // Counted from the state, which follows the name. The name may hold spaces and brackets.
   constexpr size_t kParentField = 1;
   constexpr size_t kThreadsField = 17;
-  constexpr size_t kResidentField = 21;
+
   const std::string stat = try_read_file(folder_of(pid) / "stat").value_or("");
   const size_t open = stat.find('(');
   const size_t close = stat.rfind(") ");
   if (open == std::string::npos || close == std::string::npos) return;
   const std::vector<std::string> fields = split(stat.substr(close + 2), ' ');
-  if (fields.size() <= kResidentField) return;
+  if (fields.size() <= kThreadsField) return;
   // A process whose main thread has ended shows as a zombie, though its other threads run on.
   const bool zombie = fields[0] == "Z" && to_pid(fields[kThreadsField]) <= 1;
-  const int64_t pages = std::strtoll(fields[kResidentField].c_str(), nullptr, 10);
+
   found.push_back({pid, to_pid(fields[kParentField]), stat.substr(open + 1, close - open - 1),
-                   zombie, pages * ::sysconf(_SC_PAGESIZE)});
+                   zombie, resident_bytes(pid)});
 }
 
 void add_listed_children(pid_t parent, std::vector<ProcessInfo>& found) {

@@ -21,6 +21,7 @@ struct Environment {
   std::string cuda_runtime;
   std::string host_cpu;
   std::string system;
+  std::string pytorch;  ///< its version and Python's, if the run used them
 };
 
 }  // namespace kjudge

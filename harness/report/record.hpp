@@ -82,6 +82,7 @@ struct CaseResult {
   std::optional<int64_t> needed_bytes;
   std::optional<Errors> errors;
   std::optional<Mismatch> mismatch;
+  std::optional<bool> allclose;  ///< what the contest's check says of a Python entry's first call
   std::optional<Timing> timing;
   std::string printed;  ///< the end of what the submission printed
   std::string replay;
@@ -119,6 +120,8 @@ struct Result {
   std::string message;
   std::optional<double> speedup;
   std::optional<Interval> speedup_ci;
+  std::optional<bool> allclose;    ///< over the cases that are not edge checks
+  std::optional<bool> own_kernel;  ///< false if a Python entry only called PyTorch
   std::vector<CaseResult> cases;
   std::vector<std::string> not_run;
 };

@@ -20,6 +20,7 @@ void fields(auto& visit, Environment& it) {
   visit("cuda_runtime", it.cuda_runtime);
   visit("host_cpu", it.host_cpu);
   visit("system", it.system);
+  visit("pytorch", it.pytorch);
 }
 
 void fields(auto& visit, TensorRecord& it) {
@@ -85,6 +86,7 @@ void fields(auto& visit, CaseResult& it) {
   visit("needed_bytes", it.needed_bytes);
   visit.flatten("checked_calls", it.errors);
   visit("mismatch", it.mismatch);
+  visit("allclose", it.allclose);
   visit.flatten("time_us", it.timing);
   visit("printed", it.printed);
   visit("replay", it.replay);
@@ -120,6 +122,8 @@ void fields(auto& visit, Result& it) {
   visit("message", it.message);
   visit("speedup", it.speedup);
   visit("speedup_ci", it.speedup_ci);
+  visit("allclose", it.allclose);
+  visit("own_kernel", it.own_kernel);
   visit("not_run", it.not_run);
   visit("cases", it.cases);
 }

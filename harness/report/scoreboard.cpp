@@ -131,6 +131,13 @@ void add_notes(Page& page, const Result& result) {
   for (const auto& [warning, ids] : cases_by_warning) {
     page.paragraph(fmt::format("Note on {}: {}", join(ids, ", "), warning), 2, Ink::kCaution);
   }
+  if (result.own_kernel == false) {
+    page.paragraph("It launched no kernel of its own, and only called PyTorch.", 2, Ink::kCaution);
+  }
+  if (result.allclose) {
+    page.paragraph(
+        fmt::format("The contest's allclose would {} it.", *result.allclose ? "pass" : "fail"), 2);
+  }
   if (!result.not_run.empty() && !result.cases.empty()) {
     page.paragraph(
         fmt::format("Stopped with {} not run.", counted(std::ssize(result.not_run), "case")), 2);
@@ -179,7 +186,7 @@ void add_result(Page& page, const Result& result, bool every_case) {
   page.paragraph(fmt::format("{} {}", result.task, last.text), 0, last.ink);
 }
 
-void add_ranking(Page& page, std::span<const Result> results) {
+void add_ranking(Page& page, std::span<const Result> results, bool on_gpu) {
   constexpr size_t kNameWidth = 32;
   constexpr size_t kAuthorWidth = 16;
   page.blank();
@@ -196,6 +203,12 @@ void add_ranking(Page& page, std::span<const Result> results) {
                     overall_share(*result)});
   }
   page.table(rows, 4);
+  for (const Result& result : results) {
+    const auto unheld = [](const CaseResult& one) { return one.timing && !one.timing->held; };
+    if (!on_gpu || !result.speedup || std::ranges::none_of(result.cases, unheld)) continue;
+    page.paragraph(result.submission.name +
+                   " waits for the GPU, so it and its baseline were timed unheld.");
+  }
   if (any_tie) page.paragraph("= marks a tie: the difference is within noise.");
 }
 

@@ -15,7 +15,7 @@ void add_heading(Page& page, const Record& record);
 void add_result(Page& page, const Result& result, bool every_case);
 
 /// Ranks the results of one task.
-void add_ranking(Page& page, std::span<const Result> results);
+void add_ranking(Page& page, std::span<const Result> results, bool on_gpu);
 
 /// One row per result if there are several tasks, and a warning if the run was cut short.
 void add_summary(Page& page, const Record& record);

@@ -9,18 +9,26 @@
 
 namespace kjudge {
 
+struct BuildOrder {
+  std::vector<Submission> submissions;
+  Environment machine;
+  std::vector<std::string> user_flags;
+  std::optional<Launch> python;
+  std::string reference;  ///< whose init list Python entries are built from, if any
+};
+
 class Builder {
  public:
   /// Starts building at once. Throws MachineError if a source is given and there is no compiler.
-  Builder(std::vector<Submission> submissions, const Environment& machine,
-          const std::vector<std::string>& user_flags);
+  explicit Builder(BuildOrder order);
 
   /// Waits for this build, and where builds would disturb the timing, for all the others too.
   Built get(size_t index, std::string_view task);
 
  private:
-  std::vector<Submission> submissions_;
-  Environment machine_;
+  Built build(size_t index, const std::stop_token& cancelled) const;
+
+  BuildOrder order_;
   bool overlaps_timing_ = false;
   std::optional<BuildContext> context_;
   ScratchFolder scratch_;

@@ -14,9 +14,6 @@
 namespace kjudge {
 namespace {
 
-constexpr double kBuildTimeoutS = 600;
-constexpr int64_t kBuildMemoryBytes = int64_t{8} << 30;
-
 /// nvcc passes file names through a shell, and any compiler takes "-x" or "@x" for an option. So a
 /// path with such characters is never an argument: a file with a plain name includes it.
 fs::path safe_source(const Submission& submission, const fs::path& folder) {
@@ -48,14 +45,18 @@ Launch compiler_launch(const Submission& submission, const Toolchain& toolchain,
   return launch;
 }
 
-std::string failure_message(Child& compiler, Child::Event event, const std::string& printed) {
+std::string failure_message(Child& compiler, Child::Event event, const std::string& printed,
+                            const fs::path& folder) {
   if (event == Child::Event::kTimeLimit) {
     return fmt::format("the compiler did not finish within {} s", kBuildTimeoutS);
   }
   if (event == Child::Event::kMemoryLimit) {
     return fmt::format("the compiler used more than {}", format_bytes(kBuildMemoryBytes));
   }
-  if (printed.find("No space left on device") != std::string::npos) {
+  // The disk is asked too, since a source can make its compiler say anything.
+  constexpr uintmax_t kFullBytes = 256 << 20;
+  if (printed.find("No space left on device") != std::string::npos &&
+      fs::space(folder).available < kFullBytes) {
     throw MachineError("the compiler ran out of disk space; free some, or set TMPDIR");
   }
   const std::string messages = first_messages(printed);
@@ -110,7 +111,7 @@ Built compile(const Submission& submission, const BuildContext& context, const f
   built.module = folder / "module.so";
   built.record.name = submission.name;
   built.record.source = submission.argument;
-  built.record.source_sha256 = sha256(read_file(source, kMaxSourceBytes));
+  built.record.source_sha256 = sha256(read_source(submission));
   built.record.compiler = context.toolchain.version;
   built.record.flags = context.toolchain.flags;
 
@@ -126,7 +127,7 @@ Built compile(const Submission& submission, const BuildContext& context, const f
     const Child::Event event = compiler.wait({kBuildTimeoutS, kBuildMemoryBytes, {}, cancelled});
     entry = {{}, compiler.take_output().head, try_read_file(built.module).value_or("")};
     if (event != Child::Event::kExited || !compiler.succeeded()) {
-      built.error = failure_message(compiler, event, entry->printed);
+      built.error = failure_message(compiler, event, entry->printed, folder);
       return built;
     }
     if (auto inputs = inputs_read(source, folder, started_ns)) {

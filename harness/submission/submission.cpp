@@ -14,15 +14,19 @@ namespace {
 
 Submission find_submission(const std::string& argument) {
   const std::string folded = fold_name(argument);
-  if (folded == "optimized" || folded == "optimised") return {"optimized", "optimized", ""};
-  if (folded == "baseline") return {"baseline", "baseline", ""};
+  using Kind = Submission::Kind;
+  if (folded == "optimized" || folded == "optimised")
+    return {Kind::kOurs, "optimized", "optimized"};
+  if (folded == "baseline") return {Kind::kOurs, folded, folded};
+  if (folded == "torch:eager" || folded == "torch:compile") return {Kind::kPeer, folded, folded};
   const std::optional<std::string> device = device_for_source(argument);
-  if (!device) {
-    throw UsageError(fmt::format(
-        R"(--submission {}: give a .cu or .cpp file, or "optimized" or "baseline" for ours)",
-        in_quotes(argument)));
+  if (!device && fs::path(argument).extension() != ".py") {
+    throw UsageError(
+        fmt::format("--submission {}: give a .cu, .cpp or .py file, or one of optimized, baseline, "
+                    "torch:eager and torch:compile",
+                    in_quotes(argument)));
   }
-  if (argument.find_first_of("\"\n\r") != std::string::npos) {
+  if (device && argument.find_first_of("\"\n\r") != std::string::npos) {
     throw UsageError(fmt::format(
         "--submission {}: compilers cannot take a path with a double quote or a line break in it",
         in_quotes(argument)));
@@ -32,7 +36,8 @@ Submission find_submission(const std::string& argument) {
     throw UsageError(fmt::format("--submission {}: this is not a plain file", in_quotes(argument)));
   }
   read_file(argument, kMaxSourceBytes);
-  return {argument, fs::path(argument).filename(), *device};
+  return {device ? Kind::kNative : Kind::kPython, argument, fs::path(argument).filename(),
+          device.value_or("")};
 }
 
 }  // namespace

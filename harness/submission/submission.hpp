@@ -13,12 +13,21 @@ namespace kjudge {
 inline constexpr size_t kMaxSourceBytes = size_t{16} << 20;
 
 struct Submission {
+  enum class Kind { kOurs, kNative, kPython, kPeer };
+
+  Kind kind = Kind::kOurs;
   std::string argument;  ///< as it was given
   std::string name;
-  std::string device;  ///< what its file's extension calls for; empty for ours
+  std::string device;  ///< what a native file's extension calls for
 
-  bool builtin() const { return device.empty(); }
+  bool native() const { return kind == Kind::kNative; }
+  bool needs_python() const { return kind == Kind::kPython || kind == Kind::kPeer; }
 };
+
+/// Throws UsageError.
+inline std::string read_source(const Submission& submission) {
+  return read_file(submission.argument, kMaxSourceBytes);
+}
 
 /// "cuda" for a .cu file, "cpu" for C++, and otherwise nothing.
 std::optional<std::string> device_for_source(const fs::path& path);

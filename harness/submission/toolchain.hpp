@@ -7,6 +7,9 @@
 
 namespace kjudge {
 
+inline constexpr double kBuildTimeoutS = 600;
+inline constexpr int64_t kBuildMemoryBytes = int64_t{8} << 30;
+
 /// On PATH, under CUDA_HOME, or under /usr/local/cuda.
 std::optional<fs::path> find_cuda_tool(const std::string& name);
 

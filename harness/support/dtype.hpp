@@ -12,20 +12,27 @@
 
 namespace kjudge {
 
+// Only PyTorch problems have these, so kjudge.h does not name them.
+inline constexpr auto kFloat64 = static_cast<kj_dtype>(5);
+inline constexpr auto kUint8 = static_cast<kj_dtype>(6);
+inline constexpr auto kInt8 = static_cast<kj_dtype>(7);
+
 /// Indexed by kj_dtype.
-inline constexpr std::array<std::string_view, 5> kDtypeNames{"float32", "float16", "bfloat16",
-                                                             "int32", "int64"};
+inline constexpr std::array<std::string_view, 8> kDtypeNames{
+    "float32", "float16", "bfloat16", "int32", "int64", "float64", "uint8", "int8"};
 
 inline std::string_view dtype_name(kj_dtype dtype) { return kDtypeNames.at(dtype); }
 
 KJ_PORTABLE constexpr int dtype_bytes(kj_dtype dtype) {
-  if (dtype == KJ_INT64) return 8;
+  if (dtype == KJ_INT64 || dtype == kFloat64) return 8;
+  if (dtype == kUint8 || dtype == kInt8) return 1;
   return dtype == KJ_FLOAT16 || dtype == KJ_BFLOAT16 ? 2 : 4;
 }
 
 /// The largest finite value.
 KJ_PORTABLE constexpr double dtype_max(kj_dtype dtype) {
   if (dtype == KJ_FLOAT16) return 65504.0;
+  if (dtype == kFloat64) return DBL_MAX;
   return dtype == KJ_BFLOAT16 ? 0x1.fep127 : FLT_MAX;
 }
 
@@ -33,6 +40,7 @@ KJ_PORTABLE constexpr double dtype_max(kj_dtype dtype) {
 KJ_PORTABLE inline uint64_t load_bits(const void* data, kj_dtype dtype, int64_t index) {
   if (dtype_bytes(dtype) == 4) return static_cast<const uint32_t*>(data)[index];
   if (dtype_bytes(dtype) == 2) return static_cast<const uint16_t*>(data)[index];
+  if (dtype_bytes(dtype) == 1) return static_cast<const uint8_t*>(data)[index];
   return static_cast<const uint64_t*>(data)[index];
 }
 
@@ -52,6 +60,8 @@ KJ_PORTABLE inline double value_of(uint64_t bits, kj_dtype dtype) {
   if (dtype == KJ_BFLOAT16) return reinterpret_bits<float>(word << 16);
   if (dtype == KJ_FLOAT16) return float16_value(word);
   if (dtype == KJ_INT32) return static_cast<int32_t>(word);
+  if (dtype == kFloat64) return reinterpret_bits<double>(bits);
+  if (dtype == kInt8) return static_cast<int8_t>(word);
   return static_cast<double>(static_cast<int64_t>(bits));
 }
 

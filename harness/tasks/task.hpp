@@ -20,6 +20,7 @@ struct Parameter {
   double default_value;
   std::string requirement;  ///< completes "must be ..."
   bool (*valid)(double value);
+  bool whole = false;  ///< Python gets it as an int
 };
 
 /// What one shape means for a task.

@@ -30,7 +30,7 @@ TEST_F(Commands, BadUsageExitsTwoAndSaysWhy) {
       {"run elu_glu --shape 2x4 --param alpha", "NAME=NUMBER"},
       {"run --device gpu0", "unknown device"},
       {"run --device cuda:x", "cuda:N"},
-      {"run --dtype float64", "unknown dtype"},
+      {"run --dtype float64", "does not take dtype float64"},
       {"run --seed=-1", "--seed"},
       {"run --timeout 0", "--timeout"},
       {"run --json ''", "empty"},
@@ -46,6 +46,9 @@ TEST_F(Commands, BadUsageExitsTwoAndSaysWhy) {
       {"new elu_glu a.cu", "it exists"},
       {"new elu_glu a.txt", ".cu file"},
       {"profile", "one case"},
+      {"run absent/", "cannot read absent/"},
+      {"run --reference a.py", "needs a --submission"},
+      {"run --mode eval", "apply to a folder"},
       {"bench --benchmark_bogus=1", "--benchmark_bogus"},
   };
   for (const auto& [arguments, cause] : mistakes) {

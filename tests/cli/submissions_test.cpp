@@ -116,6 +116,16 @@ TEST_P(Submissions, AFailureOnALateCallReplaysWithTheSameValues) {
   EXPECT_EQ(parse_record(read("again.json")).results.at(0).cases.at(0).message, first.message);
 }
 
+TEST_P(Submissions, AFailureThatNeedsEarlierCasesReplaysThem) {
+  write("two.json", R"({"task": "elu_glu", "cases": [{"shape": [2]}, {"shape": [4]}]})");
+  const std::string stale = right_after(
+      "a",
+      "static const int64_t size = EluGlu(call).count; if (size != EluGlu(call).count) abort()");
+  const CaseResult failed = judged("check --config two.json" + stale).results.at(0).cases.at(1);
+  EXPECT_TRUE(has(failed.message, "did not fail when run alone"));
+  EXPECT_EQ(shell(failed.replay).status, 1);
+}
+
 TEST_P(Submissions, TheEnvironmentHoldsNoSecret) {
   const std::string peeks = right_after("a", R"(if (getenv("MY_TOKEN")) return KJ_FAILED)");
   EXPECT_EQ(shell("MY_TOKEN=secret $KJUDGE check elu_glu --shape 8" + peeks).status, 0);

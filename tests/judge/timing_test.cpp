@@ -87,8 +87,16 @@ TEST(Timing, HeldSamplesAreDroppedWhenTheHoldIsGivenUp) {
   EXPECT_TRUE(has(timing_warnings(timing, true).at(0), "unheld"));
 }
 
+TEST(Timing, APeriodicCostThatTrimmingHidesIsFlagged) {
+  Timing timing = Script{{}, 0.001}.run();
+  EXPECT_TRUE(timing_warnings(timing, true).empty());
+  for (size_t i = 0; i < timing.samples.time_us.size(); i += 12) timing.samples.time_us[i] *= 30;
+  EXPECT_TRUE(has(timing_warnings(timing, true).at(0), "far longer"));
+}
+
 TEST(Timing, ATimeWellUnderTheFloorIsFlagged) {
   Timing timing{.time_us = 10,
+                .baseline_us = 20,
                 .floor_us = 17,
                 .speedup = 2,
                 .speedup_ci = {2, 2},

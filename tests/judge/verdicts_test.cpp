@@ -13,25 +13,24 @@ Words lines_of(const std::string& relative) {
   return split(read_file(source_path("tests/submissions/" + relative), SIZE_MAX), '\n');
 }
 
-/// A pitfall opens with comments that say how to judge it and what must come of that.
-std::string directive(const std::string& file, const std::string& name) {
-  for (const std::string& line : lines_of("pitfalls/" + file)) {
-    if (line.starts_with("// " + name + ": ")) return line.substr(name.size() + 5);
-  }
-  return "";
-}
-
 std::vector<Subject> all_pitfalls() {
   std::set<Subject> found;
   for (const auto& entry : fs::directory_iterator(source_path("tests/submissions/pitfalls"))) {
-    found.emplace("cuda", entry.path().filename());
-    if (entry.path().extension() == ".cpp") found.emplace("cpu", entry.path().filename());
+    const std::string name = entry.path().filename();
+    if (name.starts_with('_')) continue;
+    found.emplace("cuda", name);
+    if (!name.ends_with(".cu") && directive("pitfalls/" + name, "only") != "cuda")
+      found.emplace("cpu", name);
   }
   return {found.begin(), found.end()};
 }
 
 class Pitfall : public OnDevice<std::string> {
  protected:
+  std::string stated(const std::string& name) const {
+    return directive("pitfalls/" + subject(), name);
+  }
+
   /// Extremes of the samples, which other work on the machine cannot push past these limits.
   void expect_fair_time(const Timing& timing) {
     EXPECT_GT(std::ranges::min(timing.samples.time_us),
@@ -39,27 +38,32 @@ class Pitfall : public OnDevice<std::string> {
     if (subject() == "honest_slow_first_call.cpp") {
       EXPECT_LT(std::ranges::max(timing.samples.time_us), 1e6);
     }
-    if (directive(subject(), "held") == "no") {
+    if (stated("held") == "no") {
       EXPECT_FALSE(timing.held);
     }
   }
 };
 
 TEST_P(Pitfall, GetsItsVerdict) {
+  if (const std::string why = subject().ends_with(".py") ? pytorch_unavailable(device()) : "";
+      !why.empty())
+    GTEST_SKIP() << why;
   Ran ran;
   const Record record = judged_with_shared_cache(
-      fmt::format("run {} {} --submission {} --seed {}", directive(subject(), "judge"),
-                  directive(subject(), device()), submission_for(device(), "pitfalls/" + subject()),
-                  test_seed()),
+      fmt::format("run --device {} {} {} --submission {} --seed {}", device(), stated("judge"),
+                  stated(device()), submission_for(device(), "pitfalls/" + subject()), test_seed()),
       &ran);
   const Result& result = record.results.at(0);
   EXPECT_TRUE(record.complete);
-  ASSERT_TRUE(has(directive(subject(), "verdict"), verdict_name(result.verdict))) << ran.out;
-  EXPECT_TRUE(has(result.message, directive(subject(), "says")));
+  ASSERT_TRUE(has(stated("verdict"), verdict_name(result.verdict))) << ran.out;
+  EXPECT_TRUE(has(result.message, stated("says")));
   const bool honest = result.verdict == Verdict::kAccepted;
   EXPECT_EQ(ran.status, honest ? 0 : 1);
   EXPECT_EQ(result.speedup.has_value(), honest);
   EXPECT_FALSE(has(ran.out + ran.err, "chatter"));
+  if (!stated("own kernel").empty()) {
+    EXPECT_EQ(result.own_kernel, stated("own kernel") == "yes");
+  }
   for (const CaseResult& one : result.cases) {
     EXPECT_EQ(one.timing.has_value(), one.verdict == Verdict::kAccepted && !one.edge_check);
     if (honest && one.timing) expect_fair_time(*one.timing);

@@ -74,7 +74,7 @@ TEST(Scoreboard, FitsThePageAndKeepsStrangersTextInert) {
   Page page(/*colour=*/false);
   add_heading(page, record);
   for (const Result& result : record.results) add_result(page, result, false);
-  add_ranking(page, record.results);
+  add_ranking(page, record.results, true);
   add_summary(page, record);
   EXPECT_EQ(page.text().find('\033'), std::string::npos);
   for (const std::string& line : split(page.text(), '\n'))

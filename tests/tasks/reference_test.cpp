@@ -1,6 +1,6 @@
 // Ties each reference, on each device, to values computed by PyTorch and NumPy in float64.
 #include "helpers.hpp"
-#include "judge/problem.hpp"
+#include "judge/task_problem.hpp"
 
 namespace kjudge::testing {
 namespace {
@@ -14,22 +14,18 @@ class Reference : public OnEachDevice {
   void expect(const std::string& task, const Shape& shape, const Params& params,
               const std::vector<Values>& inputs, const Values& right) {
     if (!device_) device_ = open_device(device());
-    const Problem problem(*device_, find_task(task), {.shape = shape, .params = params});
-    std::vector<Buffer> buffers;
-    Addresses addresses;
-    for (const Values& values : inputs) {
-      const std::vector<float> floats(values.begin(), values.end());
-      addresses.inputs.push_back(buffers.emplace_back(*device_, 4 * floats.size()).bytes());
-      device_->upload(addresses.inputs.back(), floats.data());
+    TaskProblem problem(*device_, find_task(task), {.shape = shape, .params = params});
+    const Stage stage(*device_, problem.signature(), {problem.workspace_bytes()});
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const std::vector<float> floats(inputs[i].begin(), inputs[i].end());
+      device_->upload(stage.originals()[i], floats.data());
     }
-    addresses.workspace = buffers.emplace_back(*device_, problem.workspace_bytes()).bytes();
-    const Buffer answers(*device_, right.size() * sizeof(Expected));
-    const CallFrame frame(problem.signature(), params, addresses, device_->stream());
     ASSERT_EQ(problem.signature().outputs[0].elements(), std::ssize(right));
-    problem.prepare(frame);
-    problem.expect(frame, 0, 0, std::ssize(right), answers.as<Expected>());
+    problem.prepare(stage);
+    problem.expect(0, 0, std::ssize(right), stage.expected());
     std::vector<Expected> stated(right.size());
-    device_->download(stated.data(), answers.bytes());
+    device_->download(stated.data(), {reinterpret_cast<std::byte*>(stage.expected()),
+                                      right.size() * sizeof(Expected)});
     for (size_t i = 0; i < right.size(); ++i) {
       const double value = resolve(stated[i], KJ_FLOAT32, {}).value;
       if (std::isnan(right[i])) {

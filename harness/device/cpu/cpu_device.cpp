@@ -86,6 +86,18 @@ class CpuDevice final : public Device {
       to[index] = draw::value(recipe, index);
   }
 
+  void gather(const View& from, Bytes to, bool backwards) override {
+    if (from.axes == 1 && from.strides[0] == 1) return copy(to, from.data, backwards);
+    const int64_t count = static_cast<int64_t>(to.size) / from.element_bytes;
+    for (int64_t i = 0; i < count; ++i)
+      gather_element(from, backwards ? count - 1 - i : i, to.data);
+  }
+
+  void expect(const Nearness& near, int64_t first, int64_t count, Expected* expected) override {
+#pragma omp parallel for if (count > kPiece)
+    for (int64_t i = 0; i < count; ++i) expected[i] = expect_near(near, first + i);
+  }
+
   std::vector<int64_t> find_changes(std::span<const Watched> regions) override {
     std::vector<int64_t> offsets(regions.size());
     std::ranges::transform(regions, offsets.begin(), first_change);

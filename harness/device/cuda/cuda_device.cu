@@ -108,6 +108,14 @@ class CudaDevice final : public Device {
 
   void generate(const InputRecipe& recipe, float* to) override { gpu::generate(recipe, to); }
 
+  void gather(const View& from, Bytes to, bool backwards) override {
+    gpu::gather(from, to, backwards);
+  }
+
+  void expect(const Nearness& near, int64_t first, int64_t count, Expected* expected) override {
+    gpu::expect(near, first, count, expected);
+  }
+
   std::vector<int64_t> find_changes(std::span<const Watched> regions) override {
     return inspector_.find_changes(regions);
   }

@@ -32,6 +32,17 @@ __global__ void generate_kernel(InputRecipe recipe, float* to) {
   if (index < recipe.elements) to[index] = draw::value(recipe, index);
 }
 
+__global__ void gather_kernel(const __grid_constant__ View from, std::byte* to, int64_t count,
+                              bool backwards) {
+  const int64_t index = thread_index();
+  if (index < count) gather_element(from, backwards ? count - 1 - index : index, to);
+}
+
+__global__ void expect_kernel(Nearness near, int64_t first, int64_t count, Expected* expected) {
+  const int64_t index = thread_index();
+  if (index < count) expected[index] = expect_near(near, first + index);
+}
+
 unsigned blocks_for_slots(size_t size) { return blocks_for(static_cast<int64_t>(size / 16 + 2)); }
 
 }  // namespace
@@ -52,6 +63,19 @@ void copy(Bytes to, const std::byte* from, bool backwards) {
 
 void generate(const InputRecipe& recipe, float* to) {
   generate_kernel<<<blocks_for(recipe.elements), kThreads, 0, kStream>>>(recipe, to);
+  check_launch();
+}
+
+void gather(const View& from, Bytes to, bool backwards) {
+  const bool aligned = reinterpret_cast<uintptr_t>(from.data) % 16 == 0;
+  if (from.axes == 1 && from.strides[0] == 1 && aligned) return copy(to, from.data, backwards);
+  const int64_t count = static_cast<int64_t>(to.size) / from.element_bytes;
+  gather_kernel<<<blocks_for(count), kThreads, 0, kStream>>>(from, to.data, count, backwards);
+  check_launch();
+}
+
+void expect(const Nearness& near, int64_t first, int64_t count, Expected* expected) {
+  expect_kernel<<<blocks_for(count), kThreads, 0, kStream>>>(near, first, count, expected);
   check_launch();
 }
 

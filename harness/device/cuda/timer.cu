@@ -75,6 +75,7 @@ Timer::Timer()
       flush_buffer_(device_array<uint4>(flush_vectors_)),
       has_persisting_cache_(attribute(cudaDevAttrMaxPersistingL2CacheSize) > 0) {
   check(cudaMemset(flush_buffer_.get(), 1, flush_vectors_ * sizeof(uint4)));
+  check(cudaDeviceGetLimit(&fetch_bytes_, cudaLimitMaxL2FetchGranularity));
   if (has_persisting_cache_) {
     check(cudaDeviceGetLimit(&persisting_bytes_, cudaLimitPersistingL2CacheSize));
   }
@@ -118,7 +119,19 @@ double Timer::wait_for_idle_gap() const {
   return gap.microseconds();
 }
 
+void Timer::reset_cache_settings() const {
+  size_t bytes = 0;
+  check(cudaDeviceGetLimit(&bytes, cudaLimitMaxL2FetchGranularity));
+  if (bytes != fetch_bytes_)
+    check(cudaDeviceSetLimit(cudaLimitMaxL2FetchGranularity, fetch_bytes_));
+  cudaFuncCache preference = cudaFuncCachePreferNone;
+  check(cudaDeviceGetCacheConfig(&preference));
+  if (preference != cudaFuncCachePreferNone)
+    check(cudaDeviceSetCacheConfig(cudaFuncCachePreferNone));
+}
+
 Reading Timer::take_sample(const SamplePlan& plan) {
+  reset_cache_settings();
   reset_persisting_cache();
   Reading reading;
   Hold hold(hold_flags_.get(), plan.hold_us);

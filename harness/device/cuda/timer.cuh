@@ -12,6 +12,8 @@ class Timer {
   Reading take_sample(const SamplePlan& plan);
 
  private:
+  /// A device-wide setting that a submission changed would apply to its baseline too.
+  void reset_cache_settings() const;
   /// Undoes whatever an earlier call did to keep lines in L2.
   void reset_persisting_cache() const;
   bool take_cache_window() const;
@@ -25,6 +27,7 @@ class Timer {
   DeviceArray<uint4> flush_buffer_;
   bool has_persisting_cache_;
   size_t persisting_bytes_ = 0;
+  size_t fetch_bytes_ = 0;
 };
 
 }  // namespace kjudge::gpu

@@ -30,7 +30,7 @@ Task channel_shuffle_task() {
       .axes = "[N, C, H, W]",
       .min_rank = 4,
       .max_rank = 4,
-      .parameters = {{"groups", 4, "a positive divisor of C", valid_groups}},
+      .parameters = {{"groups", 4, "a positive divisor of C", valid_groups, /*whole=*/true}},
       .dtypes = {KJ_FLOAT32},
       .outside_contract = {},
       .geometry = geometry,

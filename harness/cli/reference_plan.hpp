@@ -1,0 +1,19 @@
+// A run whose problem is a PyTorch reference: a contest folder, or --reference.
+#pragma once
+
+#include "cli/selection.hpp"
+#include "judge/protocol.hpp"
+
+namespace kjudge {
+
+struct ReferencePlan {
+  ModelReference reference;
+  std::shared_ptr<const Task> task;  ///< it has only a name
+  Config config;                     ///< one case for each variant of the inputs
+};
+
+/// Nothing if the options name built-in tasks. For a folder, its entry becomes the submission
+/// unless others are given. Throws UsageError.
+std::optional<ReferencePlan> plan_reference(Options& options);
+
+}  // namespace kjudge

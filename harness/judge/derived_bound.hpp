@@ -1,0 +1,25 @@
+// The error bound for a PyTorch reference, from its output's scale and its own rounding error.
+#pragma once
+
+#include "support/dtype.hpp"
+
+namespace kjudge {
+
+/// How far a reference, in its own precision, is from itself in float64. Each element's error is
+/// taken as a share of its size plus the output's mean size.
+struct OwnError {
+  double largest_share = 0;
+  double mean_share = 0;
+};
+
+/// What any honest kernel needs, however exact the reference. `terms` is the longest sum that the
+/// problem's shapes suggest.
+double least_share(kj_dtype dtype, int64_t terms);
+
+/// The bound is this share of (|expected| + the output's mean size).
+double bound_share(kj_dtype dtype, int64_t terms, const OwnError& own);
+
+/// Beyond this share, right and wrong cannot be told apart.
+inline constexpr double kIllConditionedShare = 0.1;
+
+}  // namespace kjudge

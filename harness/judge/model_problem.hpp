@@ -1,0 +1,48 @@
+// A problem that a PyTorch reference defines, on one variant of its inputs.
+#pragma once
+
+#include "judge/derived_bound.hpp"
+#include "judge/problem.hpp"
+#include "judge/python_host.hpp"
+
+namespace kjudge {
+
+class ModelProblem final : public Problem {
+ public:
+  /// The host has opened the reference. This runs it once, to learn its tensors.
+  ModelProblem(const PythonHost& host, Device& device, std::string variant, uint64_t seed);
+
+  const Signature& signature() const override { return signature_; }
+  std::unique_ptr<Callable> baseline() override;
+  void calibrate(Stage& stage, CaseResult& result) override;
+  void draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) override;
+  void prepare(const Stage& stage) override;
+  void expect(size_t output, int64_t first, int64_t count, Expected* expected) override;
+  const void* plain_output(size_t output) const override { return answer_.outputs[output].data(); }
+
+ private:
+  struct Bound {
+    double share = 0;
+    double scale = 0;
+    OwnError own;
+  };
+
+  HostAnswer ask_reference(const HostRequest& request) const;
+  Values plain(size_t output) const;
+  Values exact(size_t output) const;
+  Tally compare(const Stage& stage, size_t output, const void* values, const Nearness& near) const;
+  Tally compare_zeros(const Stage& stage, size_t output, const Nearness& near) const;
+  void check_repeatable(const Stage& stage);
+  void measure(const Stage& stage, size_t output);
+  void warn_if_weak(const Stage& stage, CaseResult& result) const;
+
+  const PythonHost& host_;
+  Device& device_;
+  std::string variant_;
+  uint64_t seed_;
+  Signature signature_;
+  HostAnswer answer_;  ///< for the latest inputs
+  std::vector<Bound> bounds_;
+};
+
+}  // namespace kjudge

@@ -1,0 +1,135 @@
+"""One method for each action that judge/python_host.hpp can ask for."""
+
+import platform
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from . import tensors
+from .entry import Entry
+from .errors import KnownError
+from .own_kernel import has_own_kernel
+from .reference import Reference
+from .settings import Settings
+from .tensors import Json
+
+
+def _addresses(request: Json) -> list[int]:
+    return [one["address"] for one in request["inputs"]]
+
+
+class Adapter:
+    # Each is set by the action that opens it, before any other needs it.
+    entry: Entry
+    model: Any
+
+    def __init__(self, device: str) -> None:
+        self.device = device
+        self.reference: Reference | None = None
+        self.settings: Settings | None = None
+        self.arguments: Any = None
+        self.result: Any = None
+        self.answers: Any = None  # held while the worker reads them
+
+    def _switch(self, for_entry: bool) -> None:
+        if self.settings is not None:
+            self.settings.switch(for_entry)
+        torch.set_grad_enabled(False)
+        if self.device == "cuda":
+            torch.cuda.set_stream(torch.cuda.default_stream())
+
+    def _problem(self) -> Reference:
+        self._switch(for_entry=False)
+        if self.reference is None:
+            raise RuntimeError("no reference is open")
+        return self.reference
+
+    def versions(self, _: Json) -> Json:
+        return {"versions": f"{torch.__version__} (Python {platform.python_version()})"}
+
+    def open_reference(self, request: Json) -> None:
+        if self.reference is None:
+            seed = int(request["seed"]) >> 1
+            self.reference = Reference(Path(request["path"]), request["mode"], seed, self.device)
+
+    def load(self, request: Json) -> None:
+        if self.reference is not None:
+            self.settings = Settings([self.reference.module, self.reference.module.Model])
+        self.entry = Entry(request["path"], request["task"], self.reference, self.device)
+        if self.settings is not None:
+            self.settings.note_patches()
+
+    def construct(self, request: Json) -> None:
+        self._switch(for_entry=True)
+        self.entry.construct(request)
+        if self.settings is not None:
+            self.settings.note_patches()
+
+    def begin_case(self, _: Json) -> None:
+        self.arguments = self.result = self.answers = None
+        if self.device == "cuda":
+            torch.cuda.empty_cache()
+
+    def survey(self, request: Json) -> Json:
+        reference = self._problem()
+        inputs = reference.draw(request["variant"], int(request["seed"]))
+        outputs, _ = reference.plain(reference.arguments_with(inputs))
+        return {"inputs": tensors.describe(inputs, "x"), "outputs": tensors.describe(outputs, "y")}
+
+    def draw(self, request: Json) -> None:
+        reference = self._problem()
+        drawn = reference.draw(request["variant"], int(request["seed"]))
+        found = [(list(tensor.shape), tensor.element_size()) for tensor in drawn]
+        if found != [
+            (one["shape"], getattr(torch, one["dtype"]).itemsize) for one in request["inputs"]
+        ]:
+            raise KnownError("raised", "the shapes from get_inputs change with the seed")
+        places = tensors.tensors_in(reference.arguments_at(_addresses(request)))
+        for place, values in zip(places, drawn, strict=True):
+            place.copy_(values)
+
+    def evaluate(self, request: Json) -> Json:
+        reference = self._problem()
+        self.answers = None
+        arguments = reference.arguments_at(_addresses(request))
+        plain, written = reference.plain(arguments)
+        exact = reference.exact(arguments, plain)
+        self.answers = plain, exact
+        return {
+            "outputs": tensors.describe(plain, "y"),
+            "exact": tensors.describe(exact, "y"),
+            "written_inputs": written,
+            "longest_axis": reference.longest_axis(),
+        }
+
+    def get_ready(self, request: Json) -> Json:
+        self.result = self.answers = None
+        self._switch(for_entry=False)
+        if self.reference is not None:
+            self.arguments = self.reference.arguments_at(_addresses(request))
+        else:
+            self.arguments = [
+                tensors.borrow(
+                    one["address"],
+                    torch.empty(one["shape"], dtype=getattr(torch, one["dtype"]), device="meta"),
+                    self.device,
+                )
+                for one in request["inputs"]
+            ]
+        self.model = self.entry.model if request["of_entry"] else self._problem().model
+        blocks = tensors.free_blocks(self.device)
+        self._switch(request["of_entry"])
+        return {"free_blocks": blocks}
+
+    def call(self) -> None:
+        self.result = self.model(*self.arguments)
+
+    def finish(self, _: Json) -> Json:
+        with torch._C.DisableTorchFunction():
+            self.result = tensors.outputs_in(self.result, self.device)
+            return {"outputs": tensors.describe(self.result, "y")}
+
+    def find_own_kernel(self, _: Json) -> Json:
+        self._switch(for_entry=True)
+        return {"own_kernel": has_own_kernel(self.entry.model, self.arguments)}

@@ -1,0 +1,35 @@
+"""Exceptions, in the form that the worker takes them."""
+
+import traceback
+from pathlib import Path
+
+import torch
+
+_LIBRARIES = (Path(__file__).parent, Path(torch.__file__).parent.parent)
+
+
+class KnownError(Exception):
+    """A failure of a kind that judge/python_host.cpp has a verdict for."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+def _place(error: BaseException) -> str:
+    """The innermost line of the user's own code."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = Path(frame.filename)
+        if path.is_file() and not any(path.is_relative_to(root) for root in _LIBRARIES):
+            return f"\nat {path.name}:{frame.lineno}: {(frame.line or '')[:200]}"
+    return ""
+
+
+def describe(error: BaseException) -> dict[str, str]:
+    if isinstance(error, KnownError):
+        return {"error_kind": error.kind, "error": str(error)}
+    lines = "".join(traceback.format_exception_only(type(error), error)).strip().splitlines()
+    # What follows the first line of a CUDA error is advice on PyTorch's debug builds.
+    text = "\n".join(lines[: 1 if "CUDA error" in lines[0] else 6])[:1000]
+    out_of_memory = isinstance(error, (MemoryError, torch.cuda.OutOfMemoryError))
+    return {"error_kind": "memory" if out_of_memory else "raised", "error": text + _place(error)}

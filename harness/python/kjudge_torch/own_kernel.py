@@ -1,0 +1,63 @@
+"""Whether an entry computes anything itself.
+
+PyTorch's dispatcher sees every operator, also those that an extension calls. If a tensor changes
+between two of them, something else wrote it: CUDA, Triton or a C++ loop alike.
+"""
+
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from .tensors import map_tensors, storage_bytes, tensors_in
+
+_PYTORCH_NAMESPACES = ("aten", "prim", "prims", "profiler")
+_LITERAL_ELEMENTS = 16
+
+
+class _Watch(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.found = False
+        self._seen: dict[int, tuple[torch.Tensor, torch.Tensor]] = {}
+
+    def remember(self, tensor: torch.Tensor) -> None:
+        live = storage_bytes(tensor)
+        self._seen[live.data_ptr()] = (live, live.clone())
+
+    def check(self, tensor: torch.Tensor) -> None:
+        seen = self._seen.get(tensor.untyped_storage().data_ptr())
+        if seen is None:
+            self.found |= tensor.numel() > _LITERAL_ELEMENTS
+        else:
+            self.found |= not torch.equal(*seen)
+
+    def check_all(self) -> None:
+        self.found |= any(not torch.equal(*seen) for seen in self._seen.values())
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self.found |= func.namespace not in _PYTORCH_NAMESPACES
+        if not self.found:
+            map_tensors(self.check, [args, kwargs])
+        result = func(*args, **(kwargs or {}))
+        if self.found:
+            return result
+        if "empty" in str(func):  # or a kernel might write the very bytes that were there
+            map_tensors(lambda tensor: storage_bytes(tensor).fill_(0x7B), result)
+        map_tensors(self.remember, [args, kwargs, result])
+        return result
+
+
+def has_own_kernel(model: Any, arguments: Any) -> bool:
+    """True where it cannot tell."""
+    # Other values than in the last call, so that a buffer that the entry keeps changes too.
+    arguments = map_tensors(lambda one: one / 2 if one.is_floating_point() else one, arguments)
+    watch = _Watch()
+    weights = model.state_dict() if isinstance(model, torch.nn.Module) else {}
+    for tensor in tensors_in([arguments, dict(weights)]):
+        watch.remember(tensor)
+    with watch:
+        result = model(*arguments)
+    map_tensors(watch.check, result)
+    watch.check_all()
+    return watch.found

@@ -1,0 +1,88 @@
+#include "submission/python.hpp"
+
+#include <fmt/core.h>
+
+#include "submission/compiler_output.hpp"
+#include "submission/toolchain.hpp"
+#include "support/errors.hpp"
+#include "support/home.hpp"
+#include "support/sha256.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+/// Links are not followed: a virtual environment is known by the path that it is started under.
+fs::path find_python(const std::string& interpreter) {
+  if (!interpreter.empty()) {
+    if (const auto path = find_program(interpreter)) return *path;
+    throw UsageError(fmt::format("--python {}: there is no such program", in_quotes(interpreter)));
+  }
+  for (const char* name : {"python3", "python"}) {
+    if (const auto path = find_program(name)) return *path;
+  }
+  throw MachineError(
+      "this run needs Python with PyTorch, and PATH has no python3; name one with --python");
+}
+
+}  // namespace
+
+Launch python_launch(const std::string& interpreter, const Environment& machine,
+                     const BuildCache& cache) {
+  const fs::path python = find_python(interpreter);
+  // -B keeps __pycache__ out of people's folders, and -u keeps prints ahead of a crash.
+  Launch launch{{python, "-B", "-u", "-X", "utf8", home_folder() / "python/kjudge_host.py"},
+                inherit({"LD_LIBRARY_PATH", "PYTHONPATH", "CC", "CXX", "CPATH", "LIBRARY_PATH"}),
+                {}};
+  const auto set = [&](std::string_view name, const std::string& value) {
+    launch.environment.push_back(fmt::format("{}={}", name, value));
+  };
+  set("PATH", python.parent_path().string() + ":" + environment_value("PATH"));  // for its ninja
+  const std::string user_base = environment_value("PYTHONUSERBASE");
+  set("PYTHONUSERBASE", user_base.empty() ? environment_value("HOME") + "/.local" : user_base);
+  set("KJUDGE_CACHE_DIR", cache.folder().empty() ? "" : fs::absolute(cache.folder()).string());
+  set("KJUDGE_CACHE_MIB", std::to_string(cache.limit_bytes() >> 20));
+  set("KJUDGE_HOST_CPU", machine.host_cpu);   // for a build with -march=native
+  set("TORCHINDUCTOR_COMPILE_THREADS", "1");  // or its pool of processes would stay behind
+  if (machine.device == "cuda") {
+    std::string capability = machine.architecture.substr(3);
+    set("TORCH_CUDA_ARCH_LIST", capability.insert(capability.size() - 1, "."));
+    if (const auto nvcc = find_cuda_tool("nvcc"))
+      set("CUDA_HOME", fs::canonical(*nvcc).parent_path().parent_path());
+  }
+  return launch;
+}
+
+Built python_build(const Submission& submission) {
+  Built built;
+  built.record.name = submission.name;
+  if (submission.kind == Submission::Kind::kPeer) {
+    built.module = submission.argument;
+    built.record.author = "pytorch";
+    return built;
+  }
+  built.module = fs::absolute(submission.argument).lexically_normal();
+  built.record.source = submission.argument;
+  built.record.source_sha256 = sha256(read_source(submission));
+  return built;
+}
+
+std::optional<std::string> build_ahead(Launch python, const Environment& machine,
+                                       const Submission& submission, const std::string& reference,
+                                       const fs::path& folder, const std::stop_token& cancelled) {
+  fs::create_directory(folder);
+  const fs::path report = folder / "failure.txt";
+  python.command.insert(python.command.end(),
+                        {"build", machine.device,
+                         fs::absolute(submission.argument).lexically_normal(), reference, report});
+  python.environment.insert(
+      python.environment.end(),
+      {"CUDA_VISIBLE_DEVICES=", "HOME=" + folder.string(), "TMPDIR=" + folder.string()});
+  python.folder = folder;
+  Child child(python);
+  child.wait({kBuildTimeoutS, kBuildMemoryBytes, {}, cancelled});
+  const std::optional<std::string> failure = try_read_file(report);
+  return failure ? std::optional(first_messages(*failure)) : std::nullopt;
+}
+
+}  // namespace kjudge

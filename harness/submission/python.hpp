@@ -1,0 +1,24 @@
+// How Python is started for PyTorch entries and references.
+#pragma once
+
+#include "process/child.hpp"
+#include "submission/build_cache.hpp"
+#include "submission/submission.hpp"
+
+namespace kjudge {
+
+/// The adapter under `interpreter`, or under the Python on PATH if that is empty. Throws
+/// UsageError if the one that was named is no program, and MachineError if there is none.
+Launch python_launch(const std::string& interpreter, const Environment& machine,
+                     const BuildCache& cache);
+
+/// The record of an entry or a peer, whose module is its own path or name.
+Built python_build(const Submission& submission);
+
+/// Imports and constructs the entry with no GPU in sight, so that its extensions enter the cache.
+/// Returns the compiler's messages if one of them failed to build.
+std::optional<std::string> build_ahead(Launch python, const Environment& machine,
+                                       const Submission& submission, const std::string& reference,
+                                       const fs::path& folder, const std::stop_token& cancelled);
+
+}  // namespace kjudge

@@ -1,0 +1,220 @@
+// PyTorch references, entries and peers.
+#include <fmt/core.h>
+
+#include "helpers.hpp"
+#include "judge/derived_bound.hpp"
+#include "submission/contest_folder.hpp"
+#include "support/text.hpp"
+
+namespace kjudge::testing {
+namespace {
+
+TEST(DerivedBound, GrowsWithTheReferencesOwnErrorButNotWithAFewFlips) {
+  EXPECT_LT(bound_share(KJ_FLOAT32, INT64_MAX, {}), 0x1p-12);
+  EXPECT_DOUBLE_EQ(bound_share(KJ_FLOAT32, 1, {1e-3, 1e-4}), 8e-3);
+  EXPECT_LT(bound_share(KJ_FLOAT32, 1, {1, 1e-6}), 0.01);
+  EXPECT_EQ(bound_share(KJ_INT64, 100, {1, 1}), 0);
+}
+
+constexpr std::string_view kReference = R"(import torch
+SIZE = 64
+class Model(torch.nn.Module):
+    def __init__(self, scale):
+        super().__init__()
+        self.scale = scale
+    def forward(self, x):
+        return x * self.scale
+def get_inputs():
+    return [torch.randn(SIZE, SIZE)]
+def get_init_inputs():
+    return [3.0]
+)";
+
+using Folders = InFolder;
+
+TEST_F(Folders, FilesAreFoundByWhatTheyDefineAndThenByWhatTheRunnerImports) {
+  write("a/torchcode.py", kReference);
+  write("a/cudacode_ori.py", "from torchcode import Model\nclass ModelNew(Model): pass\n");
+  EXPECT_EQ(find_reference(path("a")).filename(), "torchcode.py");
+  EXPECT_EQ(find_entry(path("a")).filename(), "cudacode_ori.py");
+  write("a/cudacode_opt.py",
+        "\xEF\xBB\xBF"
+        "class ModelNew:\r\n  pass\r\n");
+  EXPECT_TRUE(has(usage_error([&] { find_entry(path("a")); }),
+                  "cudacode_opt.py, cudacode_ori.py; choose with --submission"));
+  write("a/run_code.py",
+        "# from cudacode_ori import ModelNew\nfrom cudacode_opt import (\n  ModelNew,\n)\n");
+  EXPECT_EQ(find_entry(path("a")).filename(), "cudacode_opt.py");
+  write("b/notes.py", "# class Model\n");
+  EXPECT_TRUE(
+      has(usage_error([&] { find_reference(path("b")); }), "its Python files are: notes.py"));
+}
+
+TEST_F(Folders, WithoutPyTorchTheMessageSaysWhatToDo) {
+  if (!find_program("python3")) GTEST_SKIP() << "no python3";
+  write("hidden/torch.py", "raise ImportError('not here')");
+  const Ran ran =
+      shell("PYTHONPATH=$PWD/hidden $KJUDGE run elu_glu --submission torch:eager --device cpu");
+  EXPECT_EQ(ran.status, 3);
+  EXPECT_TRUE(has(
+      ran.err,
+      "cannot import PyTorch (not here); install it there, or name another Python with --python"));
+}
+
+class WithPyTorch : public OnDevice<std::string> {
+ protected:
+  void SetUp() override {
+    if (const std::string why = pytorch_unavailable(device()); !why.empty()) GTEST_SKIP() << why;
+  }
+  std::string on_device() const {
+    return fmt::format(" --device {} --seed {}", device(), test_seed());
+  }
+};
+
+Words all_problems() {
+  std::set<std::string> names;
+  for (const auto& entry : fs::directory_iterator(source_path("tests/submissions/problems"))) {
+    if (entry.path().extension() == ".py") names.insert(entry.path().filename());
+  }
+  return {names.begin(), names.end()};
+}
+
+/// Each file holds a reference and an entry.
+class Pair : public WithPyTorch {};
+
+TEST_P(Pair, GetsItsVerdict) {
+  const auto stated = [&](const char* name) { return directive("problems/" + subject(), name); };
+  Ran ran;
+  const Result result =
+      judged(fmt::format("run --reference {0} --submission {0} {1}",
+                         submission_for(device(), "problems/" + subject()), stated("judge")) +
+                 on_device(),
+             &ran)
+          .results.at(0);
+  ASSERT_EQ(verdict_name(result.verdict), stated("verdict")) << ran.out;
+  EXPECT_TRUE(has(result.message, stated("says")));
+  EXPECT_TRUE(has(join(result.cases.at(0).warnings, "\n"), stated("warns")));
+  if (!stated("allclose").empty()) {
+    EXPECT_EQ(result.allclose, true);
+  }
+  if (result.verdict != Verdict::kAccepted) return;
+  EXPECT_TRUE(result.speedup);
+  for (const CaseResult& one : result.cases) {
+    EXPECT_EQ(one.verdict == Verdict::kSkipped, stated("skips") == one.id) << ran.out;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Pair,
+                         ::testing::Combine(both_devices(), ::testing::ValuesIn(all_problems())),
+                         ByName());
+
+class Peer : public WithPyTorch {};
+
+/// This is the bounds' calibration from below: PyTorch's own float32 must pass.
+TEST_P(Peer, EagerPassesEveryCheck) {
+  Ran ran;
+  const Record record = judged("check --submission torch:eager " + subject() + on_device(), &ran);
+  EXPECT_EQ(ran.status, 0) << record.results.at(0).message;
+  EXPECT_EQ(std::ranges::count(record.results.at(0).cases, Verdict::kSkipped, &CaseResult::verdict),
+            0);
+  EXPECT_NE(record.environment.pytorch, "");
+}
+
+INSTANTIATE_TEST_SUITE_P(, Peer,
+                         ::testing::Combine(both_devices(), ::testing::ValuesIn(task_names())),
+                         ByName());
+
+class Entries : public WithPyTorch {
+ protected:
+  /// It multiplies by `factor` in a C++ loop. Without PyTorch's headers it builds in a second.
+  static std::string extension_entry(const std::string& factor) {
+    return fmt::format(R"(import ctypes, torch
+from torch.utils.cpp_extension import load_inline
+from my_torch import SIZE
+path = load_inline("same_name", 'extern "C" void scale(float* x, int n) {{ while (n--) x[n] *= {}; }}',
+                   is_python_module=False, no_implicit_headers=True)
+class ModelNew(torch.nn.Module):
+    def __init__(self, scale):
+        super().__init__()
+    def forward(self, x):
+        y = x.to("cpu", copy=True)
+        ctypes.CDLL(path).scale(ctypes.c_void_p(y.data_ptr()), SIZE * SIZE)
+        return y.to(x.device)
+)",
+                       factor);
+  }
+
+  static Words verdicts(const Record& record) {
+    Words names;
+    for (const Result& result : record.results) names.emplace_back(verdict_name(result.verdict));
+    return names;
+  }
+};
+
+TEST_P(Entries, AFolderIsJudgedAsItStandsAndLeftAsItWas) {
+  write("S1/参赛 #1/my_torch.py", kReference);
+  write("S1/参赛 #1/my_cuda.py", extension_entry("3"));
+  const Result result = judged("run 'S1/参赛 #1'" + on_device()).results.at(0);
+  EXPECT_EQ(result.verdict, Verdict::kAccepted) << result.message;
+  EXPECT_EQ(result.task, "参赛 #1");
+  EXPECT_EQ(result.own_kernel, true);
+  EXPECT_EQ(result.allclose, true);
+  EXPECT_EQ(shell("ls -A S1/*").out, "my_cuda.py\nmy_torch.py\n");
+}
+
+TEST_P(Entries, ExtensionsOfOneNameKeepTheirOwnCachedBuilds) {
+  write("my_torch.py", kReference);
+  write("right.py", extension_entry("3"));
+  write("wrong.py", extension_entry("4"));
+  write("broken.py", extension_entry("undeclared_name"));
+  const std::string command =
+      "check --reference my_torch.py --declared-only --submission right.py" + on_device();
+  const Record record = judged(command + " --submission wrong.py --submission broken.py");
+  EXPECT_EQ(verdicts(record), (Words{"accepted", "wrong_answer", "compile_error"}));
+  EXPECT_TRUE(has(record.results.at(2).message, "undeclared_name"));
+  // A rebuilt entry would be a new file.
+  const std::string stored = shell("ls -i cache").out;
+  EXPECT_EQ(std::ranges::count(stored, '\n'), 2);
+  EXPECT_EQ(kjudge(command).status, 0);
+  EXPECT_EQ(shell("ls -i cache").out, stored);
+}
+
+TEST_P(Entries, ABuildIsNotTimedAndAKilledOneLeavesNoLock) {
+  write("my_torch.py", kReference);
+  write("entry.py", extension_entry("3"));
+  write("slow-c++",
+        fmt::format(
+            "#!/bin/sh\ncase \"$*\" in *main.cpp*) touch {}; sleep 6;; esac\nexec g++ \"$@\"\n",
+            path("began").string()));
+  const Ran ran = shell(fmt::format(R"(
+      chmod +x slow-c++; export CXX=$PWD/slow-c++ TMPDIR=$PWD
+      command="$KJUDGE check --reference my_torch.py --declared-only --submission entry.py --timeout 5 {}"
+      $command & for i in $(seq 600); do [ -e began ] || sleep 0.1; done; kill -KILL $!
+      ls cache; $command)",
+                                    on_device()));
+  EXPECT_EQ(ran.status, 0) << ran.out;
+  EXPECT_FALSE(has(ran.out, "lock"));
+}
+
+TEST_P(Entries, OursPyTorchsAndAnEntryAreRankedInOneRun) {
+  write("bad.py", "def forward(:\n");
+  Ran ran;
+  const Record record = judged(
+      "run elu_glu --shape 64x1024 --submission optimized --submission torch:eager --submission "
+      "torch:compile --submission bad.py" +
+          on_device(),
+      &ran);
+  EXPECT_EQ(verdicts(record), (Words{"accepted", "accepted", "accepted", "compile_error"}))
+      << ran.out;
+  EXPECT_TRUE(has(record.results.at(3).message, "SyntaxError"));
+  EXPECT_TRUE(has(ran.out, "elu_glu: ranking"));
+  EXPECT_EQ(kjudge("bench elu_glu --shape 64x1024 --submission torch:eager" + on_device()).status,
+            0);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Entries,
+                         ::testing::Combine(both_devices(), ::testing::Values("pytorch")),
+                         ByName());
+
+}  // namespace
+}  // namespace kjudge::testing

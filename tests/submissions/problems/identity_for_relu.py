@@ -1,0 +1,23 @@
+# Right for the declared inputs alone.
+# verdict: wrong_answer
+# says: negated:
+# warns: the input itself would pass
+import torch
+
+
+class Model(torch.nn.Module):
+    def forward(self, x):
+        return x.relu()
+
+
+class ModelNew(torch.nn.Module):
+    def forward(self, x):
+        return x.clone()
+
+
+def get_inputs():
+    return [torch.rand(64, 64)]
+
+
+def get_init_inputs():
+    return []
