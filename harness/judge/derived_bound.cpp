@@ -4,6 +4,16 @@
 
 namespace kjudge {
 
+int64_t longest_sum(const std::vector<TensorSpec>& inputs, const TensorSpec& output) {
+  int64_t terms = 1;
+  for (const TensorSpec& input : inputs) {
+    const int64_t samples = input.shape.empty() ? 1 : input.shape.front();
+    terms = std::max(terms,
+                     input.elements() / std::max<int64_t>(std::min(samples, output.elements()), 1));
+  }
+  return terms;
+}
+
 double least_share(kj_dtype dtype, int64_t terms) {
   // A plain loop's error grows as the root of its length. The cap keeps float16's rounding, which
   // is 8,192 of float32's, outside the bound.

@@ -1,7 +1,7 @@
 // The error bound for a PyTorch reference, from its output's scale and its own rounding error.
 #pragma once
 
-#include "support/dtype.hpp"
+#include "tasks/tensor.hpp"
 
 namespace kjudge {
 
@@ -12,8 +12,11 @@ struct OwnError {
   double mean_share = 0;
 };
 
-/// What any honest kernel needs, however exact the reference. `terms` is the longest sum that the
-/// problem's shapes suggest.
+/// The most terms that a sum may have, by the shapes: a reduction's, or all of one sample's, as in
+/// a normalisation.
+int64_t longest_sum(const std::vector<TensorSpec>& inputs, const TensorSpec& output);
+
+/// What any honest kernel needs, however exact the reference.
 double least_share(kj_dtype dtype, int64_t terms);
 
 /// The bound is this share of (|expected| + the output's mean size).

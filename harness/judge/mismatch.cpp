@@ -7,6 +7,10 @@
 namespace kjudge {
 namespace {
 
+std::string number(double value) {
+  return std::isnan(value) ? "nan" : fmt::format("{:.9g}", value);
+}
+
 std::string find_place(const Tally& tally, const Shape& shape) {
   const int64_t elements = element_count(shape);
   if (tally.wrong == elements) return "";
@@ -60,9 +64,9 @@ std::string find_pattern(const Tally& tally, const Shape& shape) {
 }
 
 std::string describe_mismatch(const Mismatch& mismatch, bool unwritten) {
-  std::string text = fmt::format(
-      "{}[{}]: got {}, expected {:.9g}", mismatch.output, fmt::join(mismatch.index, ", "),
-      unwritten ? "nothing" : fmt::format("{:.9g}", mismatch.got), mismatch.expected);
+  std::string text =
+      fmt::format("{}[{}]: got {}, expected {}", mismatch.output, fmt::join(mismatch.index, ", "),
+                  unwritten ? "nothing" : number(mismatch.got), number(mismatch.expected));
   if (mismatch.bound == 0) text += " bit for bit";
   if (mismatch.bound > 0 && std::isfinite(mismatch.expected)) {
     text += fmt::format(" ± {:.2g}", mismatch.bound);

@@ -175,13 +175,9 @@ void ModelProblem::calibrate(Stage& stage, CaseResult& result) {
   }
   check_repeatable(stage);
 
-  int64_t input_elements = 0;
-  for (const TensorSpec& input : signature_.inputs)
-    input_elements = std::max(input_elements, input.elements());
   for (size_t output = 0; output < bounds_.size(); ++output) {
     const TensorSpec& spec = signature_.outputs[output];
-    const int64_t terms =
-        std::max(answer_.longest_axis, input_elements / std::max<int64_t>(spec.elements(), 1));
+    const int64_t terms = std::max(answer_.longest_axis, longest_sum(signature_.inputs, spec));
     bounds_[output].share = bound_share(spec.dtype, terms, bounds_[output].own);
     if (bounds_[output].share <= kIllConditionedShare) continue;
     if (variant_ != kDeclaredInputs)

@@ -147,7 +147,8 @@ void add_notes(Page& page, const Result& result) {
 std::string title(const Result& result) {
   std::string text =
       fmt::format("{}: {}, suite {}", result.task, result.submission.name, result.suite);
-  if (result.config != "builtin") text += " of " + result.config;
+  if (!result.config.empty() && result.config != "builtin")
+    text += " of " + split(result.config, '/').back();
   if (!result.edge_checks) text += ", no edge checks";
   const auto own_bound = [](const CaseResult& one) { return one.tolerance.has_value(); };
   if (std::ranges::any_of(result.cases, own_bound)) text += ", the config's own tolerance";

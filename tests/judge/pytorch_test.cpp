@@ -14,6 +14,9 @@ TEST(DerivedBound, GrowsWithTheReferencesOwnErrorButNotWithAFewFlips) {
   EXPECT_DOUBLE_EQ(bound_share(KJ_FLOAT32, 1, {1e-3, 1e-4}), 8e-3);
   EXPECT_LT(bound_share(KJ_FLOAT32, 1, {1, 1e-6}), 0.01);
   EXPECT_EQ(bound_share(KJ_INT64, 100, {1, 1}), 0);
+  const TensorSpec images{"x", {16, 4, 256, 256}};
+  EXPECT_EQ(longest_sum({images}, images), 4 * 256 * 256);
+  EXPECT_EQ(longest_sum({images}, {"y", {}}), 16 * 4 * 256 * 256);
 }
 
 constexpr std::string_view kReference = R"(import torch

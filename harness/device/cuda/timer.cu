@@ -138,10 +138,21 @@ Reading Timer::take_sample(const SamplePlan& plan) {
   plan.prepare();
   flush_cache();
   check(cudaEventRecord(start_.get(), kStream));
-  const Stopwatch host_clock;
+  cudaError_t launch = cudaSuccess;
   try {
-    const NvtxRange range(plan.name);
-    plan.call();
+    {
+      const NvtxRange range(plan.name);
+      const Stopwatch host_clock;
+      plan.call();
+      reading.host_us = host_clock.microseconds();
+    }
+    launch = cudaGetLastError();
+    check(cudaEventRecord(stop_.get(), kStream));
+    if (plan.probe_idle) {  // the capture waits, since its own time would hide the gap
+      hold.release();
+      reading.idle_gap_us = wait_for_idle_gap();
+    }
+    plan.capture();
   } catch (...) {
     hold.release();
     check(cudaDeviceSynchronize());  // a fault is the deeper cause, if there is one
@@ -149,14 +160,6 @@ Reading Timer::take_sample(const SamplePlan& plan) {
     take_cache_window();
     throw;
   }
-  reading.host_us = host_clock.microseconds();
-  const cudaError_t launch = cudaGetLastError();
-  check(cudaEventRecord(stop_.get(), kStream));
-  if (plan.probe_idle) {  // the capture waits, since its own time would hide the gap
-    hold.release();
-    reading.idle_gap_us = wait_for_idle_gap();
-  }
-  plan.capture();
   hold.release();
   check(cudaDeviceSynchronize());
   reading.pinned_cache = take_cache_window();
