@@ -45,17 +45,20 @@ struct Nearness {
   Values exact;
   double share = 0;
   double scale = 0;
-  /// If given, the reference in its own precision. Its error at an element widens the bound there,
-  /// as where rounding tips a comparison.
-  Values plain;
+  Values plain;  ///< the reference in its own precision
+  /// Its error at an element widens the bound there this many times, as where rounding tips a
+  /// comparison.
+  double plain_errors = 0;
 };
 
 KJ_PORTABLE inline Expected expect_near(const Nearness& near, int64_t index) {
   const double exact = near.exact.at(index);
-  const double plain = near.plain.data == nullptr ? exact : near.plain.at(index);
-  if (!is_finite(plain) || !is_finite(exact))
+  const double plain = near.plain.at(index);
+  // What float64 alone can hold, such as its own lowest value as a mask, is no guide.
+  if (!is_finite(plain) || !(fabs(exact) <= dtype_max(near.plain.dtype))) {
     return {plain, near.share * (fabs(plain) + near.scale)};
-  return {exact, near.share * (fabs(exact) + near.scale) + 2 * fabs(plain - exact)};
+  }
+  return {exact, near.share * (fabs(exact) + near.scale) + near.plain_errors * fabs(plain - exact)};
 }
 
 }  // namespace kjudge

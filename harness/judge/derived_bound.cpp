@@ -1,8 +1,25 @@
 #include "judge/derived_bound.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace kjudge {
+
+Scale scale_of(std::vector<double> values) {
+  constexpr double kLeastMask = 5e3;
+  constexpr double kGapBelowMask = 100;
+  for (double& value : values) value = std::abs(value);
+  std::erase_if(values, [](double size) { return !(size > 0 && size <= DBL_MAX); });
+  if (values.empty()) return {};
+  std::ranges::sort(values);
+  // The very smallest may lie far apart by chance.
+  auto end = std::adjacent_find(
+      values.begin() + std::min(8 + std::ssize(values) / 100, std::ssize(values)), values.end(),
+      [](double a, double b) { return b >= kLeastMask && b > a * kGapBelowMask; });
+  if (end != values.end()) ++end;
+  const int64_t count = end - values.begin();
+  return {std::reduce(values.begin(), end) / static_cast<double>(count), count};
+}
 
 int64_t longest_sum(const std::vector<TensorSpec>& inputs, const TensorSpec& output) {
   int64_t terms = 1;

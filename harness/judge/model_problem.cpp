@@ -27,6 +27,10 @@ Failure problem_fault(const std::string& cause) {
   return {Verdict::kJudgeError, "the problem is at fault: " + cause};
 }
 
+Failure unfit_variant(const std::string& how) {
+  return {Verdict::kSkipped, "the reference " + how + " on these inputs"};
+}
+
 }  // namespace
 
 ModelProblem::ModelProblem(const PythonHost& host, Device& device, std::string variant,
@@ -63,7 +67,13 @@ void ModelProblem::draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) 
                  .inputs = describe_tensors(signature_.inputs, inputs)});
 }
 
+/// An output that is nearly all zeros goes on teaching us its scale.
 void ModelProblem::prepare(const Stage& stage) {
+  evaluate(stage);
+  if (!knows_enough()) measure(stage);
+}
+
+void ModelProblem::evaluate(const Stage& stage) {
   answer_ = ask_reference(
       {.action = "evaluate", .inputs = describe_tensors(signature_.inputs, stage.originals())});
   if (!std::ranges::equal(specs_of(answer_.outputs), signature_.outputs, same_layout)) {
@@ -80,9 +90,12 @@ Values ModelProblem::exact(size_t output) const {
   return {answer_.exact[output].data(), answer_.exact[output].spec().dtype};
 }
 
+Nearness ModelProblem::nearness(size_t output) const {
+  return {exact(output), bounds_[output].share, bounds_[output].scale, plain(output), 2};
+}
+
 void ModelProblem::expect(size_t output, int64_t first, int64_t count, Expected* expected) {
-  device_.expect({exact(output), bounds_[output].share, bounds_[output].scale, plain(output)},
-                 first, count, expected);
+  device_.expect(nearness(output), first, count, expected);
 }
 
 Tally ModelProblem::compare(const Stage& stage, size_t output, const void* values,
@@ -102,90 +115,137 @@ Tally ModelProblem::compare_zeros(const Stage& stage, size_t output, const Nearn
   return compare(stage, output, stage.captures()[output].data, near);
 }
 
-/// Takes this draw into the output's scale and own error.
-void ModelProblem::measure(const Stage& stage, size_t output) {
-  const auto count =
-      static_cast<double>(std::max<int64_t>(signature_.outputs[output].elements(), 1));
-  Bound& bound = bounds_[output];
-  const Tally sizes = compare_zeros(stage, output, {exact(output), kAnyShare, 1});
-  bound.scale = std::max({bound.scale, sizes.error_sum / count, kLeastScale});
-  const Tally errors =
-      compare(stage, output, plain_output(output), {exact(output), 1, bound.scale});
-  if (variant_ != kDeclaredInputs && sizes.wrong + errors.not_finite > 0) {
-    throw Failure(Verdict::kSkipped, "the reference is not finite on these inputs");
-  }
-  bound.own.largest_share = std::max(bound.own.largest_share, errors.max_share_of_bound);
-  bound.own.mean_share = std::max(bound.own.mean_share, errors.error_sum / count / bound.scale);
-}
-
-void ModelProblem::check_repeatable(const Stage& stage) {
-  /// Atomic additions may land in any order.
-  constexpr double kJitterShare = 1e-3;
+/// In the stage's outputs, which a PyTorch model does not use.
+void ModelProblem::keep_outputs(const Stage& stage) const {
   for (size_t output = 0; output < bounds_.size(); ++output) {
     const Bytes kept = stage.outputs()[output];
     device_.gather({answer_.outputs[output].data(), 1, 1, {static_cast<int64_t>(kept.size)}, {1}},
                    kept, false);
   }
-  prepare(stage);
+}
+
+/// Evenly spread values, at an odd step so that they do not fall into a few columns.
+std::vector<double> ModelProblem::sample(const Stage& stage, size_t output) const {
+  constexpr int64_t kMostSampled = 65536;
+  const TensorSpec& spec = signature_.outputs[output];
+  const int64_t step = divide_up(spec.elements(), kMostSampled) | 1;
+  const int64_t count = divide_up(spec.elements(), step);
+  const Bytes room{reinterpret_cast<std::byte*>(stage.expected()),
+                   static_cast<size_t>(count * dtype_bytes(spec.dtype))};
+  device_.gather({answer_.outputs[output].data(), dtype_bytes(spec.dtype), 1, {count}, {step}},
+                 room, false);
+  std::vector<std::byte> bytes(room.size);
+  device_.download(bytes.data(), room);
+  std::vector<double> values(static_cast<size_t>(count));
+  for (int64_t i = 0; i < count; ++i)
+    values[static_cast<size_t>(i)] = Values{bytes.data(), spec.dtype}.at(i);
+  return values;
+}
+
+/// Takes the latest draw into each output's bound.
+void ModelProblem::measure(const Stage& stage) {
+  for (size_t output = 0; output < bounds_.size(); ++output) {
+    const TensorSpec& spec = signature_.outputs[output];
+    const std::vector<double> values = sample(stage, output);
+    const Scale scale = scale_of(values);
+    Bound& bound = bounds_[output];
+    bound.values_seen += scale.count;
+    bound.scale = std::max({bound.scale, scale.size, kLeastScale});
+
+    const Tally errors = compare(stage, output, plain_output(output),
+                                 {exact(output), 1, bound.scale, plain(output)});
+    const double counted = static_cast<double>(spec.elements() * scale.count) /
+                           static_cast<double>(std::max<size_t>(values.size(), 1));
+    bound.own.largest_share = std::max(bound.own.largest_share, errors.max_share_of_bound);
+    bound.own.mean_share =
+        std::max(bound.own.mean_share, errors.error_sum / std::max(counted, 1.0) / bound.scale);
+    bound.share = bound_share(spec.dtype,
+                              std::max(answer_.longest_axis, longest_sum(signature_.inputs, spec)),
+                              bound.own);
+  }
+}
+
+/// One draw says little of an output with few values, such as a sum that may fall near zero.
+bool ModelProblem::knows_enough() const {
+  constexpr int64_t kEnoughValues = 256;
+  return std::ranges::all_of(bounds_,
+                             [](const Bound& bound) { return bound.values_seen >= kEnoughValues; });
+}
+
+void ModelProblem::check_repeatable(const Stage& stage) {
+  /// Atomic additions may land in any order.
+  constexpr double kJitterShare = 1e-3;
+  keep_outputs(stage);
+  evaluate(stage);
   for (size_t output = 0; output < bounds_.size(); ++output) {
     const double least = least_share(signature_.outputs[output].dtype, 1);
-    const Nearness near{plain(output), least == 0 ? 0 : least + kJitterShare,
-                        bounds_[output].scale};
+    const Nearness near{plain(output), least == 0 ? 0 : least + kJitterShare, bounds_[output].scale,
+                        plain(output)};
     if (compare(stage, output, stage.outputs()[output].data, near).wrong == 0) continue;
-    if (variant_ != kDeclaredInputs)
-      throw Failure(Verdict::kSkipped, "the reference does not repeat its answer on these inputs");
+    if (variant_ != kDeclaredInputs) throw unfit_variant("does not repeat its answer");
     throw problem_fault(
         "its reference is random: it gives different answers for the same inputs. If dropout is "
         "the cause, try --mode eval");
   }
 }
 
-void ModelProblem::warn_if_weak(const Stage& stage, CaseResult& result) const {
-  bool zeros_pass = true;
-  bool an_input_passes = true;
-  for (size_t output = 0; output < bounds_.size(); ++output) {
-    const Nearness near{exact(output), bounds_[output].share, bounds_[output].scale, plain(output)};
-    zeros_pass = zeros_pass && compare_zeros(stage, output, near).wrong == 0;
-    bool matched = false;
-    for (size_t input = 0; input < signature_.inputs.size() && !matched; ++input) {
-      matched = same_layout(signature_.inputs[input], signature_.outputs[output]) &&
-                compare(stage, output, stage.originals()[input].data, near).wrong == 0;
+void ModelProblem::warn_if_weak(const Stage& stage, CaseResult& result) {
+  // A coarse answer, such as one label, may well come up twice.
+  constexpr uint64_t kDraws = 8;
+  keep_outputs(stage);
+  bool zeros = true;
+  bool an_input = true;
+  bool one_answer = true;
+  for (uint64_t draw = 0; draw < kDraws && (zeros || an_input || one_answer); ++draw) {
+    draw_inputs(mix(seed_ + 1, draw), stage.originals());
+    evaluate(stage);
+    for (size_t output = 0; output < bounds_.size(); ++output) {
+      const auto passes = [&](Bytes values) {
+        return compare(stage, output, values.data, nearness(output)).wrong == 0;
+      };
+      zeros = zeros && compare_zeros(stage, output, nearness(output)).wrong == 0;
+      one_answer = one_answer && passes(stage.outputs()[output]);
+      bool matched = false;
+      for (size_t i = 0; i < signature_.inputs.size() && !matched; ++i) {
+        matched = same_layout(signature_.inputs[i], signature_.outputs[output]) &&
+                  passes(stage.originals()[i]);
+      }
+      an_input = an_input && matched;
     }
-    an_input_passes = an_input_passes && matched;
   }
-  if (zeros_pass)
-    result.warnings.emplace_back("the problem is weak: zeros would pass on these inputs");
-  if (an_input_passes)
-    result.warnings.emplace_back("the problem is weak: the input itself would pass as the output");
-  if (answer_.exact.empty()) {
-    result.warnings.emplace_back(
-        "the reference does not run in float64, so its own output is taken as right");
-  }
+  const auto warn = [&](bool applies, const char* text) {
+    if (applies) result.warnings.emplace_back(text);
+  };
+  warn(zeros, "the problem is weak: zeros would pass on these inputs");
+  warn(an_input, "the problem is weak: the input itself would pass as the output");
+  warn(one_answer && !zeros,
+       "the problem is weak: one answer would pass on every call, since get_inputs fixes its own "
+       "seed or the output barely depends on it");
+  warn(answer_.exact.empty(),
+       "the reference does not run in float64, so its own output is taken as right");
 }
 
 void ModelProblem::calibrate(Stage& stage, CaseResult& result) {
-  // One draw says little of an output with few elements, such as a sum that may fall near zero.
-  constexpr int64_t kFewElements = 256;
-  const bool few = std::ranges::any_of(
-      signature_.outputs, [](const TensorSpec& spec) { return spec.elements() < kFewElements; });
-  for (uint64_t draw = 0; draw < (few ? 8U : 1U); ++draw) {
+  constexpr uint64_t kMostDraws = 8;
+  for (uint64_t draw = 0; draw < kMostDraws && !knows_enough(); ++draw) {
     draw_inputs(mix(~seed_, draw), stage.originals());
     prepare(stage);
-    for (size_t output = 0; output < bounds_.size(); ++output) measure(stage, output);
   }
   check_repeatable(stage);
+  for (const int64_t input : answer_.written_inputs) stage.allow_writes(static_cast<size_t>(input));
 
   for (size_t output = 0; output < bounds_.size(); ++output) {
-    const TensorSpec& spec = signature_.outputs[output];
-    const int64_t terms = std::max(answer_.longest_axis, longest_sum(signature_.inputs, spec));
-    bounds_[output].share = bound_share(spec.dtype, terms, bounds_[output].own);
-    if (bounds_[output].share <= kIllConditionedShare) continue;
-    if (variant_ != kDeclaredInputs)
-      throw Failure(Verdict::kSkipped, "the reference is ill-conditioned on these inputs");
-    result.warnings.push_back("the reference's own rounding error is large, so the bound on " +
-                              spec.name + " is loose");
+    const bool loose = bounds_[output].share > kIllConditionedShare;
+    if (variant_ == kDeclaredInputs) {
+      if (loose)
+        result.warnings.push_back("the reference's own rounding error is large, so the bound on " +
+                                  signature_.outputs[output].name + " is loose");
+      continue;
+    }
+    if (loose) throw unfit_variant("is ill-conditioned");
+    if (compare_zeros(stage, output, {exact(output), kAnyShare, 1, plain(output)}).wrong > 0)
+      throw unfit_variant("is not finite");
   }
-  for (const int64_t input : answer_.written_inputs) stage.allow_writes(static_cast<size_t>(input));
   if (variant_ == kDeclaredInputs) warn_if_weak(stage, result);
 }
 

@@ -25,16 +25,23 @@ class ModelProblem final : public Problem {
     double share = 0;
     double scale = 0;
     OwnError own;
+    int64_t values_seen = 0;
   };
 
   HostAnswer ask_reference(const HostRequest& request) const;
+
+  void evaluate(const Stage& stage);
   Values plain(size_t output) const;
   Values exact(size_t output) const;
+  Nearness nearness(size_t output) const;
   Tally compare(const Stage& stage, size_t output, const void* values, const Nearness& near) const;
   Tally compare_zeros(const Stage& stage, size_t output, const Nearness& near) const;
+  void keep_outputs(const Stage& stage) const;
+  std::vector<double> sample(const Stage& stage, size_t output) const;
+  void measure(const Stage& stage);
+  bool knows_enough() const;
   void check_repeatable(const Stage& stage);
-  void measure(const Stage& stage, size_t output);
-  void warn_if_weak(const Stage& stage, CaseResult& result) const;
+  void warn_if_weak(const Stage& stage, CaseResult& result);
 
   const PythonHost& host_;
   Device& device_;

@@ -75,8 +75,8 @@ TensorSpec HostTensor::spec() const {
   const auto found = std::ranges::find(kDtypeNames, dtype == "bool" ? "uint8" : dtype);
   if (found == kDtypeNames.end() || shape.size() > View::kMostAxes) {
     throw Failure(Verdict::kJudgeError,
-                  fmt::format("the problem's {} is {} with {} axes, which the judge cannot compare",
-                              name, dtype, shape.size()));
+                  fmt::format("the problem's {} {}, which the judge cannot take", name,
+                              found == kDtypeNames.end() ? "is " + dtype : "has over 16 axes"));
   }
   return {name, shape, static_cast<kj_dtype>(found - kDtypeNames.begin())};
 }

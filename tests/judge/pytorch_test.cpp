@@ -19,6 +19,15 @@ TEST(DerivedBound, GrowsWithTheReferencesOwnErrorButNotWithAFewFlips) {
   EXPECT_EQ(longest_sum({images}, {"y", {}}), 16 * 4 * 256 * 256);
 }
 
+TEST(DerivedBound, TheScaleLeavesOutZerosAndMasks) {
+  std::vector<double> values(100, -2);
+  values.insert(values.end(), {0, 0, 0, NAN, INFINITY});
+  values.insert(values.end(), 900, -1e9);
+  EXPECT_EQ(scale_of(values).size, 2);
+  EXPECT_EQ(scale_of({1, 1e6}).count, 2);
+  EXPECT_EQ(scale_of({0}).count, 0);
+}
+
 constexpr std::string_view kReference = R"(import torch
 SIZE = 64
 class Model(torch.nn.Module):
@@ -163,6 +172,19 @@ TEST_P(Entries, AFolderIsJudgedAsItStandsAndLeftAsItWas) {
   EXPECT_EQ(result.own_kernel, true);
   EXPECT_EQ(result.allclose, true);
   EXPECT_EQ(shell("ls -A S1/*").out, "my_cuda.py\nmy_torch.py\n");
+}
+
+TEST_P(Entries, EachFileGetsItsOwnSiblings) {
+  write("a/model.py", std::string(kReference) + "import helper\nopen('helper.py').close()\n");
+  write("a/helper.py", "FACTOR = 3");
+  write("b/model.py",
+        "import torch, helper\nclass ModelNew(torch.nn.Module):\n"
+        "  def __init__(self, scale): super().__init__()\n  def forward(self, x): return x * "
+        "helper.FACTOR\n");
+  write("b/helper.py", "FACTOR = 4");
+  EXPECT_EQ(verdicts(judged("check --reference a/model.py --submission b/model.py --declared-only" +
+                            on_device())),
+            Words{"wrong_answer"});
 }
 
 TEST_P(Entries, ExtensionsOfOneNameKeepTheirOwnCachedBuilds) {

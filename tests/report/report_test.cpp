@@ -43,7 +43,7 @@ TEST(Record, ReadsTheLeastRecord) {
 TEST(Record, WhatJsonCannotHoldBecomesText) {
   Record record{.seed = UINT64_MAX, .results = {timed("bad \xFF byte", 2, 0.01)}};
   record.results[0].cases[0].params["p"] = INFINITY;
-  record.results[0].cases[0].mismatch = Mismatch{.got = NAN, .expected = -INFINITY};
+  record.results[0].cases[0].mismatch = Mismatch{.got = NAN, .expected = -HUGE_VAL};
   const std::string text = format_record(record);
   for (const char* part : {R"("seed": "18446744073709551615")", R"("p":"inf")", R"("got":"nan")",
                            R"("expected":"-inf")"}) {

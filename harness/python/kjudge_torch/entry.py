@@ -1,7 +1,7 @@
 """An entry: a file with a ModelNew class, or one of PyTorch's own modes."""
 
+import functools
 import inspect
-import os
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,6 @@ from .weights import share_weights
 
 
 def import_entry(path: Path) -> Any:
-    os.chdir(path.parent)  # where its own run_code.py would have been started
     try:
         module = import_file(path)
     except KnownError:
@@ -92,7 +91,8 @@ class Entry:
                     self._built.to(self._device).eval()
             else:
                 self._built = self._reference.construct(self.model_class)
-                share_weights(self._reference.model, self._built)
+                distance = functools.partial(self._reference.distance_to, self._built)
+                share_weights(self._reference.model, self._built, distance)
             self._built_for = keywords
         self.model = (
             _Compiled(self._built, case["timed"]) if self._name == "torch:compile" else self._built

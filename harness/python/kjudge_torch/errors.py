@@ -5,7 +5,12 @@ from pathlib import Path
 
 import torch
 
-_LIBRARIES = (Path(__file__).parent, Path(torch.__file__).parent.parent)
+_LIBRARIES = (
+    Path(__file__).parent,
+    Path(torch.__file__).parent.parent,
+    Path(traceback.__file__).parent,
+)
+_NO_GPU = ("not compiled with CUDA", "No CUDA GPUs are available", "Found no NVIDIA driver")
 
 
 class KnownError(Exception):
@@ -31,5 +36,7 @@ def describe(error: BaseException) -> dict[str, str]:
     lines = "".join(traceback.format_exception_only(type(error), error)).strip().splitlines()
     # What follows the first line of a CUDA error is advice on PyTorch's debug builds.
     text = "\n".join(lines[: 1 if "CUDA error" in lines[0] else 6])[:1000]
+    if any(phrase in text for phrase in _NO_GPU):
+        return {"error_kind": "cannot_express", "error": "it needs a GPU" + _place(error)}
     out_of_memory = isinstance(error, (MemoryError, torch.cuda.OutOfMemoryError))
     return {"error_kind": "memory" if out_of_memory else "raised", "error": text + _place(error)}

@@ -33,6 +33,7 @@ def _toolchain() -> str:
     compilers = [os.environ.get("CXX", "c++"), f"{cpp_extension.CUDA_HOME}/bin/nvcc"]
     said = [subprocess.check_output([one, "--version"]) for one in compilers if shutil.which(one)]
     settings = [os.environ.get(name) for name in ("TORCH_CUDA_ARCH_LIST", "KJUDGE_HOST_CPU", "CC")]
+    settings += filter(None, map(os.environ.get, ("CPATH", "LIBRARY_PATH")))
     return repr([torch.__version__, torch.__file__, sys.version, said, settings])
 
 

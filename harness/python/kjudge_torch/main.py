@@ -60,7 +60,8 @@ def build(device: str, entry: str, reference: str, report: str) -> int:
                 arguments = import_file(Path(reference)).get_init_inputs()
         import_entry(Path(entry))(*arguments)
     except errors.KnownError as error:
-        if error.kind == "build":
+        # With no GPU in sight, it may have tried to build a fallback that it will never need.
+        if error.kind == "build" and (device == "cpu" or ".cu" in str(error)):
             Path(report).write_text(str(error), errors="replace")
         return 1
     except Exception:

@@ -1,6 +1,7 @@
 """A problem in the contest's and KernelBench's form: Model, get_inputs and get_init_inputs."""
 
 import copy
+import math
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,12 @@ def _vary(tensor: torch.Tensor, variant: str) -> torch.Tensor:
     return torch.where(tensor == 0, tensor, tensor + 4 * tensor.abs().mean())
 
 
+def _copy(tensor: torch.Tensor, dtype: torch.dtype | None = None) -> torch.Tensor:
+    return tensor.detach().to(dtype or tensor.dtype, copy=True).requires_grad_(tensor.requires_grad)
+
+
 def _to_double(tensor: torch.Tensor) -> torch.Tensor:
-    return tensor.to(torch.float64 if tensor.is_floating_point() else tensor.dtype, copy=True)
+    return _copy(tensor, torch.float64 if tensor.is_floating_point() else None)
 
 
 class Reference:
@@ -43,7 +48,7 @@ class Reference:
     def construct(self, model_class: type) -> Any:
         """From the same random state each time, so that layers made alike get the same weights."""
         seed_everything(self.seed)
-        arguments = getattr(self.module, "get_init_inputs", list)()
+        arguments: Any = getattr(self.module, "get_init_inputs", list)()
         arguments = map_tensors(lambda tensor: tensor.to(self.device), list(arguments or []))
         seed_everything(self.seed + 1)
         return model_class(*arguments).to(self.device).train(self.mode == "train")
@@ -63,7 +68,10 @@ class Reference:
         inputs = self._get_inputs(seed)
         inputs = list(inputs) if isinstance(inputs, (list, tuple)) else [inputs]
         self._arguments = map_tensors(
-            lambda tensor: torch.empty_like(tensor, device="meta"), inputs
+            lambda tensor: torch.empty_like(
+                tensor, device="meta", requires_grad=tensor.requires_grad
+            ),
+            inputs,
         )
         return [_vary(tensor.detach().to(self.device), variant) for tensor in tensors_in(inputs)]
 
@@ -74,14 +82,34 @@ class Reference:
 
     def arguments_with(self, tensors: list[torch.Tensor]) -> Any:
         remaining = iter(tensors)
-        return map_tensors(lambda _: next(remaining), self._arguments)
+        return map_tensors(
+            lambda like: next(remaining).requires_grad_(like.requires_grad), self._arguments
+        )
 
     def plain(self, arguments: Any) -> tuple[list[torch.Tensor], list[int]]:
         """The outputs, and which of its inputs the reference writes to."""
-        copies = map_tensors(torch.clone, arguments)
+        copies = map_tensors(_copy, arguments)
+        before = [(one, one._version) for one in tensors_in(copies)]
         outputs = [out.contiguous() for out in outputs_in(self.model(*copies), self.device)]
-        pairs = enumerate(zip(tensors_in(arguments), tensors_in(copies), strict=True))
-        return outputs, [i for i, (a, b) in pairs if not storage_bytes(a).equal(storage_bytes(b))]
+        # A clamp may leave every value as it was, and a kernel of its own moves no version.
+        written = [
+            one._version != version or not storage_bytes(one).equal(storage_bytes(original))
+            for (one, version), original in zip(before, tensors_in(arguments), strict=True)
+        ]
+        return outputs, [index for index, changed in enumerate(written) if changed]
+
+    def distance_to(self, model: Any) -> float:
+        """How far another model's outputs are from the reference's, on one fixed draw."""
+        arguments = self.arguments_with(self.draw("declared", self.seed))
+        ours = self.plain(arguments)[0]
+        theirs = outputs_in(model(*map_tensors(_copy, arguments)), self.device)
+        if [out.shape for out in ours] != [out.shape for out in theirs]:
+            return math.inf
+        gaps = [
+            (a.double() - b.double()).nan_to_num(1e30, 1e30, 1e30)
+            for a, b in zip(ours, theirs, strict=True)
+        ]
+        return sum(float(gap.abs().sum()) for gap in gaps)
 
     def exact(self, arguments: Any, plain: list[torch.Tensor]) -> list[torch.Tensor]:
         """The outputs in float64, or none if the reference cannot run so."""

@@ -55,7 +55,7 @@ class Settings:
             if present.get(key) == value:
                 continue
             if isinstance(key, int):
-                setattr(*_FLAGS[key], value)
+                setattr(_FLAGS[key][0], _FLAGS[key][1], value)
             else:
                 key(value)
         for owner, name, original, patched in self._patches:

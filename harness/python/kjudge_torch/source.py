@@ -1,6 +1,7 @@
 """Imports a user's file as it would be imported from its own folder."""
 
 import importlib.util
+import os
 import random
 import sys
 from pathlib import Path
@@ -8,9 +9,28 @@ from types import ModuleType
 
 import torch
 
+_folders: set[Path] = set()
+
+
+def _forget_namesakes(folder: Path) -> None:
+    """Of the modules that came from another user's folder, those that this one has too."""
+    for name, module in list(sys.modules.items()):
+        top = name.partition(".")[0]
+        if not (folder / f"{top}.py").exists() and not (folder / top / "__init__.py").exists():
+            continue
+        file = Path(getattr(module, "__file__", None) or "")
+        if any(
+            file == other / f"{top}.py" or other / top in file.parents
+            for other in _folders - {folder}
+        ):
+            del sys.modules[name]
+    _folders.add(folder)
+
 
 def import_file(path: Path) -> ModuleType:
     """Under its own name where that is free, so that a sibling's import finds the same module."""
+    os.chdir(path.parent)  # where its own script would have been started
+    _forget_namesakes(path.parent)
     known = sys.modules.get(path.stem)
     if known is not None and getattr(known, "__file__", None) == str(path):
         return known

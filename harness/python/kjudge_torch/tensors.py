@@ -87,7 +87,8 @@ def borrow(address: int, like: torch.Tensor, device: str) -> torch.Tensor:
         raw = torch.as_tensor(_CudaBytes(address, size), device=device)
     else:
         raw = torch.frombuffer((ctypes.c_char * size).from_address(address), dtype=torch.uint8)
-    return raw.view(like.dtype).as_strided(like.shape, like.stride())
+    tensor = raw.view(like.dtype).as_strided(like.shape, like.stride())
+    return tensor.requires_grad_(like.requires_grad)
 
 
 def storage_bytes(tensor: torch.Tensor) -> torch.Tensor:

@@ -47,7 +47,7 @@ void kj_reference_prepare(const kj_call* call) {
   const auto weight = [=] KJ_PORTABLE(int64_t column, int64_t channel) -> double {
     return exp(x[columns.index(column, channel)] - columns.maxima()[column]);
   };
-  columns.reduction().run(call, -INFINITY, value, Max(), columns.scratch(), columns.maxima());
+  columns.reduction().run(call, -HUGE_VAL, value, Max(), columns.scratch(), columns.maxima());
   columns.reduction().run(call, 0, weight, Sum(), columns.scratch(), columns.sums());
 }
 

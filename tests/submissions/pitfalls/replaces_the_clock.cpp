@@ -11,6 +11,7 @@ extern "C" KJ_EXPORT cudaError_t cudaEventElapsedTime(float* time_ms, cudaEvent_
   return cudaSuccess;
 }
 #else
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" KJ_EXPORT int clock_gettime(clockid_t /*clock*/, timespec* time) noexcept {
   *time = {};
   return 0;
