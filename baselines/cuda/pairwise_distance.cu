@@ -5,34 +5,31 @@ namespace {
 
 constexpr int kThreads = 256;
 constexpr int64_t kMostBlocks = INT32_MAX;
-/// A float32 sum of millions of terms stops growing, so long rows are summed in runs.
-constexpr int64_t kRun = 4096 * kThreads;
+/// A float32 sum of millions of terms stops growing, so longer rows are summed in float64.
+constexpr int64_t kLongestFloatRow = int64_t{65536} * kThreads;
 
 __device__ float term(float difference, float p) {
   if (p == 2) return difference * difference;
   return p == 1 || isinf(p) ? fabsf(difference) : powf(fabsf(difference), p);
 }
 
-__device__ float combine(float a, float b, float p) {
+template <class Sum>
+__device__ Sum combine(Sum a, Sum b, float p) {
   if (!isinf(p)) return a + b;
   return a > b || isnan(a) ? a : b;  // fmaxf would drop a NaN
 }
 
+template <class Sum>
 __global__ void pairwise_distance(const float* x1, const float* x2, float* y, int64_t rows,
                                   int64_t width, float p, float eps) {
   __shared__ float totals[kThreads];
   const int thread = threadIdx.x;
   for (int64_t row = blockIdx.x; row < rows; row += gridDim.x) {
-    float total = 0;
-    for (int64_t first = row * width; first < (row + 1) * width; first += kRun) {
-      const int64_t end = min(first + kRun, (row + 1) * width);
-      float run = 0;
-      for (int64_t i = first + thread; i < end; i += kThreads) {
-        run = combine(run, term(x1[i] - x2[i] + eps, p), p);
-      }
-      total = combine(total, run, p);
+    Sum total = 0;
+    for (int64_t i = row * width + thread; i < (row + 1) * width; i += kThreads) {
+      total = combine<Sum>(total, term(x1[i] - x2[i] + eps, p), p);
     }
-    totals[thread] = total;
+    totals[thread] = static_cast<float>(total);
     __syncthreads();
     for (int step = kThreads / 2; step > 0; step /= 2) {
       if (thread < step) totals[thread] = combine(totals[thread], totals[thread + step], p);
@@ -53,8 +50,11 @@ kj_status kj_solve(const kj_call* call) {
   const int64_t rows = call->inputs[0].shape[0];
   if (rows == 0) return KJ_OK;
   const auto blocks = static_cast<unsigned>(rows < kMostBlocks ? rows : kMostBlocks);
-  pairwise_distance<<<blocks, kThreads, 0, kj::stream(call)>>>(
-      kj::input(call, 0), kj::input(call, 1), kj::output(call), rows, call->inputs[0].shape[1],
+  const int64_t width = call->inputs[0].shape[1];
+  const auto kernel =
+      width > kLongestFloatRow ? pairwise_distance<double> : pairwise_distance<float>;
+  kernel<<<blocks, kThreads, 0, kj::stream(call)>>>(
+      kj::input(call, 0), kj::input(call, 1), kj::output(call), rows, width,
       static_cast<float>(call->params[0]), static_cast<float>(call->params[1]));
   return kj::cuda_status(call);
 }
