@@ -9,7 +9,6 @@ import torch
 from . import tensors
 from .entry import Entry
 from .errors import KnownError
-from .own_kernel import has_own_kernel
 from .reference import Reference
 from .settings import Settings
 from .tensors import Json
@@ -131,5 +130,7 @@ class Adapter:
             return {"outputs": tensors.describe(self.result, "y")}
 
     def find_own_kernel(self, _: Json) -> Json:
+        from .own_kernel import has_own_kernel  # only now is it known whether the entry compiles
+
         self._switch(for_entry=True)
         return {"own_kernel": has_own_kernel(self.entry.model, self.arguments)}

@@ -4,6 +4,7 @@ PyTorch's dispatcher sees every operator, also those that an extension calls. If
 between two of them, something else wrote it: CUDA, Triton or a C++ loop alike.
 """
 
+import sys
 from typing import Any
 
 import torch
@@ -20,6 +21,11 @@ class _Watch(TorchDispatchMode):
         super().__init__()
         self.found = False
         self._seen: dict[int, tuple[torch.Tensor, torch.Tensor]] = {}
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """Shielding us from the compiler imports it, which takes seconds."""
+        return "torch._dynamo" in sys.modules
 
     def remember(self, tensor: torch.Tensor) -> None:
         live = storage_bytes(tensor)
