@@ -3,7 +3,8 @@
 include(FetchContent)
 
 macro(kjudge_require package least_version repository tag)
-  find_package(${package} CONFIG QUIET)
+  # Not beside the programs on PATH: a conda environment there has libraries of its own.
+  find_package(${package} CONFIG QUIET NO_SYSTEM_ENVIRONMENT_PATH)
   if(NOT ${package}_FOUND)
     message(STATUS "${package} is not installed; fetching ${tag}")
     FetchContent_Declare(${package} GIT_REPOSITORY "https://github.com/${repository}.git"

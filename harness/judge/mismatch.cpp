@@ -1,6 +1,7 @@
 #include "judge/mismatch.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "support/text.hpp"
 

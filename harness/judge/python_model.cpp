@@ -1,6 +1,7 @@
 #include "judge/python_model.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <malloc.h>
 
 #include "judge/failure.hpp"

@@ -1,5 +1,6 @@
 // Our own kernels, baselines and starters, judged as anyone's would be.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 
