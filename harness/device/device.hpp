@@ -49,14 +49,15 @@ struct SamplePlan {
   std::function<void()> call;
   std::function<void()> capture;
   double hold_us = 0;  ///< the longest that the stream may be held; 0 for no hold
-  bool probe_idle = false;
+  /// If set, time a wait for the whole device, begun this long after the stop event.
+  std::optional<double> probe_after_us;
 };
 
 struct Reading {
   double time_us = 0;
   double host_us = 0;  ///< how long the call took to return
   bool hold_expired = false;
-  std::optional<double> idle_gap_us;  ///< from the stop event until the whole device was idle
+  std::optional<double> idle_gap_us;  ///< how long that wait took
   bool pinned_cache = false;          ///< the call left a persisting-L2 window on the stream
 };
 

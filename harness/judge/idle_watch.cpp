@@ -7,39 +7,42 @@
 
 namespace kjudge {
 
+IdleWatch::IdleWatch(Trial& trial)
+    : probe_([&trial](Role role, double after_us) {
+        return trial.asynchronous() ? trial.sample(role, after_us).idle_gap_us.value_or(0) : 0;
+      }) {}
+
 void IdleWatch::note(Role role, const Reading& reading) {
   if (!reading.idle_gap_us || role == Role::kBaseline) return;
   (role == Role::kFloor ? floor_gaps_us_ : gaps_us_).push_back(*reading.idle_gap_us);
 }
 
-void IdleWatch::probe_until(size_t count) {
-  while (std::min(gaps_us_.size(), floor_gaps_us_.size()) < count) {
-    for (const Role role : {Role::kFloor, Role::kSubmission}) {
-      note(role, trial_.sample(role, /*probe_idle=*/true));
-    }
-  }
-}
-
 void IdleWatch::conclude() {
   constexpr size_t kLeastProbes = 3;
   constexpr size_t kConfirmingProbes = 20;
-  /// More than the host's wait varies by, from one kind of kernel to another.
+  /// More than a wait's own cost varies by.
   constexpr double kMarginUs = 4;
-  if (!trial_.asynchronous()) return;
-  const auto excess_us = [&](double share) {
-    return quantile(gaps_us_, share) - quantile(floor_gaps_us_, 1 - share);
-  };
-  probe_until(kLeastProbes);
-  if (excess_us(0.5) < kMarginUs) return;
-  // Suspicion must not be its own evidence.
-  gaps_us_.clear();
-  floor_gaps_us_.clear();
-  probe_until(kConfirmingProbes);
-  if (excess_us(0.25) < kMarginUs) return;
+  while (std::min(gaps_us_.size(), floor_gaps_us_.size()) < kLeastProbes) {
+    floor_gaps_us_.push_back(probe_(Role::kFloor, 0));
+    gaps_us_.push_back(probe_(Role::kSubmission, 0));
+  }
+  const double gap_us = quantile(gaps_us_, 0.5);
+  if (gap_us - quantile(floor_gaps_us_, 0.5) < kMarginUs) return;
+
+  // A wait can cost more than the floor's for innocent reasons: a memory pool to look over, or host
+  // caches gone cold in a long call. That cost is the same however late the wait begins, while work
+  // on the GPU would be over by then.
+  std::vector<double> prompt_us;
+  std::vector<double> late_us;
+  while (late_us.size() < kConfirmingProbes) {
+    prompt_us.push_back(probe_(Role::kSubmission, 0));
+    late_us.push_back(probe_(Role::kSubmission, 2 * gap_us));
+  }
+  if (quantile(prompt_us, 0.25) - quantile(late_us, 0.75) < kMarginUs) return;
   throw Failure(Verdict::kRuleViolation,
                 fmt::format("the GPU stays busy for about {:.0f} µs after the call has ended; make "
                             "the default stream wait for every other stream",
-                            excess_us(0.5)));
+                            quantile(prompt_us, 0.5) - quantile(late_us, 0.5)));
 }
 
 }  // namespace kjudge

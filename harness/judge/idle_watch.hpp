@@ -7,7 +7,12 @@ namespace kjudge {
 
 class IdleWatch {
  public:
-  explicit IdleWatch(Trial& trial) : trial_(trial) {}
+  /// Takes a sample, and gives the length of a wait for the device that begins `after_us` late.
+  using Probe = std::function<double(Role role, double after_us)>;
+
+  explicit IdleWatch(Probe probe) : probe_(std::move(probe)) {}
+  /// On a device without streams it finds nothing, and takes no samples.
+  explicit IdleWatch(Trial& trial);
 
   /// Takes note of the reading's gap, if it was probed.
   void note(Role role, const Reading& reading);
@@ -16,9 +21,7 @@ class IdleWatch {
   void conclude();
 
  private:
-  void probe_until(size_t count);
-
-  Trial& trial_;
+  Probe probe_;
   std::vector<double> gaps_us_;
   std::vector<double> floor_gaps_us_;  ///< what merely asking costs
 };

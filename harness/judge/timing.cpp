@@ -87,7 +87,7 @@ Timing time_case(Trial& trial, const Signature& signature, uint64_t seed, double
   IdleWatch watch(trial);
   const Stopwatch clock;
   const auto sample = [&](Role role, bool probe_idle) {
-    Reading reading = trial.sample(role, probe_idle);
+    Reading reading = trial.sample(role, probe_idle ? std::optional(0.0) : std::nullopt);
     watch.note(role, reading);
     // To the nanosecond, which is finer than any clock here, and at least one so that ratios exist.
     reading.time_us = std::max(std::round(reading.time_us * 1e3), 1.0) / 1e3;

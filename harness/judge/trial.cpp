@@ -35,11 +35,11 @@ Trial::Trial(Device& device, Problem& problem, Stage& stage, const Contestants& 
       seed_(seed),
       held_(may_hold && device.asynchronous()) {}
 
-Reading Trial::sample(Role role, bool probe_idle) {
+Reading Trial::sample(Role role, std::optional<double> probe_after_us) {
   History& history = history_.at(static_cast<size_t>(role));
   while (true) {
     SamplePlan plan;
-    plan.probe_idle = probe_idle;
+    plan.probe_after_us = probe_after_us;
     // Cold code is never held: loading a kernel waits for the stream.
     if (held_ && history.host_us) plan.hold_us = hold_limit_us(*history.host_us);
     ++history.calls;

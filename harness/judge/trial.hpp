@@ -20,7 +20,7 @@ class Trial {
         uint64_t seed, bool may_hold);
 
   /// Calls again if the hold expired. Throws Failure, or what the device throws.
-  Reading sample(Role role, bool probe_idle = false);
+  Reading sample(Role role, std::optional<double> probe_after_us = {});
 
   /// Whether samples are still taken under a hold. Once false it stays so.
   bool held() const { return held_; }

@@ -3,6 +3,8 @@
 #include <random>
 
 #include "helpers.hpp"
+#include "judge/failure.hpp"
+#include "judge/idle_watch.hpp"
 #include "judge/statistics.hpp"
 
 namespace kjudge::testing {
@@ -85,6 +87,22 @@ TEST(Timing, HeldSamplesAreDroppedWhenTheHoldIsGivenUp) {
   EXPECT_FALSE(timing.held);
   EXPECT_GT(std::ranges::min(timing.samples.baseline_us), 100);
   EXPECT_TRUE(has(timing_warnings(timing, true).at(0), "unheld"));
+}
+
+TEST(IdleWatch, WorkOnTheGpuIsAViolationButACostlyWaitIsNot) {
+  const auto conclude = [](double wait_cost_us, double busy_us) {
+    std::mt19937_64 random(test_seed());
+    IdleWatch([&](Role role, double after_us) {
+      const double noise_us = std::uniform_real_distribution(1.0, 3.0)(random);
+      return noise_us +
+             (role == Role::kFloor ? 0 : wait_cost_us + std::max(busy_us - after_us, 0.0));
+    }).conclude();
+  };
+  EXPECT_NO_THROW(conclude(0, 0));
+  EXPECT_NO_THROW(conclude(8, 0));
+  EXPECT_NO_THROW(conclude(27, 0));
+  EXPECT_THROW(conclude(0, 10), Failure);
+  EXPECT_THROW(conclude(27, 100), Failure);
 }
 
 TEST(Timing, APeriodicCostThatTrimmingHidesIsFlagged) {

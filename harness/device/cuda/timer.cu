@@ -108,12 +108,13 @@ void Timer::flush_cache() {
   check_launch();
 }
 
-double Timer::wait_for_idle_gap() const {
+double Timer::wait_for_idle_gap(double after_us) const {
   cudaError_t state = cudaErrorNotReady;
   while (state == cudaErrorNotReady) state = cudaEventQuery(stop_.get());
   check(state);
   // Any wait also trims memory pools and prints what kernels printed. This one takes that cost.
   check(cudaStreamSynchronize(kStream));
+  for (const Stopwatch pause; pause.microseconds() < after_us;) continue;
   const Stopwatch gap;
   check(cudaDeviceSynchronize());
   return gap.microseconds();
@@ -148,9 +149,9 @@ Reading Timer::take_sample(const SamplePlan& plan) {
     }
     launch = cudaGetLastError();
     check(cudaEventRecord(stop_.get(), kStream));
-    if (plan.probe_idle) {  // the capture waits, since its own time would hide the gap
+    if (plan.probe_after_us) {  // the capture waits, since its own time would hide the gap
       hold.release();
-      reading.idle_gap_us = wait_for_idle_gap();
+      reading.idle_gap_us = wait_for_idle_gap(*plan.probe_after_us);
     }
     plan.capture();
   } catch (...) {

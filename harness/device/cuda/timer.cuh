@@ -18,7 +18,7 @@ class Timer {
   void reset_persisting_cache() const;
   bool take_cache_window() const;
   void flush_cache();
-  double wait_for_idle_gap() const;
+  double wait_for_idle_gap(double after_us) const;
 
   Event start_ = make_event();
   Event stop_ = make_event();
