@@ -15,6 +15,8 @@ endfunction()
 kjudge_add_layer(support FOLDERS support)
 target_link_libraries(kjudge_support PUBLIC fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 set_property(SOURCE support/home.cpp PROPERTY COMPILE_DEFINITIONS "KJUDGE_VERSION=\"${PROJECT_VERSION}\"")
+# The cache hashes megabytes of headers for each build, in debug builds too.
+set_property(SOURCE support/sha256.cpp PROPERTY COMPILE_OPTIONS -O2)
 
 kjudge_add_layer(report FOLDERS report USES support)
 kjudge_add_layer(process FOLDERS process USES support)
