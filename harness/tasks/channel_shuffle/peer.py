@@ -9,5 +9,5 @@ class ModelNew(torch.nn.Module):
         self.groups = groups
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        by_group = x.unflatten(1, (self.groups, x.shape[1] // self.groups))
+        by_group: torch.Tensor = x.unflatten(1, (self.groups, x.shape[1] // self.groups))
         return by_group.transpose(1, 2).flatten(1, 2)
