@@ -117,8 +117,16 @@ Child::Child(const Launch& launch) {
 
 Child::~Child() {
   lifeline_.close();
-  ::kill(keeper_, SIGCONT);  // a stopped keeper would never notice
-  while (::waitpid(keeper_, nullptr, 0) < 0 && errno == EINTR) continue;
+  while (true) {
+    int status = 0;
+    if (::waitpid(keeper_, &status, WUNTRACED) < 0) {
+      if (errno == EINTR) continue;
+      return;
+    }
+    if (!WIFSTOPPED(status)) return;
+    // Only now, since SIGCONT also cancels the stop that a tracer such as LeakSanitizer waits for.
+    ::kill(keeper_, SIGCONT);
+  }
 }
 
 void Child::send_line(const std::string& line) {
