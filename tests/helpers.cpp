@@ -107,6 +107,12 @@ std::string InFolder::submission_for(const std::string& device, const std::strin
   return shell_quote(wrapper.string());
 }
 
+Words verdicts(const Record& record) {
+  Words names;
+  for (const Result& result : record.results) names.emplace_back(verdict_name(result.verdict));
+  return names;
+}
+
 Words task_names() {
   Words names;
   for (const Task& task : all_tasks()) names.push_back(task.name);

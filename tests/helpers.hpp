@@ -30,6 +30,9 @@ std::string pytorch_unavailable(const std::string& device);
 /// A test submission opens with comments, such as "verdict: accepted", on how it is judged.
 std::string directive(const std::string& relative, const std::string& name);
 
+/// Each result's verdict, by name.
+Words verdicts(const Record& record);
+
 struct Ran {
   int status = -1;  ///< or 128 plus the signal that ended it
   std::string out;

@@ -77,8 +77,7 @@ class Bench {
       job.run_seed = mix(job.run_seed, ++batches_);
       const CaseResult result = referee.judge(job).result;
       if (!result.timing) {
-        if (is_failure(result.verdict)) status_ = std::max<int>(status_, kExitNotAccepted);
-        if (result.verdict == Verdict::kJudgeError) status_ = kExitMachine;
+        if (is_failure(result.verdict)) status_ = std::max(status_, exit_status(result.verdict));
         state.SkipWithError(
             printable(fmt::format("{}: {}", verdict_name(result.verdict), result.message)).c_str());
         return;

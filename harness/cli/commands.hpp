@@ -2,10 +2,17 @@
 #pragma once
 
 #include "cli/options.hpp"
+#include "report/verdict.hpp"
 
 namespace kjudge {
 
 enum ExitStatus { kExitOk = 0, kExitNotAccepted = 1, kExitUsage = 2, kExitMachine = 3 };
+
+/// Of several verdicts' statuses, the highest stands.
+inline int exit_status(Verdict verdict) {
+  if (verdict == Verdict::kJudgeError) return kExitMachine;
+  return verdict == Verdict::kAccepted ? kExitOk : kExitNotAccepted;
+}
 
 int list_command(const Options& options);
 int run_command(const Options& options);

@@ -191,9 +191,10 @@ std::string Plan::replay(const Selection& selection, const Submission& submissio
   if (kind == Replay::kWithEarlierCases) {
     if (!job.reference && selection.config.name != "builtin")
       add("--config", selection.config.name);
-    if (options.cases.ids.empty()) add("--suite", selection.suite);
-    for (const Case& spec : selection.config.cases) {
-      if (!options.cases.ids.empty()) add("--case", spec.id);
+    if (options.cases.ids.empty()) {
+      add("--suite", selection.suite);
+    } else {
+      for (const Case& spec : selection.config.cases) add("--case", spec.id);
     }
   } else if (job.reference) {
     add("--case", job.spec.id);

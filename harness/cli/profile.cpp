@@ -69,8 +69,7 @@ int profile_command(const Options& options) {
                    2);
   }
   print(page);
-  if (result.verdict == Verdict::kJudgeError) return kExitMachine;
-  return result.verdict == Verdict::kAccepted ? kExitOk : kExitNotAccepted;
+  return exit_status(result.verdict);
 }
 
 }  // namespace kjudge

@@ -63,8 +63,7 @@ class Run {
     finish();
     int status = kExitOk;
     for (const Result& result : record_.results) {
-      if (result.verdict == Verdict::kJudgeError) return kExitMachine;
-      if (result.verdict != Verdict::kAccepted) status = kExitNotAccepted;
+      status = std::max(status, exit_status(result.verdict));
     }
     return status;
   }

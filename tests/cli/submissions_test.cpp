@@ -26,12 +26,6 @@ class Submissions : public OnEachDevice {
     return " --submission " + named(stem);
   }
 
-  static Words verdicts(const Record& record) {
-    Words names;
-    for (const Result& result : record.results) names.emplace_back(verdict_name(result.verdict));
-    return names;
-  }
-
   /// Sends the signal once the second case hangs, then says which of its processes still live.
   Ran stop_with(const std::string& signal) const {
     write("two.json", R"({"task": "elu_glu", "cases": [{"shape": [2]}, {"shape": [4]}]})");

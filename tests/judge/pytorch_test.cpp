@@ -155,12 +155,6 @@ class ModelNew(torch.nn.Module):
 )",
                        factor);
   }
-
-  static Words verdicts(const Record& record) {
-    Words names;
-    for (const Result& result : record.results) names.emplace_back(verdict_name(result.verdict));
-    return names;
-  }
 };
 
 TEST_P(Entries, AFolderIsJudgedAsItStandsAndLeftAsItWas) {
