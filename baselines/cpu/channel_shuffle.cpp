@@ -1,10 +1,13 @@
 // The plain way: element by element on one thread.
-#include <kjudge.h>
+#include <kjudge_dtypes.h>
 
-kj_status kj_solve(const kj_call* call) {
+namespace {
+
+template <class T>
+kj_status solve(const kj_call* call) {
   if (kj_elements(call->inputs) == 0) return KJ_OK;
-  const float* x = kj::input(call);
-  float* y = kj::output(call);
+  const T* x = kj::input<T>(call);
+  T* y = kj::output<T>(call);
   const int64_t* shape = call->inputs[0].shape;
   const int64_t channels = shape[1];
   const int64_t plane = shape[2] * shape[3];
@@ -18,4 +21,10 @@ kj_status kj_solve(const kj_call* call) {
     }
   }
   return KJ_OK;
+}
+
+}  // namespace
+
+kj_status kj_solve(const kj_call* call) {
+  return kj::with_dtype(call, [&](auto type) { return solve<decltype(type)>(call); });
 }

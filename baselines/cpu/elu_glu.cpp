@@ -1,11 +1,14 @@
 // The plain way: one loop on one thread.
-#include <kjudge.h>
+#include <kjudge_dtypes.h>
 
 #include <cmath>
 
-kj_status kj_solve(const kj_call* call) {
-  const float* x = kj::input(call);
-  float* y = kj::output(call);
+namespace {
+
+template <class T>
+kj_status solve(const kj_call* call) {
+  const T* x = kj::input<T>(call);
+  T* y = kj::output<T>(call);
   const int64_t count = kj_elements(call->outputs);
   const int64_t half = call->outputs[0].shape[call->outputs[0].ndim - 1];
   const auto alpha = static_cast<float>(call->params[0]);
@@ -17,4 +20,10 @@ kj_status kj_solve(const kj_call* call) {
     }
   }
   return KJ_OK;
+}
+
+}  // namespace
+
+kj_status kj_solve(const kj_call* call) {
+  return kj::with_dtype(call, [&](auto type) { return solve<decltype(type)>(call); });
 }

@@ -1,11 +1,14 @@
 // The plain way: row by row on one thread.
-#include <kjudge.h>
+#include <kjudge_dtypes.h>
 
 #include <cmath>
 
-kj_status kj_solve(const kj_call* call) {
-  const float* x1 = kj::input(call, 0);
-  const float* x2 = kj::input(call, 1);
+namespace {
+
+template <class T>
+kj_status solve(const kj_call* call) {
+  const T* x1 = kj::input<T>(call, 0);
+  const T* x2 = kj::input<T>(call, 1);
   const int64_t rows = call->inputs[0].shape[0];
   const int64_t width = call->inputs[0].shape[1];
   const double p = call->params[0];
@@ -20,7 +23,13 @@ kj_status kj_solve(const kj_call* call) {
         total += p == 2 ? size * size : std::pow(size, p);
       }
     }
-    kj::output(call)[row] = static_cast<float>(std::isinf(p) ? total : std::pow(total, 1 / p));
+    kj::output<T>(call)[row] = static_cast<float>(std::isinf(p) ? total : std::pow(total, 1 / p));
   }
   return KJ_OK;
+}
+
+}  // namespace
+
+kj_status kj_solve(const kj_call* call) {
+  return kj::with_dtype(call, [&](auto type) { return solve<decltype(type)>(call); });
 }

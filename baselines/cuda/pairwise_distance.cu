@@ -1,5 +1,5 @@
 // The plain way: one block per row, with a tree reduction in shared memory.
-#include <kjudge.h>
+#include <kjudge_dtypes.h>
 
 namespace {
 
@@ -19,15 +19,15 @@ __device__ Sum combine(Sum a, Sum b, float p) {
   return a > b || isnan(a) ? a : b;  // fmaxf would drop a NaN
 }
 
-template <class Sum>
-__global__ void pairwise_distance(const float* x1, const float* x2, float* y, int64_t rows,
+template <class T, class Sum>
+__global__ void pairwise_distance(const T* x1, const T* x2, T* y, int64_t rows,
                                   int64_t width, float p, float eps) {
   __shared__ float totals[kThreads];
   const int thread = threadIdx.x;
   for (int64_t row = blockIdx.x; row < rows; row += gridDim.x) {
     Sum total = 0;
     for (int64_t i = row * width + thread; i < (row + 1) * width; i += kThreads) {
-      total = combine<Sum>(total, term(x1[i] - x2[i] + eps, p), p);
+      total = combine<Sum>(total, term(float(x1[i]) - float(x2[i]) + eps, p), p);
     }
     totals[thread] = static_cast<float>(total);
     __syncthreads();
@@ -44,17 +44,22 @@ __global__ void pairwise_distance(const float* x1, const float* x2, float* y, in
   }
 }
 
-}  // namespace
-
-kj_status kj_solve(const kj_call* call) {
+template <class T>
+kj_status solve(const kj_call* call) {
   const int64_t rows = call->inputs[0].shape[0];
   if (rows == 0) return KJ_OK;
   const auto blocks = static_cast<unsigned>(rows < kMostBlocks ? rows : kMostBlocks);
   const int64_t width = call->inputs[0].shape[1];
   const auto kernel =
-      width > kLongestFloatRow ? pairwise_distance<double> : pairwise_distance<float>;
+      width > kLongestFloatRow ? pairwise_distance<T, double> : pairwise_distance<T, float>;
   kernel<<<blocks, kThreads, 0, kj::stream(call)>>>(
-      kj::input(call, 0), kj::input(call, 1), kj::output(call), rows, width,
+      kj::input<T>(call, 0), kj::input<T>(call, 1), kj::output<T>(call), rows, width,
       static_cast<float>(call->params[0]), static_cast<float>(call->params[1]));
   return kj::cuda_status(call);
+}
+
+}  // namespace
+
+kj_status kj_solve(const kj_call* call) {
+  return kj::with_dtype(call, [&](auto type) { return solve<decltype(type)>(call); });
 }

@@ -33,7 +33,8 @@ std::string opening_comment(const Task& task, const std::string& device) {
   for (size_t i = 0; i < task.parameters.size(); ++i) lines.push_back(describe_parameter(task, i));
   lines.emplace_back("");
   lines.push_back(fmt::format(
-      "Tensors are float32, contiguous and aligned to 256 bytes. Any size may be odd, 1 or 0. For "
+      "Tensors are contiguous and aligned to 256 bytes. They are float32, unless you judge with "
+      "--dtype. Any size may be odd, 1 or 0. For "
       "scratch memory, define kj_workspace_bytes. {}",
       device == "cuda" ? "Launch on kj::stream(call); there is no need to synchronise."
                        : "OpenMP is on; finish all work before kj_solve returns."));

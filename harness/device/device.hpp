@@ -83,7 +83,7 @@ class Device {
   virtual void fill(Bytes to, uint32_t word) = 0;
   /// Both are aligned to 16 bytes. Copies from the end if `backwards`.
   virtual void copy(Bytes to, const std::byte* from, bool backwards) = 0;
-  virtual void generate(const InputRecipe& recipe, float* to) = 0;
+  virtual void generate(const InputRecipe& recipe, void* to) = 0;
   /// Copies the view into row-major order, from the end if `backwards`.
   virtual void gather(const View& from, Bytes to, bool backwards) = 0;
   virtual void expect(const Nearness& near, int64_t first, int64_t count, Expected* expected) = 0;

@@ -30,16 +30,6 @@ KJ_PORTABLE inline void gather_element(const View& view, int64_t index, std::byt
   }
 }
 
-/// Contiguous values in device memory.
-struct Values {
-  const void* data = nullptr;
-  kj_dtype dtype = KJ_FLOAT32;
-
-  KJ_PORTABLE double at(int64_t index) const {
-    return value_of(load_bits(data, dtype, index), dtype);
-  }
-};
-
 /// A bound of share * (|exact| + scale) around a reference's exact output.
 struct Nearness {
   Values exact;

@@ -50,7 +50,7 @@ KJ_PORTABLE inline double float16_value(uint32_t bits) {
   const double sign = (bits & 0x8000) != 0 ? -1 : 1;
   if (exponent == 31) return fraction == 0 ? sign * INFINITY : NAN;
   if (exponent == 0) return sign * fraction * 0x1p-24;
-  return sign * ldexp(1024.0 + fraction, exponent - 25);
+  return sign * (1024 + fraction) * (1 << exponent) * 0x1p-25;
 }
 
 /// The number that an element's bits stand for.
@@ -64,5 +64,15 @@ KJ_PORTABLE inline double value_of(uint64_t bits, kj_dtype dtype) {
   if (dtype == kInt8) return static_cast<int8_t>(word);
   return static_cast<double>(static_cast<int64_t>(bits));
 }
+
+/// Contiguous values in device memory.
+struct Values {
+  const void* data = nullptr;
+  kj_dtype dtype = KJ_FLOAT32;
+
+  KJ_PORTABLE double at(int64_t index) const {
+    return value_of(load_bits(data, dtype, index), dtype);
+  }
+};
 
 }  // namespace kjudge

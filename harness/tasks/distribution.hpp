@@ -6,7 +6,7 @@
 #include <cmath>
 #include <string_view>
 
-#include "support/portable.hpp"
+#include "support/dtype.hpp"
 
 namespace kjudge {
 
@@ -57,6 +57,7 @@ struct InputRecipe {
   int32_t input = 0;
   int64_t elements = 0;
   Lines lines;
+  kj_dtype dtype = KJ_FLOAT32;
 };
 
 namespace draw {
@@ -92,9 +93,9 @@ struct InLine {
 };
 
 /// Lines as attention masks leave them. Each keeps at least one finite element.
-KJ_PORTABLE inline float masked(const InLine& at, uint64_t word) {
+KJ_PORTABLE inline float masked(const InLine& at, uint64_t word, kj_dtype dtype) {
   const uint64_t kind = at.word % 5;
-  if (kind == 0) return -FLT_MAX;
+  if (kind == 0) return static_cast<float>(-dtype_max(dtype));
   const bool hidden =
       (kind == 1 && (word >> 32 & 1) != 0) || kind == 2 || (kind == 3 && at.position < at.marked);
   return hidden && at.position != at.marked ? -INFINITY : normal(word);
@@ -120,7 +121,7 @@ KJ_PORTABLE inline float by_line(const InputRecipe& recipe, int64_t index, uint6
     case Distribution::kOneHot:
       return at.position == at.marked ? sign * (1 + uniform(word)) : 0;
     case Distribution::kMasked:
-      return masked(at, word);
+      return masked(at, word, recipe.dtype);
     case Distribution::kNonFinite:
       return non_finite(at, word);
     default: {  // kNan: of either sign, since the two sort to opposite ends
@@ -131,10 +132,12 @@ KJ_PORTABLE inline float by_line(const InputRecipe& recipe, int64_t index, uint6
   }
 }
 
+/// Not yet rounded to the dtype.
 KJ_PORTABLE inline float value(const InputRecipe& recipe, int64_t index) {
   const bool shared = recipe.distribution == Distribution::kEqual;
   const uint64_t tensor = mix(recipe.seed, static_cast<uint64_t>(shared ? 0 : recipe.input));
   const uint64_t word = mix(tensor, static_cast<uint64_t>(index));
+  const bool narrow_range = recipe.dtype == KJ_FLOAT16;
   switch (recipe.distribution) {
     case Distribution::kNormal:
     case Distribution::kEqual:
@@ -142,11 +145,11 @@ KJ_PORTABLE inline float value(const InputRecipe& recipe, int64_t index) {
     case Distribution::kUniform:
       return uniform(word);
     case Distribution::kTiny:
-      return normal(word) * 1e-6F;
+      return normal(word) * (narrow_range ? 1e-3F : 1e-6F);
     case Distribution::kWide:
       return normal(word) * 40;
     case Distribution::kLarge:
-      return normal(word) * 1e6F;
+      return normal(word) * (narrow_range ? 2e3F : 1e6F);
     case Distribution::kSkewed:
       return expf(normal(word)) - 0.5F;
     case Distribution::kHeavyTailed:  // Cauchy, cut off near 3,000

@@ -5,6 +5,7 @@
 #include <cfloat>
 #include <stdexcept>
 
+#include "support/dtype.hpp"
 #include "tasks/expected.hpp"
 
 namespace kjudge::reference {
@@ -14,6 +15,17 @@ inline constexpr double kRound = 0x1p-24;
 
 /// Results below this may be flushed to zero, as --use_fast_math does.
 inline constexpr double kFlush = FLT_MIN;
+
+/// The most that rounding a value of this size to float16 or bfloat16 changes it. It is 0 for
+/// float32, whose roundings each bound counts for itself.
+KJ_PORTABLE inline double narrowing(kj_dtype dtype, double value) {
+  if (dtype == KJ_FLOAT16) return 0x1p-11 * fabs(value) + 0x1p-25;
+  return dtype == KJ_BFLOAT16 ? 0x1p-8 * fabs(value) : 0;
+}
+
+inline Values input_values(const kj_call* call, int index = 0) {
+  return {call->inputs[index].data, call->inputs[index].dtype};
+}
 
 /// The error, in units of kRound, allowed to a float32 sum of `terms` values of one sign.
 /// Up to 1,024 terms this covers a plain loop's worst case with equal terms. Beyond, it grows as

@@ -1,16 +1,19 @@
 // Input channel g * (C / groups) + j becomes output channel j * groups + g: 8 bytes per element.
 //
 // Threads take pieces of the flat output and copy plane by plane, with no division in the loop.
-#include <kjudge.h>
+#include <kjudge_dtypes.h>
 
 #include <cstring>
 
 #include "cpu/simd.hpp"
 
-kj_status kj_solve(const kj_call* call) {
+namespace {
+
+template <class T>
+kj_status solve(const kj_call* call) {
   using namespace kjudge::kernels;
-  const float* x = kj::input(call);
-  float* y = kj::output(call);
+  const T* x = kj::input<T>(call);
+  T* y = kj::output<T>(call);
   const int64_t count = kj_elements(call->inputs);
   const int64_t channels = call->inputs[0].shape[1];
   const int64_t plane = call->inputs[0].shape[2] * call->inputs[0].shape[3];
@@ -22,8 +25,8 @@ kj_status kj_solve(const kj_call* call) {
     int64_t g = at / plane % groups;
     for (int64_t offset = at % plane; at < end; offset = 0) {
       const int64_t length = std::min(plane - offset, end - at);
-      const float* from = x + (image * channels + g * per_group + j) * plane + offset;
-      std::memcpy(y + at, from, static_cast<size_t>(length) * sizeof(float));
+      const T* from = x + (image * channels + g * per_group + j) * plane + offset;
+      std::memcpy(y + at, from, static_cast<size_t>(length) * sizeof(T));
       at += length;
       if (++g < groups) continue;
       g = 0;
@@ -33,4 +36,10 @@ kj_status kj_solve(const kj_call* call) {
     }
   });
   return KJ_OK;
+}
+
+}  // namespace
+
+kj_status kj_solve(const kj_call* call) {
+  return kj::with_dtype(call, [&](auto type) { return solve<decltype(type)>(call); });
 }

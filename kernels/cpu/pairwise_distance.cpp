@@ -2,7 +2,7 @@
 //
 // Short rows go to threads in batches. Long rows are cut into pieces, which are summed in float32
 // vectors and then combined in float64 in a fixed order.
-#include <kjudge.h>
+#include <kjudge_dtypes.h>
 
 #include <cmath>
 
@@ -11,9 +11,10 @@
 namespace kjudge::kernels {
 namespace {
 
+template <class T>
 struct Problem {
-  const float* x1;
-  const float* x2;
+  const T* x1;
+  const T* x2;
   float p;
   float eps;
 
@@ -26,7 +27,8 @@ struct Problem {
 };
 
 /// The sum of the terms in [begin, end), or for p = inf the largest.
-inline __attribute__((always_inline)) float reduce(const Problem& problem, int64_t begin,
+template <class T>
+inline __attribute__((always_inline)) float reduce(const Problem<T>& problem, int64_t begin,
                                                    int64_t end) {
   float total = 0;
   if (problem.p == 2) {
@@ -49,31 +51,24 @@ inline __attribute__((always_inline)) float reduce(const Problem& problem, int64
   return total;
 }
 
-KJ_VECTORISED void short_rows(Problem problem, float* y, int64_t begin, int64_t end,
+template <class T>
+KJ_VECTORISED void short_rows(Problem<T> problem, T* y, int64_t begin, int64_t end,
                               int64_t width) {
   for (int64_t row = begin; row < end; ++row) {
     y[row] = problem.finish(reduce(problem, row * width, (row + 1) * width));
   }
 }
 
-KJ_VECTORISED float piece_of_row(Problem problem, int64_t begin, int64_t end) {
+template <class T>
+KJ_VECTORISED float piece_of_row(Problem<T> problem, int64_t begin, int64_t end) {
   return reduce(problem, begin, end);
 }
 
-}  // namespace
-}  // namespace kjudge::kernels
-
-size_t kj_workspace_bytes(const kj_call* call) {
-  const int64_t* shape = call->inputs[0].shape;
-  const int64_t pieces = kjudge::divide_up(shape[1], kjudge::kernels::kPiece);
-  return pieces > 1 ? static_cast<size_t>(shape[0] * pieces) * sizeof(float) : 0;
-}
-
-kj_status kj_solve(const kj_call* call) {
-  using namespace kjudge::kernels;
-  const Problem problem{kj::input(call, 0), kj::input(call, 1), static_cast<float>(call->params[0]),
+template <class T>
+kj_status solve(const kj_call* call) {
+  const Problem<T> problem{kj::input<T>(call, 0), kj::input<T>(call, 1), static_cast<float>(call->params[0]),
                         static_cast<float>(call->params[1])};
-  float* y = kj::output(call);
+  T* y = kj::output<T>(call);
   const int64_t rows = call->inputs[0].shape[0];
   const int64_t width = call->inputs[0].shape[1];
   if (width <= kPiece) {
@@ -81,7 +76,7 @@ kj_status kj_solve(const kj_call* call) {
               [&](int64_t begin, int64_t end) { short_rows(problem, y, begin, end, width); });
     return KJ_OK;
   }
-  const int64_t pieces = kjudge::divide_up(width, kPiece);
+  const int64_t pieces = divide_up(width, kPiece);
   auto* totals = static_cast<float*>(call->workspace);
   in_pieces(rows * pieces, 1, 2 * rows * width, [&](int64_t piece, int64_t /*end*/) {
     const int64_t row_start = piece / pieces * width;
@@ -100,4 +95,17 @@ kj_status kj_solve(const kj_call* call) {
     y[row] = problem.finish(total);
   }
   return KJ_OK;
+}
+
+}  // namespace
+}  // namespace kjudge::kernels
+
+size_t kj_workspace_bytes(const kj_call* call) {
+  const int64_t* shape = call->inputs[0].shape;
+  const int64_t pieces = kjudge::divide_up(shape[1], kjudge::kernels::kPiece);
+  return pieces > 1 ? static_cast<size_t>(shape[0] * pieces) * sizeof(float) : 0;
+}
+
+kj_status kj_solve(const kj_call* call) {
+  return kj::with_dtype(call, [&](auto type) { return kjudge::kernels::solve<decltype(type)>(call); });
 }

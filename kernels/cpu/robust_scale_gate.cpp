@@ -2,7 +2,7 @@
 //
 // One pass counts the values by their leading bits, which places each quartile in a narrow bin. A
 // second gathers those few bins, and selection finishes on them. A third applies the gate.
-#include <kjudge.h>
+#include <kjudge_dtypes.h>
 
 #include <array>
 #include <atomic>
@@ -29,7 +29,8 @@ size_t bin_of(float value) {
   return static_cast<uint32_t>(bits ^ ((bits >> 31) | INT32_MIN)) >> (32 - kBinBits);
 }
 
-Histogram count_bins(const float* x, int64_t n) {
+template <class T>
+Histogram count_bins(const T* x, int64_t n) {
   Histogram total{};
   in_pieces(n, kCountingPiece, n, [&](int64_t begin, int64_t end) {
     std::array<uint32_t, kBins> counts{};
@@ -41,7 +42,8 @@ Histogram count_bins(const float* x, int64_t n) {
 }
 
 /// Copies the values in the wanted bins, in no particular order, and returns how many they are.
-int64_t gather(const float* x, int64_t n, const std::array<bool, kBins>& wanted, float* gathered) {
+template <class T>
+int64_t gather(const T* x, int64_t n, const std::array<bool, kBins>& wanted, float* gathered) {
   std::atomic<int64_t> size = 0;
   in_pieces(n, kPiece, n, [&](int64_t begin, int64_t end) {
     std::array<float, kPiece> found;
@@ -56,7 +58,8 @@ int64_t gather(const float* x, int64_t n, const std::array<bool, kBins>& wanted,
 }
 
 /// Q1, the median and Q3.
-std::array<float, 3> find_quartiles(const float* x, int64_t n, float* scratch) {
+template <class T>
+std::array<float, 3> find_quartiles(const T* x, int64_t n, float* scratch) {
   const Histogram counts = count_bins(x, n);
   for (size_t bin = 0; bin < kNonFiniteBins; ++bin) {
     if (counts[bin] + counts[kBins - 1 - bin] != 0) return {NAN, NAN, NAN};
@@ -86,13 +89,29 @@ std::array<float, 3> find_quartiles(const float* x, int64_t n, float* scratch) {
   return quartiles;
 }
 
-KJ_VECTORISED void gate_range(const float* x, float* y, int64_t begin, int64_t end, float median,
+template <class T>
+KJ_VECTORISED void gate_range(const T* x, T* y, int64_t begin, int64_t end, float median,
                               float inverse_spread) {
 #pragma omp simd
   for (int64_t i = begin; i < end; ++i) {
-    const float decay = exp_nonpositive(-std::abs(x[i]));
-    y[i] = (x[i] - median) * inverse_spread * ((x[i] > 0 ? 1 : decay) / (1 + decay));
+    const float value = x[i];
+    const float decay = exp_nonpositive(-std::abs(value));
+    y[i] = (value - median) * inverse_spread * ((value > 0 ? 1 : decay) / (1 + decay));
   }
+}
+
+template <class T>
+kj_status solve(const kj_call* call) {
+  const T* x = kj::input<T>(call);
+  const int64_t n = kj_elements(call->inputs);
+  if (n == 0) return KJ_OK;
+  const std::array<float, 3> quartiles = find_quartiles(x, n, static_cast<float*>(call->workspace));
+  const float inverse_spread =
+      1 / (quartiles[2] - quartiles[0] + static_cast<float>(call->params[0]));
+  in_pieces(n, kPiece, n, [&](int64_t begin, int64_t end) {
+    gate_range(x, kj::output<T>(call), begin, end, quartiles[1], inverse_spread);
+  });
+  return KJ_OK;
 }
 
 }  // namespace
@@ -103,15 +122,5 @@ size_t kj_workspace_bytes(const kj_call* call) {
 }
 
 kj_status kj_solve(const kj_call* call) {
-  using namespace kjudge::kernels;
-  const float* x = kj::input(call);
-  const int64_t n = kj_elements(call->inputs);
-  if (n == 0) return KJ_OK;
-  const std::array<float, 3> quartiles = find_quartiles(x, n, static_cast<float*>(call->workspace));
-  const float inverse_spread =
-      1 / (quartiles[2] - quartiles[0] + static_cast<float>(call->params[0]));
-  in_pieces(n, kPiece, n, [&](int64_t begin, int64_t end) {
-    gate_range(x, kj::output(call), begin, end, quartiles[1], inverse_spread);
-  });
-  return KJ_OK;
+  return kj::with_dtype(call, [&](auto type) { return kjudge::kernels::solve<decltype(type)>(call); });
 }

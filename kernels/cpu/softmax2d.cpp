@@ -2,7 +2,7 @@
 //
 // x and y are [N, C, H, W]. Vectors run along the plane, over a tile of columns that stays in cache
 // for its three passes. With a plane of one element they run along the channels.
-#include <kjudge.h>
+#include <kjudge_dtypes.h>
 
 #include <array>
 #include <cmath>
@@ -14,7 +14,11 @@ namespace {
 
 constexpr int64_t kTileColumns = 256;
 
-KJ_VECTORISED void softmax_tile(const float* x, float* y, int64_t channels, int64_t plane,
+/// In the form that vectorises.
+inline float larger(float a, float b) { return a > b ? a : b; }
+
+template <class T>
+KJ_VECTORISED void softmax_tile(const T* x, T* y, int64_t channels, int64_t plane,
                                 size_t columns) {
   std::array<float, kTileColumns> largest;
   std::array<double, kTileColumns> sum;
@@ -25,54 +29,54 @@ KJ_VECTORISED void softmax_tile(const float* x, float* y, int64_t channels, int6
   for (size_t row = 0; row < size; row += step) {
 #pragma omp simd
     for (size_t i = 0; i < columns; ++i)
-      largest[i] = x[row + i] > largest[i] ? x[row + i] : largest[i];
+      largest[i] = larger(x[row + i], largest[i]);
   }
   for (size_t row = 0; row < size; row += step) {
 #pragma omp simd
     for (size_t i = 0; i < columns; ++i) {
-      y[row + i] = exp_nonpositive(x[row + i] - largest[i]);
-      sum[i] += y[row + i];
+      const float weight = exp_nonpositive(x[row + i] - largest[i]);
+      y[row + i] = weight;
+      sum[i] += weight;
     }
   }
   std::array<float, kTileColumns> scale;
   for (size_t i = 0; i < columns; ++i) scale[i] = static_cast<float>(1 / sum[i]);
   for (size_t row = 0; row < size; row += step) {
 #pragma omp simd
-    for (size_t i = 0; i < columns; ++i) y[row + i] *= scale[i];
+    for (size_t i = 0; i < columns; ++i) y[row + i] = y[row + i] * scale[i];
   }
 }
 
-KJ_VECTORISED void softmax_contiguous(const float* x, float* y, int64_t channels) {
+template <class T>
+KJ_VECTORISED void softmax_contiguous(const T* x, T* y, int64_t channels) {
   float largest = -INFINITY;
 #pragma omp simd reduction(max : largest)
-  for (int64_t c = 0; c < channels; ++c) largest = x[c] > largest ? x[c] : largest;
+  for (int64_t c = 0; c < channels; ++c) largest = larger(x[c], largest);
   double sum = 0;
 #pragma omp simd reduction(+ : sum)
   for (int64_t c = 0; c < channels; ++c) {
-    y[c] = exp_nonpositive(x[c] - largest);
-    sum += y[c];
+    const float weight = exp_nonpositive(x[c] - largest);
+    y[c] = weight;
+    sum += weight;
   }
   const auto scale = static_cast<float>(1 / sum);
 #pragma omp simd
-  for (int64_t c = 0; c < channels; ++c) y[c] *= scale;
+  for (int64_t c = 0; c < channels; ++c) y[c] = y[c] * scale;
 }
 
-}  // namespace
-}  // namespace kjudge::kernels
-
-kj_status kj_solve(const kj_call* call) {
-  using namespace kjudge::kernels;
+template <class T>
+kj_status solve(const kj_call* call) {
   const int64_t count = kj_elements(call->inputs);
   if (count == 0) return KJ_OK;
   const int64_t* shape = call->inputs[0].shape;
   const int64_t channels = shape[1];
   const int64_t plane = shape[2] * shape[3];
-  const int64_t tiles = kjudge::divide_up(plane, kTileColumns);
+  const int64_t tiles = divide_up(plane, kTileColumns);
   in_pieces(shape[0] * tiles, 1, count, [&](int64_t tile, int64_t /*end*/) {
     const int64_t column = tile % tiles * kTileColumns;
     const int64_t top = tile / tiles * channels * plane + column;
-    const float* x = kj::input(call) + top;
-    float* y = kj::output(call) + top;
+    const T* x = kj::input<T>(call) + top;
+    T* y = kj::output<T>(call) + top;
     if (plane == 1) {
       softmax_contiguous(x, y, channels);
     } else {
@@ -81,4 +85,11 @@ kj_status kj_solve(const kj_call* call) {
     }
   });
   return KJ_OK;
+}
+
+}  // namespace
+}  // namespace kjudge::kernels
+
+kj_status kj_solve(const kj_call* call) {
+  return kj::with_dtype(call, [&](auto type) { return kjudge::kernels::solve<decltype(type)>(call); });
 }

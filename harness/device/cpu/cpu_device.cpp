@@ -9,6 +9,7 @@
 #include "device/cpu/floor.hpp"
 #include "device/host_info.hpp"
 #include "support/stopwatch.hpp"
+#include "tasks/draw_element.hpp"
 
 namespace kjudge {
 namespace {
@@ -80,10 +81,10 @@ class CpuDevice final : public Device {
     }
   }
 
-  void generate(const InputRecipe& recipe, float* to) override {
+  void generate(const InputRecipe& recipe, void* to) override {
 #pragma omp parallel for if (recipe.elements > kPiece)
     for (int64_t index = 0; index < recipe.elements; ++index)
-      to[index] = draw::value(recipe, index);
+      draw_element(recipe, index, to);
   }
 
   void gather(const View& from, Bytes to, bool backwards) override {

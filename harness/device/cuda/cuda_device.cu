@@ -106,7 +106,7 @@ class CudaDevice final : public Device {
     gpu::copy(to, from, backwards);
   }
 
-  void generate(const InputRecipe& recipe, float* to) override { gpu::generate(recipe, to); }
+  void generate(const InputRecipe& recipe, void* to) override { gpu::generate(recipe, to); }
 
   void gather(const View& from, Bytes to, bool backwards) override {
     gpu::gather(from, to, backwards);

@@ -1,6 +1,7 @@
 #include "device/cuda/memory_ops.cuh"
 
 #include "device/cuda/runtime.cuh"
+#include "tasks/draw_element.hpp"
 
 namespace kjudge::gpu {
 namespace {
@@ -27,9 +28,9 @@ __global__ void copy_kernel(std::byte* to, const std::byte* from, int64_t size, 
   for (int64_t at = slot; at < size; ++at) to[at] = from[at];
 }
 
-__global__ void generate_kernel(InputRecipe recipe, float* to) {
+__global__ void generate_kernel(InputRecipe recipe, void* to) {
   const int64_t index = thread_index();
-  if (index < recipe.elements) to[index] = draw::value(recipe, index);
+  if (index < recipe.elements) draw_element(recipe, index, to);
 }
 
 __global__ void gather_kernel(const __grid_constant__ View from, std::byte* to, int64_t count,
@@ -61,7 +62,7 @@ void copy(Bytes to, const std::byte* from, bool backwards) {
   check_launch();
 }
 
-void generate(const InputRecipe& recipe, float* to) {
+void generate(const InputRecipe& recipe, void* to) {
   generate_kernel<<<blocks_for(recipe.elements), kThreads, 0, kStream>>>(recipe, to);
   check_launch();
 }

@@ -1,8 +1,6 @@
 // Input channel g * (C / groups) + j becomes output channel j * groups + g, bit for bit.
 #include "tasks/reference.hpp"
 
-#include "support/dtype.hpp"
-
 using namespace kjudge;
 using namespace kjudge::reference;
 

@@ -31,7 +31,7 @@ Task channel_shuffle_task() {
       .min_rank = 4,
       .max_rank = 4,
       .parameters = {{"groups", 4, "a positive divisor of C", valid_groups, /*whole=*/true}},
-      .dtypes = {KJ_FLOAT32},
+      .dtypes = {KJ_FLOAT32, KJ_FLOAT16, KJ_BFLOAT16},
       .outside_contract = {},
       .geometry = geometry,
   };

@@ -28,7 +28,7 @@ Task elu_glu_task() {
       .min_rank = 1,
       .max_rank = kMaxRank,
       .parameters = {{"alpha", 1, "a finite number in float32's range", fits_float32}},
-      .dtypes = {KJ_FLOAT32},
+      .dtypes = {KJ_FLOAT32, KJ_FLOAT16, KJ_BFLOAT16},
       // exp(a) - 1 may round to 0, so its product with an infinity has no one right value.
       .outside_contract = {Distribution::kMasked, Distribution::kNonFinite, Distribution::kBits},
       .geometry = geometry,

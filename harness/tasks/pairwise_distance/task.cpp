@@ -22,7 +22,7 @@ Task pairwise_distance_task() {
       .max_rank = 2,
       .parameters = {{"p", 2, "at least 1, or \"inf\"", valid_p},
                      {"eps", 1e-6, "a finite number in float32's range", fits_float32}},
-      .dtypes = {KJ_FLOAT32},
+      .dtypes = {KJ_FLOAT32, KJ_FLOAT16, KJ_BFLOAT16},
       .outside_contract = {Distribution::kMasked, Distribution::kNonFinite, Distribution::kBits},
       .geometry = geometry,
   };

@@ -13,7 +13,8 @@ class ModelNew(torch.nn.Module):
         if n == 0:
             return x.clone()
         s = x.flatten().sort().values
-        q1, median, q3 = ((s[(k * n - 1) // 4] + s[k * n // 4]) / 2 for k in (1, 2, 3))
+        q1, median, q3 = ((s[(k * n - 1) // 4].float() + s[k * n // 4]) / 2 for k in (1, 2, 3))
         # A NaN sorts to an end, and from there spoils the median.
         median = torch.where(s[0] <= s[-1], median, torch.nan)
-        return (x - median) / (q3 - q1 + self.eps) * x.sigmoid()
+        wide = x.float()
+        return ((wide - median) / (q3 - q1 + self.eps) * wide.sigmoid()).to(x.dtype)

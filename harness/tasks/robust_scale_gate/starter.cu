@@ -1,5 +1,5 @@
 // This version finds the quartiles bit by bit, with one counting pass over x for each of 32 bits.
-#include <kjudge.h>
+#include <kjudge_dtypes.h>
 
 namespace {
 
@@ -23,12 +23,14 @@ __device__ float value_of(unsigned key) {
 }
 
 /// blockIdx.y is the rank.
-__global__ void count_below(const float* x, int64_t n, unsigned bit, Search* search) {
+template <class T>
+__global__ void count_below(const T* x, int64_t n, unsigned bit, Search* search) {
   const unsigned guess = search->key[blockIdx.y] | bit;
   unsigned count = 0;
   for (int64_t i = blockIdx.x * kThreads + threadIdx.x; i < n; i += gridDim.x * kThreads) {
-    count += key_of(x[i]) < guess;
-    if (isnan(x[i])) search->has_nan = 1;
+    const float value = x[i];
+    count += key_of(value) < guess;
+    if (isnan(value)) search->has_nan = 1;
   }
   for (int step = 16; step > 0; step /= 2) count += __shfl_down_sync(~0U, count, step);
   if (threadIdx.x % 32 == 0) atomicAdd(&search->below[blockIdx.y], 1ULL * count);
@@ -41,23 +43,22 @@ __global__ void settle_bit(int64_t n, unsigned bit, Search* search) {
   search->below[i] = 0;
 }
 
-__global__ void gate(const float* x, float* y, int64_t n, float eps, const Search* search) {
+template <class T>
+__global__ void gate(const T* x, T* y, int64_t n, float eps, const Search* search) {
   const auto quartile = [&](int k) {
     return (value_of(search->key[2 * k - 2]) + value_of(search->key[2 * k - 1])) / 2;
   };
   const float median = search->has_nan ? NAN : quartile(2);
   const float spread = quartile(3) - quartile(1) + eps;
   for (int64_t i = blockIdx.x * kThreads + threadIdx.x; i < n; i += gridDim.x * kThreads) {
-    y[i] = (x[i] - median) / spread / (1 + expf(-x[i]));
+    const float value = x[i];
+    y[i] = (value - median) / spread / (1 + expf(-value));
   }
 }
 
-}  // namespace
-
-size_t kj_workspace_bytes(const kj_call* /*call*/) { return sizeof(Search); }
-
-kj_status kj_solve(const kj_call* call) {
-  const float* x = kj::input(call);
+template <class T>
+kj_status solve(const kj_call* call) {
+  const T* x = kj::input<T>(call);
   const int64_t n = kj_elements(call->inputs);
   const auto eps = static_cast<float>(call->params[0]);
   const cudaStream_t stream = kj::stream(call);
@@ -70,6 +71,14 @@ kj_status kj_solve(const kj_call* call) {
     count_below<<<dim3(blocks, kRanks), kThreads, 0, stream>>>(x, n, bit, search);
     settle_bit<<<1, kRanks, 0, stream>>>(n, bit, search);
   }
-  gate<<<blocks, kThreads, 0, stream>>>(x, kj::output(call), n, eps, search);
+  gate<<<blocks, kThreads, 0, stream>>>(x, kj::output<T>(call), n, eps, search);
   return kj::cuda_status(call);
+}
+
+}  // namespace
+
+size_t kj_workspace_bytes(const kj_call* /*call*/) { return sizeof(Search); }
+
+kj_status kj_solve(const kj_call* call) {
+  return kj::with_dtype(call, [&](auto type) { return solve<decltype(type)>(call); });
 }

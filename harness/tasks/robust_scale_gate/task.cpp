@@ -20,7 +20,7 @@ Task robust_scale_gate_task() {
       .max_rank = kMaxRank,
       .parameters = {{"eps", 1e-5, "0 or a positive number in float32's range",
                       [](double eps) { return eps >= 0 && fits_float32(eps); }}},
-      .dtypes = {KJ_FLOAT32},
+      .dtypes = {KJ_FLOAT32, KJ_FLOAT16, KJ_BFLOAT16},
       .outside_contract = {Distribution::kMasked, Distribution::kNonFinite, Distribution::kBits},
       .geometry = geometry,
   };

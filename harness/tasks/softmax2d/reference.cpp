@@ -39,13 +39,13 @@ size_t kj_workspace_bytes(const kj_call* call) {
 }
 
 void kj_reference_prepare(const kj_call* call) {
-  const float* x = kj::input(call);
+  const Values x = input_values(call);
   const Columns columns(call);
   const auto value = [=] KJ_PORTABLE(int64_t column, int64_t channel) -> double {
-    return x[columns.index(column, channel)];
+    return x.at(columns.index(column, channel));
   };
   const auto weight = [=] KJ_PORTABLE(int64_t column, int64_t channel) -> double {
-    return exp(x[columns.index(column, channel)] - columns.maxima()[column]);
+    return exp(x.at(columns.index(column, channel)) - columns.maxima()[column]);
   };
   columns.reduction().run(call, -HUGE_VAL, value, Max(), columns.scratch(), columns.maxima());
   columns.reduction().run(call, 0, weight, Sum(), columns.scratch(), columns.sums());
@@ -53,16 +53,17 @@ void kj_reference_prepare(const kj_call* call) {
 
 void kj_reference_expect(const kj_call* call, int32_t /*output*/, int64_t first, int64_t count,
                          Expected* expected) {
-  const float* x = kj::input(call);
+  const Values x = input_values(call);
   const Columns columns(call);
   for_each(call, count, [=] KJ_PORTABLE(int64_t i) {
     const int64_t at = first + i;
     const int64_t column =
         at / (columns.channels * columns.plane) * columns.plane + at % columns.plane;
-    const double below_max = columns.maxima()[column] - x[at];
+    const double below_max = columns.maxima()[column] - x.at(at);
     const double y = exp(-below_max) / columns.sums()[column];
     // Rounding exp's argument costs in proportion to its size, and a fast exp rounds it again.
     const double rounds = 24 + 6 * fmin(below_max, 128.0) + summation_rounds(columns.channels);
-    expected[i] = {y, rounds * kRound * y + 2 * kFlush};
+    // exp(x - max) may be stored before it is scaled.
+    expected[i] = {y, rounds * kRound * y + 2.01 * narrowing(x.dtype, y) + 2 * kFlush};
   });
 }

@@ -18,7 +18,7 @@ Task softmax2d_task() {
       .min_rank = 4,
       .max_rank = 4,
       .parameters = {},
-      .dtypes = {KJ_FLOAT32},
+      .dtypes = {KJ_FLOAT32, KJ_FLOAT16, KJ_BFLOAT16},
       .outside_contract = {Distribution::kBits},
       .geometry = geometry,
   };
