@@ -35,7 +35,8 @@ Timing take_samples(Trial& trial, const CaseJob& job, const Signature& signature
 
 void run_trial(Trial& trial, const CaseJob& job, const Signature& signature, CaseResult& result) {
   // The baseline goes first, so that a broken reference shows before the submission is blamed.
-  if (!job.under_tool) trial.sample(Role::kBaseline);
+  // A benchmark blames nobody, and is spared a baseline that may take seconds.
+  if (!job.under_tool && job.samples == 0) trial.sample(Role::kBaseline);
   while (trial.submission_calls() < checked_calls(job, signature)) trial.sample(Role::kSubmission);
 
   const bool has_work = job.spec.timed && signature.items() > 0;
