@@ -9,14 +9,14 @@ namespace kjudge::gpu {
 namespace {
 
 constexpr int kMostInputs = 2;
-/// Shares are whole 32-byte sectors, since a sector written in parts must first be read.
-constexpr int kVectorsPerSector = 2;
+/// Shares are whole 128-byte lines, so that no two blocks fetch or write parts of one.
+constexpr int kVectorsPerLine = 8;
 
 struct Stream {
   uint4* data = nullptr;
   int64_t vectors = 0;
-  int tail_bytes = 0;  ///< after the last whole vector
-  int per_block = 0;
+  int tail_bytes = 0;            ///< after the last whole vector
+  uint64_t lines_per_block = 0;  ///< with 32 bits after the point
 };
 
 struct Streams {
@@ -26,9 +26,11 @@ struct Streams {
 
 /// How many of a stream's vectors belong to this block, and where they start.
 __device__ int share_of_block(const Stream& stream, uint4*& start) {
-  const int64_t first = int64_t{blockIdx.x} * stream.per_block;
+  const uint64_t before = blockIdx.x * stream.lines_per_block;
+  const int64_t first = (before >> 32) * kVectorsPerLine;
+  const int64_t end = ((before + stream.lines_per_block) >> 32) * kVectorsPerLine;
   start = stream.data + first;
-  return static_cast<int>(max(int64_t{0}, min(stream.vectors - first, int64_t{stream.per_block})));
+  return static_cast<int>(min(stream.vectors, end) - first);
 }
 
 __device__ uint8_t* tail_of(const Stream& stream) {
@@ -36,7 +38,8 @@ __device__ uint8_t* tail_of(const Stream& stream) {
   return mine ? reinterpret_cast<uint8_t*>(stream.data + stream.vectors) + threadIdx.x : nullptr;
 }
 
-template <int Inputs, int Loads>
+/// `Evict` marks the inputs as read once, which leaves more of L2 to the output.
+template <int Inputs, int Loads, bool Evict>
 __global__ void stream_kernel(Streams streams, uint32_t* sink) {
   uint4 loaded[Inputs][Loads] = {};
 #pragma unroll
@@ -46,7 +49,7 @@ __global__ void stream_kernel(Streams streams, uint32_t* sink) {
 #pragma unroll
     for (int load = 0; load < Loads; ++load) {
       const int at = load * blockDim.x + threadIdx.x;
-      if (at < count) loaded[input][load] = __ldg(start + at);
+      if (at < count) loaded[input][load] = Evict ? __ldcs(start + at) : __ldg(start + at);
     }
   }
   uint4 value = {};
@@ -77,13 +80,14 @@ struct Variant {
   Kernel by_inputs[kMostInputs];
 };
 
-template <int Loads>
+template <int Loads, bool Evict = false>
 constexpr Variant variant(int threads) {
-  return {threads, Loads, {stream_kernel<1, Loads>, stream_kernel<2, Loads>}};
+  return {threads, Loads, {stream_kernel<1, Loads, Evict>, stream_kernel<2, Loads, Evict>}};
 }
 
-const std::array kVariants{variant<1>(128), variant<1>(256), variant<2>(128),
-                           variant<2>(256), variant<4>(128), variant<4>(512)};
+const std::array kVariants{variant<1>(128),       variant<1>(256),       variant<2>(128),
+                           variant<1, true>(128), variant<1, true>(256), variant<2, true>(128),
+                           variant<2, true>(512)};
 
 Stream stream_of(std::span<const Bytes> tensors, size_t index) {
   if (index >= tensors.size()) return {};
@@ -91,6 +95,8 @@ Stream stream_of(std::span<const Bytes> tensors, size_t index) {
   return {reinterpret_cast<uint4*>(tensor.data), static_cast<int64_t>(tensor.size / 16),
           static_cast<int>(tensor.size % 16)};
 }
+
+int64_t lines_of(const Stream& stream) { return divide_up(stream.vectors, kVectorsPerLine); }
 
 }  // namespace
 
@@ -104,14 +110,13 @@ void Floor::run(int variant, std::span<const Bytes> inputs, std::span<const Byte
         {stream_of(inputs, pass * kMostInputs), stream_of(inputs, pass * kMostInputs + 1)},
         stream_of(outputs, pass)};
     const std::array all{&streams.inputs[0], &streams.inputs[1], &streams.output};
-    int64_t blocks = 1;
-    for (const Stream* stream : all) {
-      blocks = std::max(blocks, divide_up(stream->vectors, chosen.threads * chosen.loads));
-    }
-    // Powers of two keep the shares aligned to cache lines.
+    int64_t longest = 1;
+    for (const Stream* stream : all) longest = std::max(longest, lines_of(*stream));
+    const int64_t block_lines = chosen.threads * chosen.loads / kVectorsPerLine;
+    const int64_t blocks = divide_up(longest, block_lines);
     for (Stream* stream : all) {
-      stream->per_block = kVectorsPerSector;
-      while (stream->per_block * blocks < stream->vectors) stream->per_block *= 2;
+      const auto scaled = static_cast<__uint128_t>(lines_of(*stream) * block_lines) << 32;
+      stream->lines_per_block = static_cast<uint64_t>((scaled + longest - 1) / longest);
     }
     const Kernel kernel = chosen.by_inputs[streams.inputs[1].data == nullptr ? 0 : 1];
     kernel<<<static_cast<unsigned>(blocks), chosen.threads, 0, kStream>>>(streams, sink_.get());
