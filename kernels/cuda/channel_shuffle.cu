@@ -1,47 +1,171 @@
 // Input channel g * (C / groups) + j becomes output channel j * groups + g.
 //
-// x and y are [N, C, H, W]: 8 bytes move per element. It is a copy of whole planes, so the grid is
-// flat over y and each thread looks up where its 16 bytes come from. Writes are contiguous
-// whatever the plane's size.
+// x and y are [N, C, H, W], and each element is read and written once. Whatever the dtype, this is
+// a transpose of [groups, C / groups] planes, made of the widest pieces that divide a plane.
+//   gather_planes:   flat over y. A thread writes whole vectors, and looks up where their pieces
+//   lie. transpose_tiles: for tiny planes in many groups, where a gather would use a few bytes of
+//   each
+//                    sector that it reads.
 #include "cuda/divider.hpp"
+#include "cuda/launch.cuh"
 #include "cuda/pack.cuh"
 
 namespace kjudge::kernels {
 namespace {
 
-constexpr int kThreads = 256;
-constexpr int kFloatsPerThread = 4;
-
+/// Sizes are in pieces.
 template <class Index>
 struct Shuffle {
-  Divider<Index> plane;  ///< in packs
+  Divider<Index> plane;
   Divider<Index> groups;
   Divider<Index> per_group;
-
-  __device__ Index source(Index to) const {
-    const Index to_plane = plane.quotient(to);     // (n * per_group + j) * groups + g
-    const Index slot = groups.quotient(to_plane);  // n * per_group + j
-    const Index g = to_plane - slot * groups.divisor();
-    const Index n = per_group.quotient(slot);
-    const Index from_plane = slot + (n * (groups.divisor() - 1) + g) * per_group.divisor();
-    return to + (from_plane - to_plane) * plane.divisor();  // wraps around as it should
-  }
 };
 
-template <int Width, class Index>
-__global__ void __launch_bounds__(kThreads)
-    gather_planes(const Pack<Width>* __restrict__ x, Pack<Width>* __restrict__ y, Index packs,
-                  Shuffle<Index> shuffle) {
-  constexpr int kPacks = kFloatsPerThread / Width;
-  const Index first = Index{blockIdx.x} * (kThreads * kPacks) + threadIdx.x;
-  Pack<Width> held[kPacks];
-#pragma unroll
-  for (int k = 0; k < kPacks; ++k)
-    held[k] = x[shuffle.source(min(first + k * kThreads, packs - 1))];
-#pragma unroll
-  for (int k = 0; k < kPacks; ++k) {
-    if (first + k * kThreads < packs) y[first + k * kThreads] = held[k];
+/// Follows consecutive pieces of y back to x, with divisions for the first alone.
+template <class Index>
+class Source {
+ public:
+  __device__ Source(const Shuffle<Index>& shuffle, Index to) : shuffle_(shuffle) {
+    const Index to_plane = shuffle.plane.quotient(to);     // (n * per_group + j) * groups + g
+    const Index slot = shuffle.groups.quotient(to_plane);  // n * per_group + j
+    const Index n = shuffle.per_group.quotient(slot);
+    offset_ = to - to_plane * shuffle.plane.divisor();
+    g_ = to_plane - slot * shuffle.groups.divisor();
+    j_ = slot - n * shuffle.per_group.divisor();
+    image_ = n * shuffle.groups.divisor();
   }
+
+  __device__ Index index() const {
+    return ((image_ + g_) * shuffle_.per_group.divisor() + j_) * shuffle_.plane.divisor() + offset_;
+  }
+
+  __device__ void advance() {
+    if (++offset_ == shuffle_.plane.divisor()) offset_ = 0, ++g_;
+    if (g_ == shuffle_.groups.divisor()) g_ = 0, ++j_;
+    if (j_ == shuffle_.per_group.divisor()) j_ = 0, image_ += shuffle_.groups.divisor();
+  }
+
+ private:
+  const Shuffle<Index>& shuffle_;
+  Index offset_;
+  Index g_;
+  Index j_;
+  Index image_;  ///< n * groups
+};
+
+constexpr int kGatherThreads = 128;
+/// Per thread. Pieces of two bytes have too few in flight with one.
+template <class Piece>
+constexpr int kVectors = sizeof(Piece) == 2 ? 2 : 1;
+
+template <class Piece, class Index>
+__global__ void gather_planes(const Piece* __restrict__ x, Piece* __restrict__ y, Index pieces,
+                              const __grid_constant__ Shuffle<Index> shuffle) {
+  constexpr int kPieces = kPerVector<Piece>;
+  const auto first_of = [&](int vector) {
+    return ((Index{blockIdx.x} * kVectors<Piece> + vector) * blockDim.x + threadIdx.x) * kPieces;
+  };
+  Vector<Piece> held[kVectors<Piece>];
+#pragma unroll
+  for (int vector = 0; vector < kVectors<Piece>; ++vector) {
+    Source<Index> source(shuffle, first_of(vector));
+#pragma unroll
+    for (Piece& piece : held[vector].at) {
+      piece = load_once<Piece>(x + min(source.index(), pieces - 1));
+      source.advance();
+    }
+  }
+#pragma unroll
+  for (int vector = 0; vector < kVectors<Piece>; ++vector)
+    store_pieces(y, first_of(vector), pieces, held[vector]);
+}
+
+/// Fewer groups than this keep the sectors of a gather in L1 until all of each is used.
+constexpr int kManyGroups = 48;
+constexpr int kTileThreads = 256;
+/// The most pieces along either side of a tile.
+constexpr int kTileSide = 64;
+
+struct Tiling {
+  int64_t groups;
+  int64_t per_group;
+  Divider<uint32_t> plane;
+  int side;  ///< in planes
+  Divider<uint32_t> across;
+  Divider<uint32_t> down;
+};
+
+template <class Piece>
+__global__ void __launch_bounds__(kTileThreads)
+    transpose_tiles(const Piece* __restrict__ x, Piece* __restrict__ y, Tiling tiling) {
+  constexpr int kLines = kTileThreads / kTileSide;
+  extern __shared__ uint4 shared[];
+  auto* tile = reinterpret_cast<Piece*>(shared);
+  const int plane = tiling.plane.divisor();
+  const int pitch = kTileSide + plane;  // which spreads a column over the banks
+  const uint32_t band = tiling.across.quotient(blockIdx.x);
+  const int64_t image = tiling.down.quotient(band);
+  const int64_t j = int64_t{blockIdx.x - band * tiling.across.divisor()} * tiling.side;
+  const int64_t g = (band - image * tiling.down.divisor()) * tiling.side;
+  const int width = static_cast<int>(min(tiling.per_group - j, int64_t{tiling.side}));
+  const int height = static_cast<int>(min(tiling.groups - g, int64_t{tiling.side}));
+  const int line = threadIdx.x / kTileSide;
+  const int along = threadIdx.x % kTileSide;
+
+  if (along < width * plane) {
+    x += ((image * tiling.groups + g) * tiling.per_group + j) * plane + along;
+    Piece held[kTileSide / kLines];
+#pragma unroll
+    for (int k = 0; k < kTileSide / kLines; ++k) {
+      const int row = line + k * kLines;
+      if (row < height) held[k] = x[row * tiling.per_group * plane];
+    }
+#pragma unroll
+    for (int k = 0; k < kTileSide / kLines; ++k) {
+      const int row = line + k * kLines;
+      if (row < height) tile[row * pitch + along] = held[k];
+    }
+  }
+  __syncthreads();
+  if (along >= height * plane) return;
+  y += ((image * tiling.per_group + j) * tiling.groups + g) * plane + along;
+  const int row = tiling.plane.quotient(along);
+  const Piece* from = tile + row * pitch + (along - row * plane);
+#pragma unroll 4
+  for (int column = line; column < width; column += kLines)
+    y[column * tiling.groups * plane] = from[column * plane];
+}
+
+template <class Piece>
+void launch(const kj_call* call, int64_t pieces, int64_t plane) {
+  const auto groups = static_cast<int64_t>(call->params[0]);
+  const int64_t per_group = call->inputs[0].shape[1] / groups;
+  const auto* x = kj::input<Piece>(call);
+  auto* y = kj::output<Piece>(call);
+
+  const int64_t side = kTileSide / plane;
+  if (plane * static_cast<int>(sizeof(Piece)) < kVectorBytes && groups >= kManyGroups &&
+      per_group >= side / 2) {
+    const int64_t across = divide_up(per_group, side);
+    const int64_t down = divide_up(groups, side);
+    const Tiling tiling{groups,
+                        per_group,
+                        Divider<uint32_t>(plane),
+                        static_cast<int>(side),
+                        Divider<uint32_t>(across),
+                        Divider<uint32_t>(down)};
+    transpose_tiles<<<static_cast<unsigned>(call->inputs[0].shape[0] * across * down), kTileThreads,
+                      side*(kTileSide + plane) * sizeof(Piece), kj::stream(call)>>>(x, y, tiling);
+    return;
+  }
+  with_index(pieces, [&](auto index) {
+    using Index = decltype(index);
+    const Shuffle<Index> shuffle{Divider<Index>(plane), Divider<Index>(groups),
+                                 Divider<Index>(per_group)};
+    gather_planes<Piece, Index>
+        <<<grid_for(pieces, kGatherThreads * kVectors<Piece> * kPerVector<Piece>), kGatherThreads,
+           0, kj::stream(call)>>>(x, y, pieces, shuffle);
+  });
 }
 
 }  // namespace
@@ -51,20 +175,11 @@ kj_status kj_solve(const kj_call* call) {
   using namespace kjudge::kernels;
   const int64_t count = kj_elements(call->inputs);
   if (count == 0) return KJ_OK;
-  const int64_t* shape = call->inputs[0].shape;
-  const int64_t plane = shape[2] * shape[3];
-  const auto groups = static_cast<int64_t>(call->params[0]);
-  with_width(pack_width(plane), [&](auto width) {
-    with_index(count, [&](auto index) {
-      constexpr int kWidth = decltype(width)::value;
-      using Index = decltype(index);
-      const Shuffle<Index> shuffle{Divider<Index>(plane / kWidth), Divider<Index>(groups),
-                                   Divider<Index>(shape[1] / groups)};
-      gather_planes<kWidth, Index>
-          <<<grid_for(count, kThreads * kFloatsPerThread), kThreads, 0, kj::stream(call)>>>(
-              kj::input<Pack<kWidth>>(call), kj::output<Pack<kWidth>>(call), count / kWidth,
-              shuffle);
-    });
+  const int element_bytes = kj::with_dtype(call, [](auto type) -> int { return sizeof(type); });
+  const int64_t plane_bytes = call->inputs[0].shape[2] * call->inputs[0].shape[3] * element_bytes;
+  with_constant<16, 8, 4, 2>(aligned_bytes(plane_bytes), [&](auto bytes) {
+    constexpr int kBytes = decltype(bytes)::value;
+    launch<Bits<kBytes>>(call, count * element_bytes / kBytes, plane_bytes / kBytes);
   });
   return kj::cuda_status(call);
 }

@@ -1,60 +1,69 @@
 // y = elu(a, alpha) * b, where a and b are the halves of each row of x.
 //
-// x is [rows, 2D] and y is [rows, D]: 12 bytes move per output. The grid is flat over y, so short
-// rows waste nothing. Each thread has 16 bytes of each half in flight, as one wide load where D
-// keeps that aligned and as several narrow ones where it does not.
+// x is [rows, 2D] and y is [rows, D]: three elements move per output. The grid is flat over y, so
+// short rows waste nothing. A thread writes one vector. It reads each half as one vector where D
+// keeps that aligned, and otherwise in narrower pieces, which may run on into the next rows.
 #include "cuda/divider.hpp"
+#include "cuda/launch.cuh"
 #include "cuda/pack.cuh"
 
 namespace kjudge::kernels {
 namespace {
 
-constexpr int kThreads = 256;
-constexpr int kFloatsPerThread = 4;
-
-template <int Width, class Index>
-__global__ void __launch_bounds__(kThreads)
-    elu_glu(const Pack<Width>* __restrict__ x, Pack<Width>* __restrict__ y, Index packs,
-            Divider<Index> half_row, float alpha) {
-  constexpr int kPacks = kFloatsPerThread / Width;
-  const Index first = Index{blockIdx.x} * (kThreads * kPacks) + threadIdx.x;
-  Pack<Width> a[kPacks];
-  Pack<Width> b[kPacks];
+/// `half` is D, in pieces of Width elements, and `pieces` is y's size in them.
+template <class T, int Width, class Index>
+__global__ void elu_glu(const Pack<T, Width>* __restrict__ x, Pack<T, Width>* __restrict__ y,
+                        Index pieces, Divider<Index> half, float alpha) {
+  using Piece = Pack<T, Width>;
+  constexpr int kPieces = kPerVector<T> / Width;
+  const Index first = (Index{blockIdx.x} * blockDim.x + threadIdx.x) * kPieces;
+  if (first >= pieces) return;
+  const Index row_start = half.quotient(first) * half.divisor();
+  Index from = first + row_start;
+  Index row_end = 2 * row_start + half.divisor();
+  Pack<Piece, kPieces> a = {};
+  Pack<Piece, kPieces> b = {};
 #pragma unroll
-  for (int k = 0; k < kPacks; ++k) {
-    const Index to = min(first + k * kThreads, packs - 1);
-    const Index from = to + half_row.quotient(to) * half_row.divisor();
-    a[k] = x[from];
-    b[k] = x[from + half_row.divisor()];
-  }
-#pragma unroll
-  for (int k = 0; k < kPacks; ++k) {
-#pragma unroll
-    for (int i = 0; i < Width; ++i) {
-      const float value = a[k].at[i];
-      b[k].at[i] *= value > 0 ? value : alpha * (__expf(value) - 1);
+  for (int k = 0; k < kPieces; ++k) {
+    if (first + k < pieces) {
+      a.at[k] = load_once<Piece>(x + from);
+      b.at[k] = load_once<Piece>(x + (from + half.divisor()));
     }
-    if (first + k * kThreads < packs) y[first + k * kThreads] = b[k];
+    if (++from == row_end) from += half.divisor(), row_end += 2 * half.divisor();
   }
+
+  const auto gates = widen(same_bits<Vector<T>>(a));
+  auto values = widen(same_bits<Vector<T>>(b));
+#pragma unroll
+  for (int i = 0; i < kPerVector<T>; ++i) {
+    const float gate = gates.at[i];
+    values.at[i] *= gate > 0 ? gate : fmaf(alpha, fast_exp(gate), -alpha);
+  }
+  store_pieces(y, first, pieces, same_bits<Pack<Piece, kPieces>>(narrow<T>(values)));
+}
+
+template <class T>
+void launch(const kj_call* call, int64_t count) {
+  constexpr int kThreads = 256;
+  const int64_t half = call->outputs[0].shape[call->outputs[0].ndim - 1];
+  with_constant<16, 8, 4, sizeof(T)>(aligned_bytes(half * sizeof(T)), [&](auto bytes) {
+    with_index(2 * count, [&](auto index) {
+      constexpr int kWidth = decltype(bytes)::value / sizeof(T);
+      using Index = decltype(index);
+      elu_glu<T, kWidth, Index>
+          <<<grid_for(count, kThreads * kPerVector<T>), kThreads, 0, kj::stream(call)>>>(
+              kj::input<Pack<T, kWidth>>(call), kj::output<Pack<T, kWidth>>(call), count / kWidth,
+              Divider<Index>(half / kWidth), static_cast<float>(call->params[0]));
+    });
+  });
 }
 
 }  // namespace
 }  // namespace kjudge::kernels
 
 kj_status kj_solve(const kj_call* call) {
-  using namespace kjudge::kernels;
   const int64_t count = kj_elements(call->outputs);
   if (count == 0) return KJ_OK;
-  const int64_t half = call->outputs[0].shape[call->outputs[0].ndim - 1];
-  with_width(pack_width(half), [&](auto width) {
-    with_index(2 * count, [&](auto index) {
-      constexpr int kWidth = decltype(width)::value;
-      using Index = decltype(index);
-      elu_glu<kWidth, Index>
-          <<<grid_for(count, kThreads * kFloatsPerThread), kThreads, 0, kj::stream(call)>>>(
-              kj::input<Pack<kWidth>>(call), kj::output<Pack<kWidth>>(call), count / kWidth,
-              Divider<Index>(half / kWidth), static_cast<float>(call->params[0]));
-    });
-  });
+  kj::with_dtype(call, [&](auto type) { kjudge::kernels::launch<decltype(type)>(call, count); });
   return kj::cuda_status(call);
 }

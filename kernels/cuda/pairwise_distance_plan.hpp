@@ -5,38 +5,73 @@
 
 namespace kjudge::kernels {
 
-struct DistancePlan {
-  static constexpr int kThreads = 256;
-  /// Loads of each input that a thread has in flight.
-  static constexpr int kLoads = 4;
-
-  int width;            ///< floats per load
-  int threads_per_row;  ///< a power of two
-  int64_t parts;        ///< blocks per row; with more than one, a second launch combines them
-  int64_t packs_per_part;
+enum class RowKind {
+  kPlain,    ///< whole vectors, and few enough for one block to load at once
+  kGeneral,  ///< read in a loop, by as many blocks as it takes
+  kStaged,   ///< short, and not whole vectors: read flat, and summed in shared memory
 };
 
-constexpr DistancePlan plan_distance(int64_t rows, int64_t length) {
-  /// Many waves of blocks on the largest GPUs, so that a half-empty last wave costs little.
-  constexpr int64_t kEnoughBlocks = 8192;
-  /// Below this a block is done before a second launch would have started.
-  constexpr int64_t kLeastPacksPerPart = 4096;
-  /// With few rows, more threads with fewer loads each reach more multiprocessors.
-  constexpr int64_t kEnoughThreads = 32768;
-  constexpr int kThreads = DistancePlan::kThreads;
+struct DistancePlan {
+  static constexpr int kThreads = 256;
+  static constexpr int kMostThreads = 1024;
+  /// Vectors of each input that a thread has in flight:
+  static constexpr int kPlainLoads = 2;
+  static constexpr int kGeneralLoads = 4;
+  static constexpr int kStagedLoads = 2;
 
-  const int width = pack_width(length);
-  const int64_t packs = length / width;
-  const int64_t loads =
-      rows * packs >= kEnoughThreads * DistancePlan::kLoads ? DistancePlan::kLoads : 1;
-  const int threads_per_row = power_of_two_for(divide_up(packs, loads), 1, kThreads);
-  const int64_t wanted =
-      std::min(kEnoughBlocks / std::max<int64_t>(rows, 1), packs / kLeastPacksPerPart);
-  if (wanted <= 1) return {width, threads_per_row, 1, packs};
+  RowKind kind = RowKind::kPlain;
+  int threads = kThreads;
+  int threads_per_row = 1;  ///< a power of two
+  int rows_per_block = 0;
+  int64_t parts = 1;  ///< blocks per row; with more than one, a second launch combines them
+  int64_t vectors_per_part = 0;
+};
 
-  constexpr int64_t kRound = int64_t{kThreads} * DistancePlan::kLoads;
-  const int64_t packs_per_part = divide_up(divide_up(packs, wanted), kRound) * kRound;
-  return {width, kThreads, divide_up(packs, packs_per_part), packs_per_part};
+constexpr DistancePlan plan_staged_distance(int64_t length, int per_vector) {
+  DistancePlan plan{.kind = RowKind::kStaged};
+  // A block's first row may begin anywhere in its first vector.
+  const int room = (plan.threads * DistancePlan::kStagedLoads - 1) * per_vector;
+  const int rows = static_cast<int>(room / length);
+  plan.rows_per_block = rows >= plan.threads ? rows / kWarp * kWarp : rows;
+  plan.threads_per_row = static_cast<int>(
+      std::bit_floor(static_cast<unsigned>(std::clamp(plan.threads / rows, 1, kWarp))));
+  return plan;
+}
+
+constexpr DistancePlan plan_distance(int64_t rows, int64_t length, int element_bytes) {
+  constexpr int64_t kMostPlainVectors = 1024;
+  constexpr int64_t kFewBlocks = 128;
+  constexpr int64_t kLeastSplitVectors = 8192;
+  /// Many more than run at once, so that the last ones end close together.
+  constexpr int64_t kEnoughBlocks = 16384;
+
+  const int per_vector = kVectorBytes / element_bytes;
+  const int64_t vectors = length / per_vector;
+  const bool ragged = length % per_vector != 0;
+  if (ragged && vectors < kWarp) return plan_staged_distance(length, per_vector);
+
+  DistancePlan plan{.vectors_per_part = vectors};
+  if (!ragged && vectors <= kMostPlainVectors) {
+    plan.threads_per_row = power_of_two_for(divide_up(vectors, DistancePlan::kPlainLoads), 1,
+                                            DistancePlan::kMostThreads);
+    // A small tensor takes smaller blocks, to reach more of the chip.
+    const int threads =
+        power_of_two_for(rows * plan.threads_per_row / kFewBlocks, 2 * kWarp, plan.threads);
+    plan.threads = std::max(plan.threads_per_row, threads);
+    plan.rows_per_block = plan.threads / plan.threads_per_row;
+    return plan;
+  }
+  plan.kind = RowKind::kGeneral;
+  // One thread takes each element that lies before or after a ragged row's whole vectors.
+  plan.threads_per_row =
+      power_of_two_for(divide_up(vectors, DistancePlan::kGeneralLoads), per_vector, plan.threads);
+  plan.rows_per_block = plan.threads / plan.threads_per_row;
+  if (vectors < kLeastSplitVectors || rows >= kEnoughBlocks) return plan;
+
+  plan.vectors_per_part = round_up(divide_up(vectors, divide_up(kEnoughBlocks, rows)),
+                                   int64_t{plan.threads} * DistancePlan::kGeneralLoads);
+  plan.parts = divide_up(vectors, plan.vectors_per_part);
+  return plan;
 }
 
 }  // namespace kjudge::kernels

@@ -10,11 +10,32 @@
 namespace kjudge::kernels {
 
 inline constexpr int kWarp = 32;
+/// The widest access. Every tensor starts at a multiple of it.
+inline constexpr int kVectorBytes = 16;
 
-/// The floats in the widest access, up to 16 bytes, that rows of this length keep aligned.
-constexpr int pack_width(int64_t row_length) {
-  if (row_length % 4 == 0) return 4;
-  return row_length % 2 == 0 ? 2 : 1;
+/// Memory is slow to take a write to part of one.
+inline constexpr int kSectorBytes = 32;
+
+inline constexpr int kLineBytes = 128;
+
+/// The most blocks in a cluster that a launch need not ask leave for.
+inline constexpr int kPortableCluster = 8;
+
+/// What a plan may count on.
+struct Chip {
+  int processors = 1;
+  int shared_bytes = 0;  ///< the most that one block may ask for
+  /// Clusters and overlapped launches, which need code that was compiled for Hopper or later.
+  bool hopper = false;
+};
+
+KJ_PORTABLE constexpr int64_t round_up(int64_t count, int64_t step) {
+  return divide_up(count, step) * step;
+}
+
+/// The bytes in the widest access that rows of this many bytes keep aligned.
+constexpr int aligned_bytes(int64_t row_bytes) {
+  return 1 << std::countr_zero(static_cast<uint64_t>(row_bytes | kVectorBytes));
 }
 
 /// The least power of two that reaches `wanted`, within [least, most].

@@ -1,26 +1,65 @@
-// How robust_scale_gate shares its tensor among blocks.
+// How robust_scale_gate shares its tensor among blocks, and how it finds the quartiles.
 #pragma once
+
+#include <cmath>
 
 #include "cuda/plan.hpp"
 
 namespace kjudge::kernels {
 
-/// Sizes are in packs of four floats.
+/// In each round every thread takes one vector.
 struct GatePlan {
   static constexpr int kThreads = 1024;
+  static constexpr int kMostBlocks = 256;
 
-  int blocks;  ///< at most one per multiprocessor, so that all are resident at the barriers
-  int64_t packs_per_block;
-  int cached_packs;  ///< the first of a block's packs, which stay in shared memory
+  int blocks = 1;  ///< at most one per multiprocessor, so that all are resident at the barriers
+  bool one_cluster = false;
+  bool wide_counts = false;
+  int rounds = 0;
+  int cached_rounds = 0;  ///< the first rounds, which stay in shared memory
+
+  /// Whether to bracket the quartiles from a sample of one element per thread.
+  bool bracketed = false;
+  int outer_votes = 0;  ///< the blocks' votes that lie beyond either edge of a bracket
+  // The values inside the brackets that a thread has room for:
+  int staged = 0;  ///< in shared memory
+  int listed = 0;  ///< in the workspace
+
+  KJ_PORTABLE constexpr int threads() const { return blocks * kThreads; }
+  constexpr int shared_bytes() const {
+    return kThreads * (cached_rounds * kVectorBytes + staged * static_cast<int>(sizeof(float)));
+  }
 };
 
-/// `cache_bytes` is the shared memory that a block has to spare.
-constexpr GatePlan plan_gate(int64_t elements, int processors, int64_t cache_bytes) {
-  const int64_t packs = elements / 4;
-  const int64_t blocks = std::clamp<int64_t>(divide_up(packs, GatePlan::kThreads), 1, processors);
-  const int64_t per_block = divide_up(divide_up(packs, blocks), kWarp) * kWarp;
-  const int64_t room = cache_bytes / 16 / kWarp * kWarp;
-  return {static_cast<int>(blocks), per_block, static_cast<int>(std::min(per_block, room))};
+inline GatePlan plan_gate(int64_t elements, int element_bytes, const Chip& chip) {
+  constexpr int kThreads = GatePlan::kThreads;
+  /// Up to here a cluster's faster barrier is worth more than more blocks.
+  constexpr int kMostClusteredElements = 1 << 16;
+  /// Up to here shared memory and L2 make passes over everything cheaper than sampling.
+  constexpr int kMostWholeRounds = 24;
+  constexpr int kUsuallyStaged = 8;
+
+  const int per_vector = kVectorBytes / element_bytes;
+  const int64_t vectors = elements / per_vector;
+  GatePlan plan{.one_cluster = chip.hopper && elements <= kMostClusteredElements,
+                .wide_counts = !fits_32_bits(elements)};
+  const int most_blocks =
+      std::min(chip.processors, plan.one_cluster ? kPortableCluster : GatePlan::kMostBlocks);
+  plan.blocks = static_cast<int>(std::clamp<int64_t>(divide_up(vectors, kThreads), 1, most_blocks));
+  plan.rounds = static_cast<int>(divide_up(vectors, plan.threads()));
+
+  const int floats_of_room = chip.shared_bytes / kThreads / static_cast<int>(sizeof(float));
+  plan.bracketed = plan.rounds > kMostWholeRounds && floats_of_room > per_vector;
+  if (plan.bracketed) {
+    // Four standard deviations of the count of votes that fall below a quartile. Three brackets
+    // then miss about once in 3,000 calls, and hold under 0.6 / sqrt(blocks) of the tensor.
+    const double root = std::sqrt(plan.blocks);
+    plan.outer_votes = std::max(static_cast<int>(plan.blocks / 2.0 - 2 * root), 0);
+    plan.staged = std::min(kUsuallyStaged + per_vector, floats_of_room);
+    plan.listed = static_cast<int>(plan.rounds * per_vector * std::min(1.2 / root, 1.0)) + 8;
+  }
+  plan.cached_rounds = std::min(plan.rounds, (floats_of_room - plan.staged) / 4);
+  return plan;
 }
 
 }  // namespace kjudge::kernels

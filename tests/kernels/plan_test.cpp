@@ -1,4 +1,7 @@
 // Launch plans are plain host code, so their promises are checked here for any GPU.
+#include <kjudge_dtypes.h>
+
+#include <array>
 #include <random>
 
 #include "cpu/simd.hpp"
@@ -22,6 +25,14 @@ class Plans : public ::testing::Test {
     return 1 + static_cast<int64_t>(random_() % (uint64_t{1} << (random_() % (bits + 1))));
   }
 
+  int element_bytes() { return random_() % 2 == 0 ? 2 : 4; }
+
+  /// With the shared memory of Turing, of a consumer Ampere, of an A100 or of Hopper.
+  Chip any_chip() {
+    const int kib = std::array{64, 99, 163, 227}.at(random_() % 4);
+    return {static_cast<int>(size(9)), kib << 10, kib == 227 && random_() % 2 == 0};
+  }
+
  private:
   std::mt19937_64 random_{test_seed()};
 };
@@ -39,41 +50,114 @@ TEST_F(Plans, TheDividerIsExact) {
   }
 }
 
-TEST_F(Plans, SoftmaxTilesCoverEveryChannelInWholeWarps) {
+TEST_F(Plans, SoftmaxRegistersCoverEveryChannelInWholeWarps) {
   for (int round = 0; round < kRounds; ++round) {
-    const int64_t channels = size(32);
-    const int64_t plane = size(24);
-    const SoftmaxPlan plan = plan_softmax(channels, plane);
-    SCOPED_TRACE(::testing::Message() << channels << " channels, plane " << plane);
-    ASSERT_EQ(plane % plan.width, 0);
-    ASSERT_EQ(plan.threads() % kWarp, 0);
-    ASSERT_LE(plan.threads(), SoftmaxPlan::kMostThreads);
-    ASSERT_TRUE(plan.slices == 1 || plan.lanes <= kWarp);
-    ASSERT_EQ(divide_up(channels, plan.channels_per_part()), plan.parts);
+    const SoftmaxShape shape{size(10), size(10), size(32)};
+    const int bytes = element_bytes();
+    const std::optional<RegisterPlan> plan = plan_in_registers(shape, bytes);
+    if (!plan) continue;
+    SCOPED_TRACE(::testing::Message() << shape.channels << " channels, plane " << shape.plane);
+    ASSERT_EQ(shape.plane % plan->width, 0);
+    ASSERT_EQ(plan->lanes * plan->slices % kWarp, 0);
+    ASSERT_LE(plan->lanes * plan->slices, RegisterPlan::kMostThreads);
+    ASSERT_GE(plan->slices * plan->depth, shape.channels);
+    ASSERT_LE(plan->slices * shape.plane * bytes, UINT32_MAX);
+    ASSERT_TRUE(plan->slices == 1 ||
+                (plan->lanes <= kWarp && plan->width * plan->depth == RegisterPlan::kMostValues));
   }
 }
 
-TEST_F(Plans, DistancePartsCoverEveryRow) {
+TEST_F(Plans, SoftmaxTilesCoverTheTensorAndFitTheChip) {
+  for (int round = 0; round < kRounds; ++round) {
+    const SoftmaxShape shape{size(8), size(32), size(32)};
+    if (static_cast<double>(shape.images * shape.channels) * static_cast<double>(shape.plane) >
+        0x1p36)
+      continue;
+    const Chip chip = any_chip();
+    const TilePlan plan = plan_tiles(shape, element_bytes(), chip);
+    SCOPED_TRACE(::testing::Message() << shape.channels << " channels, plane " << shape.plane);
+    ASSERT_LE(plan.shared_bytes(), chip.shared_bytes);
+    ASSERT_LE(plan.stacks * plan.parts, INT32_MAX);
+    ASSERT_EQ(divide_up(shape.channels, plan.rows), plan.parts);
+    ASSERT_EQ(divide_up(shape.plane - plan.halo, plan.columns), plan.across);
+    ASSERT_EQ(plan.lanes() * plan.width, plan.columns + plan.halo);
+    ASSERT_TRUE(plan.images == 1 || (plan.across == 1 && plan.parts == 1));
+    ASSERT_TRUE(plan.staged || (plan.halo == 0 && plan.width > 1));
+    if (plan.slices > 1 || plan.parts > 1 || plan.in_passes) {
+      ASSERT_LE(plan.images * plan.slices * plan.lanes(), TilePlan::kThreads);
+    }
+    if (!plan.in_passes) {
+      ASSERT_LE(plan.parts, chip.hopper ? TilePlan::kMostClustered : 1);
+    }
+  }
+}
+
+TEST_F(Plans, DistanceThreadsCoverEveryRow) {
   for (int round = 0; round < kRounds; ++round) {
     const int64_t length = size(34);
-    const DistancePlan plan = plan_distance(size(24), length);
-    ASSERT_EQ(length % plan.width, 0);
-    ASSERT_EQ(DistancePlan::kThreads % plan.threads_per_row, 0);
-    ASSERT_EQ(divide_up(length / plan.width, plan.packs_per_part), plan.parts);
-    ASSERT_LE(plan.parts, 65535);
+    const int64_t rows = size(24);
+    const int per_vector = kVectorBytes / element_bytes();
+    const DistancePlan plan = plan_distance(rows, length, kVectorBytes / per_vector);
+    SCOPED_TRACE(::testing::Message() << rows << " rows of " << length);
+    ASSERT_EQ(plan.threads % plan.threads_per_row, 0);
+    ASSERT_EQ(plan.threads % kWarp, 0);
+    ASSERT_GE(plan.rows_per_block, 1);
+    if (plan.kind == RowKind::kStaged) {
+      ASSERT_LT(plan.rows_per_block * length + per_vector - 1,
+                plan.threads * DistancePlan::kStagedLoads * per_vector);
+    } else if (plan.kind == RowKind::kPlain) {
+      ASSERT_LE(length, plan.threads_per_row * DistancePlan::kPlainLoads * per_vector);
+    } else {
+      ASSERT_GE(plan.threads_per_row, per_vector);
+      ASSERT_EQ(divide_up(length / per_vector, plan.vectors_per_part), plan.parts);
+      ASSERT_TRUE(plan.parts == 1 || (rows <= 65535 && plan.rows_per_block == 1));
+    }
   }
 }
 
 TEST_F(Plans, GateBlocksAreAllResidentAndCoverTheTensor) {
   for (int round = 0; round < kRounds; ++round) {
     const int64_t elements = size(34);
-    const auto processors = static_cast<int>(size(8));
-    const int64_t cache_bytes = size(18);
-    const GatePlan plan = plan_gate(elements, processors, cache_bytes);
-    ASSERT_LE(plan.blocks, processors);
-    ASSERT_GE(plan.blocks * plan.packs_per_block, elements / 4);
-    ASSERT_LE(int64_t{16} * plan.cached_packs, cache_bytes);
+    const int per_vector = kVectorBytes / element_bytes();
+    Chip chip = any_chip();
+    chip.shared_bytes -= 26 << 10;  // the selection's own
+    const GatePlan plan = plan_gate(elements, kVectorBytes / per_vector, chip);
+    ASSERT_LE(plan.blocks, std::min(chip.processors, GatePlan::kMostBlocks));
+    ASSERT_TRUE(!plan.one_cluster || (chip.hopper && plan.blocks <= kPortableCluster));
+    ASSERT_EQ(divide_up(elements / per_vector, plan.threads()), plan.rounds);
+    ASSERT_LE(plan.shared_bytes(), chip.shared_bytes);
+    ASSERT_TRUE(!plan.bracketed ||
+                (plan.staged > per_vector && 2 * plan.outer_votes < plan.blocks));
   }
+}
+
+/// Every value survives the round trip, and every midpoint between neighbours goes to the even one.
+template <class Half>
+void expect_exact_conversions(uint16_t infinity, float one_step_above_one) {
+  const auto value_of = [](int bits) -> float {
+    return std::bit_cast<Half>(static_cast<uint16_t>(bits));
+  };
+  const auto bits_of = [](float value) -> int { return std::bit_cast<uint16_t>(Half(value)); };
+  ASSERT_EQ(value_of(bits_of(1) + 1), one_step_above_one);
+  for (int bits = 0; bits < infinity; ++bits) {
+    const float value = value_of(bits);
+    const float step =
+        bits + 1 < infinity ? value_of(bits + 1) - value : value - value_of(bits - 1);
+    const float middle = value + step / 2;
+    ASSERT_GT(step, 0);
+    ASSERT_EQ(bits_of(value), bits);
+    ASSERT_EQ(bits_of(-value), bits | 0x8000);
+    ASSERT_EQ(bits_of(std::nextafter(middle, 0.0F)), bits);
+    ASSERT_EQ(bits_of(middle), bits + bits % 2);
+    ASSERT_EQ(bits_of(std::nextafter(middle, INFINITY)), bits + 1);
+  }
+  EXPECT_EQ(value_of(bits_of(INFINITY)), INFINITY);
+  EXPECT_TRUE(std::isnan(value_of(bits_of(std::bit_cast<float>(0x7F800001)))));
+}
+
+TEST(HostHalves, RoundToTheNearestEven) {
+  expect_exact_conversions<kj::float16>(0x7C00, 1 + 0x1p-10F);
+  expect_exact_conversions<kj::bfloat16>(0x7F80, 1 + 0x1p-7F);
 }
 
 TEST(HostExp, IsWithinTwoRoundings) {

@@ -1,0 +1,98 @@
+// The choice among a kernel's compiled forms, and launches that need more than <<<...>>>.
+//
+// Nothing here returns an error: CUDA keeps it, and kj::cuda_status reports it.
+#pragma once
+
+#include <type_traits>
+
+#include "cuda/plan.hpp"
+
+namespace kjudge::kernels {
+
+/// Calls `launch` with the choice that equals `value`, or else the last, as a constant.
+template <int First, int... Rest, class Launch>
+void with_constant(int value, Launch launch) {
+  if constexpr (sizeof...(Rest) > 0) {
+    if (value != First) return with_constant<Rest...>(value, launch);
+  }
+  launch(std::integral_constant<int, First>());
+}
+
+/// Calls `launch` with a value of the narrowest index type that reaches every element.
+template <class Launch>
+void with_index(int64_t elements, Launch launch) {
+  if (fits_32_bits(elements)) return launch(uint32_t{});
+  launch(uint64_t{});
+}
+
+inline unsigned grid_for(int64_t items, int64_t per_block) {
+  return static_cast<unsigned>(divide_up(items, per_block));
+}
+
+/// The present GPU, as `kernel` may use it: less its static shared memory, and less what its code
+/// was not compiled for.
+template <class Kernel>
+Chip chip_for(Kernel kernel) {
+  Chip chip;
+  int device = 0;
+  cudaFuncAttributes attributes{};
+  cudaGetDevice(&device);
+  cudaDeviceGetAttribute(&chip.processors, cudaDevAttrMultiProcessorCount, device);
+  cudaDeviceGetAttribute(&chip.shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+  cudaFuncGetAttributes(&attributes, kernel);
+  chip.shared_bytes -= static_cast<int>(attributes.sharedSizeBytes);
+  chip.hopper = attributes.ptxVersion >= 90;
+  return chip;
+}
+
+struct Launch {
+  unsigned blocks;
+  int threads;
+  int shared_bytes = 0;
+  int cluster = 1;
+  /// May start before the kernel ahead of it ends, and so must call wait_for_earlier_kernel.
+  bool early = false;
+  bool cooperative = false;
+
+  template <class... Parameters, class... Arguments>
+  void operator()(cudaStream_t stream, void (*kernel)(Parameters...),
+                  Arguments... arguments) const {
+    cudaLaunchAttribute attributes[3] = {};
+    cudaLaunchConfig_t config{blocks,
+                              static_cast<unsigned>(threads),
+                              static_cast<size_t>(shared_bytes),
+                              stream,
+                              attributes,
+                              0};
+    const auto add = [&](cudaLaunchAttributeID id) -> cudaLaunchAttributeValue& {
+      attributes[config.numAttrs].id = id;
+      return attributes[config.numAttrs++].val;
+    };
+    if (cluster > 1)
+      add(cudaLaunchAttributeClusterDimension).clusterDim = {static_cast<unsigned>(cluster), 1, 1};
+    if (early)
+      add(cudaLaunchAttributeProgrammaticStreamSerialization)
+          .programmaticStreamSerializationAllowed = 1;
+    if (cooperative) add(cudaLaunchAttributeCooperative).cooperative = 1;
+    if (cluster > kPortableCluster)
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+    if (shared_bytes > 0)
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
+    cudaLaunchKernelEx(&config, kernel, arguments...);
+  }
+};
+
+/// Lets an early launch behind this kernel take its place on the chip.
+__device__ inline void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+__device__ inline void wait_for_earlier_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+}  // namespace kjudge::kernels
