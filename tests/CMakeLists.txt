@@ -21,5 +21,11 @@ if(KJUDGE_HAS_CUDA)
 endif()
 add_library(kjudge_judged_sources OBJECT EXCLUDE_FROM_ALL ${judged} ${judged_cuda})
 target_link_libraries(kjudge_judged_sources PRIVATE kjudge_flags)
-target_compile_definitions(kjudge_judged_sources PRIVATE FAULT=kNone)
-set_target_properties(kjudge_judged_sources PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+target_include_directories(kjudge_judged_sources PRIVATE "${PROJECT_SOURCE_DIR}/kernels")
+target_compile_definitions(kjudge_judged_sources PRIVATE FAULT=kNone PATH=kUsual)
+set_property(SOURCE submissions/wrappers/loses_three_bits.cpp PROPERTY COMPILE_DEFINITIONS
+  "KERNEL=\"${PROJECT_SOURCE_DIR}/baselines/cpu/elu_glu.cpp\"")
+set_property(SOURCE submissions/wrappers/repeats_itself.cu PROPERTY COMPILE_DEFINITIONS
+  "KERNEL=\"cuda/pairwise_distance.cu\"")
+# The oldest GPU, so that the wrappers also build the paths that it takes.
+set_target_properties(kjudge_judged_sources PROPERTIES CUDA_ARCHITECTURES 75-virtual)

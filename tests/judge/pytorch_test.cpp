@@ -122,14 +122,18 @@ INSTANTIATE_TEST_SUITE_P(, Pair,
 
 class Peer : public WithPyTorch {};
 
-/// This is the bounds' calibration from below: PyTorch's own float32 must pass.
+/// This is the bounds' calibration from below: PyTorch's own arithmetic must pass.
 TEST_P(Peer, EagerPassesEveryCheck) {
-  Ran ran;
-  const Record record = judged("check --submission torch:eager " + subject() + on_device(), &ran);
-  EXPECT_EQ(ran.status, 0) << record.results.at(0).message;
-  EXPECT_EQ(std::ranges::count(record.results.at(0).cases, Verdict::kSkipped, &CaseResult::verdict),
-            0);
-  EXPECT_NE(record.environment.pytorch, "");
+  for (const std::string dtype : {"float32", "float16 --suite quick", "bfloat16 --suite quick"}) {
+    Ran ran;
+    const Record record = judged(fmt::format("check --submission torch:eager {}{} --dtype {}",
+                                             subject(), on_device(), dtype),
+                                 &ran);
+    const Result& result = record.results.at(0);
+    EXPECT_EQ(ran.status, 0) << dtype << ": " << result.message;
+    EXPECT_EQ(std::ranges::count(result.cases, Verdict::kSkipped, &CaseResult::verdict), 0);
+    EXPECT_NE(record.environment.pytorch, "");
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, Peer,

@@ -5,12 +5,14 @@
 #include <random>
 
 #include "helpers.hpp"
+#include "support/text.hpp"
 #include "tasks/case.hpp"
 
 namespace kjudge::testing {
 namespace {
 
-/// Sizes of every magnitude, with random parameters and any distribution within the contract.
+/// Sizes of every magnitude, with any dtype, random parameters and any distribution within the
+/// contract.
 std::string random_config(const Task& task, int cases, double most_bits) {
   std::mt19937_64 random(test_seed());
   const auto pick = [&](const Words& choices) { return choices[random() % choices.size()]; };
@@ -30,7 +32,8 @@ std::string random_config(const Task& task, int cases, double most_bits) {
       shape.back() *= 2;
       params = "\"alpha\": " + pick({"1", "0.1", "-3", "0"});
     } else if (task.name == "channel_shuffle") {
-      const auto groups = static_cast<int64_t>(1 + random() % 5);
+      const auto groups = static_cast<int64_t>(
+          1 + random() % (random() % 2 == 0 ? 5 : static_cast<uint64_t>(shape[1])));
       shape[1] = divide_up(shape[1], groups) * groups;
       params = fmt::format("\"groups\": {}", groups);
     } else if (task.name == "pairwise_distance") {
@@ -41,19 +44,31 @@ std::string random_config(const Task& task, int cases, double most_bits) {
     }
     const auto distribution = static_cast<Distribution>(random() % kDistributionNames.size());
     if (std::ranges::count(task.outside_contract, distribution) != 0) continue;
-    entries.push_back(fmt::format(R"({{"shape": [{}], "params": {{{}}}, "distribution": "{}"}})",
-                                  fmt::join(shape, ", "), params, distribution_name(distribution)));
+    entries.push_back(
+        fmt::format(R"({{"shape": [{}], "params": {{{}}}, "distribution": "{}", "dtype": "{}"}})",
+                    fmt::join(shape, ", "), params, distribution_name(distribution),
+                    pick({"float32", "float32", "float16", "bfloat16"})));
   }
   return fmt::format(R"({{"task": "{}", "checks": [{}]}})", task.name, fmt::join(entries, ",\n"));
 }
 
-class Kernels : public OnDevice<std::string> {
+/// For building a kernel of ours as a submission, inside a wrapper or not.
+std::string flags(const std::string& more) {
+  return " --flags " +
+         shell_quote(fmt::format("-I{} -I{} -I{} {}", shell_quote(source_path("").string()),
+                                 shell_quote(source_path("kernels").string()),
+                                 shell_quote(source_path("harness").string()), more));
+}
+
+std::string kernel_flag(const std::string& file) { return "'-DKERNEL=\"" + file + "\"'"; }
+
+class Judged : public OnDevice<std::string> {
  protected:
-  void expect_all_accepted(const std::string& arguments) {
+  void expect_accepted(const std::string& task, const std::string& arguments) {
     Ran ran;
-    const Record record = judged(fmt::format("check {} --device {} --seed {} {}", subject(),
-                                             device(), test_seed(), arguments),
-                                 &ran);
+    const Record record = judged_with_shared_cache(
+        fmt::format("check {} --device {} --seed {} {}", task, device(), test_seed(), arguments),
+        &ran);
     EXPECT_EQ(ran.status, 0);
     ASSERT_FALSE(record.results.empty());
     for (const Result& result : record.results) {
@@ -66,13 +81,18 @@ class Kernels : public OnDevice<std::string> {
   }
 };
 
+class Kernels : public Judged {
+ protected:
+  void expect_all_accepted(const std::string& arguments) { expect_accepted(subject(), arguments); }
+};
+
 TEST_P(Kernels, PassTheEdgeChecks) {
   expect_all_accepted("--submission optimized --submission baseline");
 }
 
 TEST_P(Kernels, AreRightOnRandomCases) {
   const bool on_gpu = device() == "cuda";
-  write("random.json", random_config(find_task(subject()), on_gpu ? 300 : 60, on_gpu ? 23 : 18));
+  write("random.json", random_config(find_task(subject()), on_gpu ? 400 : 80, on_gpu ? 23 : 18));
   expect_all_accepted("--config random.json");
 }
 
@@ -84,8 +104,85 @@ TEST_P(Kernels, TheStarterIsAccepted) {
   expect_all_accepted("--submission " + file);
 }
 
+TEST_P(Kernels, PassTheEdgeChecksInHalves) {
+  for (const std::string dtype : {"float16", "bfloat16"})
+    expect_all_accepted("--submission optimized --submission baseline --suite quick --dtype " +
+                        dtype);
+}
+
+/// This is the halves' calibration from above.
+TEST_P(Kernels, MayNotLoseThreeBitsOfAHalf) {
+  const std::string baseline =
+      fmt::format("baselines/{}/{}.{}", device(), subject(), device() == "cuda" ? "cu" : "cpp");
+  for (const std::string dtype : {"float16", "bfloat16"}) {
+    const Record record = judged_with_shared_cache(fmt::format(
+        "check {} --suite quick --fail-fast --seed {} --dtype {} --submission {}{}", subject(),
+        test_seed(), dtype, submission_for(device(), "wrappers/loses_three_bits.cpp"),
+        flags(kernel_flag(baseline))));
+    EXPECT_EQ(verdicts(record), Words{"wrong_answer"}) << dtype << record.results.at(0).message;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Kernels,
                          ::testing::Combine(both_devices(), ::testing::ValuesIn(task_names())),
+                         ByName());
+
+class GpuKernels : public Kernels {
+ protected:
+  std::string kernel() const { return "kernels/cuda/" + subject() + ".cu"; }
+};
+
+TEST_P(GpuKernels, GiveTheSameBitsOnEveryRun) {
+  write("random.json", random_config(find_task(subject()), 60, 24));
+  expect_all_accepted("--config random.json --submission " +
+                      submission_for(device(), "wrappers/repeats_itself.cu") +
+                      flags(kernel_flag(kernel())));
+}
+
+/// The driver compiles the oldest GPU's code for the one at hand.
+TEST_P(GpuKernels, AreRightOnAnOlderGpusPaths) {
+  write("random.json", random_config(find_task(subject()), 200, 23));
+  const std::string file = subject() == "softmax2d"
+                               ? submission_for(device(), "wrappers/softmax_on_a_small_chip.cu")
+                               : shell_quote(source_path(kernel()).string());
+  expect_all_accepted("--config random.json --timeout 120 --submission " + file +
+                      flags("-arch=compute_75"));
+}
+
+INSTANTIATE_TEST_SUITE_P(, GpuKernels,
+                         ::testing::Combine(::testing::Values("cuda"),
+                                            ::testing::ValuesIn(task_names())),
+                         ByName());
+
+class GatePath : public Judged {};
+
+TEST_P(GatePath, IsTakenAndIsExact) {
+  // Ties lie on a bracket's edge, where they are neither missed nor listed.
+  const bool bracketed = subject() == "kUsual" || subject() == "kWideCounts";
+  Words distributions{"normal", "skewed", "heavy_tailed", "sorted"};
+  if (bracketed)
+    distributions.insert(distributions.end(),
+                         {"constant", "two_valued", "repeated", "mostly_zero", "periodic", "nan"});
+  Words entries;
+  for (const std::string& distribution : distributions) {
+    for (const std::string sized :
+         {R"([2500003])", R"([4096, 1024])", R"([5000007], "dtype": "float16")"})
+      entries.push_back(
+          fmt::format(R"({{"shape": {}, "distribution": "{}"}})", sized, distribution));
+  }
+  write("paths.json",
+        fmt::format(R"({{"task": "robust_scale_gate", "checks": [{}]}})", fmt::join(entries, ",")));
+  expect_accepted(
+      "robust_scale_gate",
+      "--config paths.json --timeout 120 --submission " +
+          submission_for(device(), "wrappers/gate_on_a_path.cu") +
+          flags("-DPATH=" + subject() + (subject() == "kUsual" ? " -arch=compute_75" : "")));
+}
+
+INSTANTIATE_TEST_SUITE_P(, GatePath,
+                         ::testing::Combine(::testing::Values("cuda"),
+                                            ::testing::Values("kUsual", "kWideCounts",
+                                                              "kMissedBracket", "kFullList")),
                          ByName());
 
 }  // namespace

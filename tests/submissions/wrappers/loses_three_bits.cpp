@@ -1,0 +1,15 @@
+// The float16 or bfloat16 kernel in the file -DKERNEL, with its results three bits coarser.
+#include "../portable.hpp"
+
+#define kj_solve solve_finely
+#include KERNEL  // NOLINT(bugprone-suspicious-include)
+#undef kj_solve
+
+kj_status kj_solve(const kj_call* call) {
+  const kj_status status = solve_finely(call);
+  auto* y = kj::output<uint16_t>(call);
+  each(call, kj_elements(call->outputs), [=] ON_DEVICE(int64_t i) {
+    if ((y[i] & 0x7FFF) < 0x7000) y[i] = static_cast<uint16_t>((y[i] + 4) & ~7);
+  });
+  return status;
+}
