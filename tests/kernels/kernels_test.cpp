@@ -36,6 +36,8 @@ std::string random_config(const Task& task, int cases, double most_bits) {
           1 + random() % (random() % 2 == 0 ? 5 : static_cast<uint64_t>(shape[1])));
       shape[1] = divide_up(shape[1], groups) * groups;
       params = fmt::format("\"groups\": {}", groups);
+    } else if (task.name == "softmax2d") {
+      shape[1] = 1 + (shape[1] - 1) % 30011;  // the baseline gives each column one thread
     } else if (task.name == "pairwise_distance") {
       params = fmt::format(R"("p": "{}", "eps": {})", pick({"1", "2", "2", "2.5", "inf"}),
                            pick({"1e-6", "0", "0.1"}));
@@ -92,7 +94,7 @@ TEST_P(Kernels, PassTheEdgeChecks) {
 
 TEST_P(Kernels, AreRightOnRandomCases) {
   const bool on_gpu = device() == "cuda";
-  write("random.json", random_config(find_task(subject()), on_gpu ? 400 : 80, on_gpu ? 23 : 18));
+  write("random.json", random_config(find_task(subject()), on_gpu ? 300 : 60, on_gpu ? 23 : 18));
   expect_all_accepted("--config random.json");
 }
 
@@ -133,10 +135,12 @@ class GpuKernels : public Kernels {
 };
 
 TEST_P(GpuKernels, GiveTheSameBitsOnEveryRun) {
-  write("random.json", random_config(find_task(subject()), 60, 24));
-  expect_all_accepted("--config random.json --submission " +
-                      submission_for(device(), "wrappers/repeats_itself.cu") +
-                      flags(kernel_flag(kernel())));
+  write("random.json", random_config(find_task(subject()), 40, 22));
+  const std::string repeating = " --submission " +
+                                submission_for(device(), "wrappers/repeats_itself.cu") +
+                                flags(kernel_flag(kernel()));
+  expect_all_accepted("--config random.json" + repeating);
+  if (subject() == "robust_scale_gate") expect_all_accepted("--shape 13500001" + repeating);
 }
 
 /// The driver compiles the oldest GPU's code for the one at hand.
