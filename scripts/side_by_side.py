@@ -1,0 +1,131 @@
+#!/usr/bin/env python3
+"""Prints the table of docs/results.md from result records, and draws its chart."""
+
+import argparse
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+OURS = "optimized"
+# By column: a colour that shows on light and on dark pages. Any other submission is a "sample".
+COLOURS = {
+    "baseline": "#8b949e",
+    "torch:eager": "#d29922",
+    "torch:compile": "#a371f7",
+    "sample": "#db61a2",
+    OURS: "#2ea043",
+}
+INK = "#768390"
+LABEL_WIDTH = 290
+PLOT_WIDTH = 500
+ROW_HEIGHT = 20
+
+
+@dataclass
+class Row:
+    task: str
+    case: str
+    floor_us: float = 0
+    times_us: dict[str, float] = field(default_factory=dict)
+
+    def share(self, column: str) -> float:
+        return self.floor_us / self.times_us[column]
+
+
+def read_rows(paths: list[Path]) -> list[Row]:
+    """One row for each case on which our kernel was timed, with the floor that was beside it."""
+    rows: dict[tuple[str, str], Row] = {}
+    for path in paths:
+        for result in json.loads(path.read_text(encoding="utf-8"))["results"]:
+            name = result["submission"]["name"]
+            for case in result["cases"]:
+                if "time_us" not in case:
+                    continue
+                key = (result["task"], case["id"])
+                row = rows.setdefault(key, Row(*key))
+                if name != "baseline":
+                    row.times_us[name if name in COLOURS else "sample"] = case["time_us"]
+                if name == OURS:
+                    row.floor_us = case["floor_us"]
+                    row.times_us["baseline"] = case["baseline_us"]
+    return [row for row in rows.values() if OURS in row.times_us]
+
+
+def format_time(time_us: float | None) -> str:
+    if time_us is None:
+        return "–"
+    return f"{time_us:.{2 if time_us < 10 else 1 if time_us < 1000 else 0}f}"
+
+
+def table(rows: list[Row]) -> str:
+    lines = [
+        f"| task | shape | {' | '.join(COLOURS)} | floor | share |",
+        "|---|---|" + "--:|" * (len(COLOURS) + 2),
+    ]
+    for index, row in enumerate(rows):
+        task = "" if index > 0 and rows[index - 1].task == row.task else f"`{row.task}`"
+        times = [format_time(row.times_us.get(column)) for column in COLOURS]
+        cells = [task, row.case, *times, format_time(row.floor_us), f"{row.share(OURS):.0%}"]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def text(x: float, y: float, words: str, anchor: str = "start") -> str:
+    return f'<text x="{x:.0f}" y="{y + 4:.0f}" text-anchor="{anchor}">{escape(words)}</text>'
+
+
+def dot(x: float, y: float, column: str) -> str:
+    radius = 5.5 if column == OURS else 4
+    return f'<circle cx="{x:.1f}" cy="{y}" r="{radius}" fill="{COLOURS[column]}" opacity=".85"/>'
+
+
+def line(x1: float, y1: float, x2: float, y2: float) -> str:
+    return f'<path d="M{x1:.0f} {y1}L{x2:.0f} {y2}" stroke="{INK}" opacity=".25"/>'
+
+
+def chart(rows: list[Row]) -> str:
+    """A dot for each submission's share of the floor, on a line for each case."""
+    marks = []
+    for index, column in enumerate(COLOURS):
+        x = LABEL_WIDTH + index * PLOT_WIDTH / len(COLOURS)
+        marks += [dot(x, 12, column), text(x + 9, 12, column)]
+    y = 16
+    for index, row in enumerate(rows):
+        y += ROW_HEIGHT
+        if index == 0 or rows[index - 1].task != row.task:
+            y += ROW_HEIGHT // 2
+            marks.append(text(4, y, row.task))
+        marks.append(text(LABEL_WIDTH - 14, y, row.case, "end"))
+        marks.append(line(LABEL_WIDTH, y, LABEL_WIDTH + PLOT_WIDTH, y))
+        timed = [column for column in COLOURS if column in row.times_us]
+        marks += [dot(LABEL_WIDTH + row.share(one) * PLOT_WIDTH, y, one) for one in timed]
+    for percent in range(0, 101, 25):
+        x = LABEL_WIDTH + percent / 100 * PLOT_WIDTH
+        marks += [line(x, 32, x, y + 12), text(x, y + 24, f"{percent}%", "middle")]
+    marks.append(text(LABEL_WIDTH + PLOT_WIDTH / 2, y + 44, "share of the floor", "middle"))
+    opening = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{LABEL_WIDTH + PLOT_WIDTH + 40}" '
+        f'height="{y + 56}" font-family="sans-serif" font-size="12" fill="{INK}">'
+    )
+    return "\n".join([opening, *marks, "</svg>\n"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("records", nargs="+", type=Path, metavar="RECORD")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="write the chart here, as SVG")
+    options = parser.parse_args()
+    try:
+        rows = read_rows(options.records)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        parser.error(f"cannot read the records: {error!r}")
+    if not rows:
+        parser.error(f"no record has a time for {OURS}")
+    print(table(rows))
+    if options.chart:
+        options.chart.write_text(chart(rows), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
