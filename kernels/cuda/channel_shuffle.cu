@@ -2,9 +2,8 @@
 //
 // x and y are [N, C, H, W], and each element is read and written once. Whatever the dtype, this is
 // a transpose of [groups, C / groups] planes, made of the widest pieces that divide a plane.
-//   gather_planes:   flat over y. A thread writes whole vectors, and looks up where their pieces
-//   lie. transpose_tiles: for tiny planes in many groups, where a gather would use a few bytes of
-//   each
+//   gather_planes:   flat over y. A thread writes whole vectors, and looks up their pieces.
+//   transpose_tiles: for tiny planes in many groups, where a gather would use a few bytes of each
 //                    sector that it reads.
 #include "cuda/divider.hpp"
 #include "cuda/launch.cuh"
@@ -143,20 +142,22 @@ void launch(const kj_call* call, int64_t pieces, int64_t plane) {
   const auto* x = kj::input<Piece>(call);
   auto* y = kj::output<Piece>(call);
 
-  const int64_t side = kTileSide / plane;
-  if (plane * static_cast<int>(sizeof(Piece)) < kVectorBytes && groups >= kManyGroups &&
-      per_group >= side / 2) {
-    const int64_t across = divide_up(per_group, side);
-    const int64_t down = divide_up(groups, side);
-    const Tiling tiling{groups,
-                        per_group,
-                        Divider<uint32_t>(plane),
-                        static_cast<int>(side),
-                        Divider<uint32_t>(across),
-                        Divider<uint32_t>(down)};
-    transpose_tiles<<<static_cast<unsigned>(call->inputs[0].shape[0] * across * down), kTileThreads,
-                      side*(kTileSide + plane) * sizeof(Piece), kj::stream(call)>>>(x, y, tiling);
-    return;
+  if constexpr (sizeof(Piece) < kVectorBytes) {
+    const int64_t side = kTileSide / plane;
+    if (plane < kPerVector<Piece> && groups >= kManyGroups && per_group >= side / 2) {
+      const int64_t across = divide_up(per_group, side);
+      const int64_t down = divide_up(groups, side);
+      const Tiling tiling{groups,
+                          per_group,
+                          Divider<uint32_t>(plane),
+                          static_cast<int>(side),
+                          Divider<uint32_t>(across),
+                          Divider<uint32_t>(down)};
+      transpose_tiles<<<static_cast<unsigned>(call->inputs[0].shape[0] * across * down),
+                        kTileThreads, side*(kTileSide + plane) * sizeof(Piece), kj::stream(call)>>>(
+          x, y, tiling);
+      return;
+    }
   }
   with_index(pieces, [&](auto index) {
     using Index = decltype(index);

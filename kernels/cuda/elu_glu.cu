@@ -4,6 +4,7 @@
 // short rows waste nothing. A thread writes one vector. It reads each half as one vector where D
 // keeps that aligned, and otherwise in narrower pieces, which may run on into the next rows.
 #include "cuda/divider.hpp"
+#include "cuda/fast_math.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/pack.cuh"
 

@@ -9,20 +9,20 @@
 
 namespace kjudge::kernels {
 
-/// Calls `launch` with the choice that equals `value`, or else the last, as a constant.
-template <int First, int... Rest, class Launch>
-void with_constant(int value, Launch launch) {
+/// Calls `body` with the choice that equals `value`, or else the last, as a constant.
+template <int First, int... Rest, class Body>
+void with_constant(int value, Body body) {
   if constexpr (sizeof...(Rest) > 0) {
-    if (value != First) return with_constant<Rest...>(value, launch);
+    if (value != First) return with_constant<Rest...>(value, body);
   }
-  launch(std::integral_constant<int, First>());
+  body(std::integral_constant<int, First>());
 }
 
-/// Calls `launch` with a value of the narrowest index type that reaches every element.
-template <class Launch>
-void with_index(int64_t elements, Launch launch) {
-  if (fits_32_bits(elements)) return launch(uint32_t{});
-  launch(uint64_t{});
+/// Calls `body` with a value of the narrowest index type that reaches every element.
+template <class Body>
+void with_index(int64_t elements, Body body) {
+  if (fits_32_bits(elements)) return body(uint32_t{});
+  body(uint64_t{});
 }
 
 inline unsigned grid_for(int64_t items, int64_t per_block) {
@@ -42,6 +42,9 @@ Chip chip_for(Kernel kernel) {
   cudaFuncGetAttributes(&attributes, kernel);
   chip.shared_bytes -= static_cast<int>(attributes.sharedSizeBytes);
   chip.hopper = attributes.ptxVersion >= 90;
+  int major = 0;
+  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
+  if (chip.hopper) chip.cluster_blocks = major <= 10 ? 2 * kPortableCluster : kPortableCluster;
   return chip;
 }
 

@@ -9,11 +9,6 @@
 
 namespace kjudge::kernels {
 
-/// For a hook that a caller has no use for.
-struct Nothing {
-  __device__ void operator()() const {}
-};
-
 /// Elements that move in one instruction.
 template <class T, int Width>
 struct alignas(Width * sizeof(T)) Pack {
@@ -109,19 +104,6 @@ __device__ Pack<T, Width> narrow(const Pack<float, Width>& wide) {
     }
     return same_bits<Pack<T, Width>>(pairs);
   }
-}
-
-/// __expf, less the three instructions that it spends on results below the normal range.
-__device__ inline float fast_exp(float x) {
-  float result;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x * 1.44269504F));
-  return result;
-}
-
-__device__ inline float fast_inverse(float x) {
-  float result;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
-  return result;
 }
 
 }  // namespace kjudge::kernels

@@ -5,8 +5,7 @@
 //   reduce_plain:  rows of a few whole vectors, which take one to 512 threads and no loop.
 //   reduce_rows:   any other row gets from a few threads to many blocks, by its length.
 //   combine_parts: joins the blocks of a split row, in a fixed order.
-//   reduce_staged: short rows that vectors do not divide are read flat, and summed in shared
-//   memory.
+//   reduce_staged: short rows that vectors do not divide are read flat, and summed on chip.
 #include "cuda/launch.cuh"
 #include "cuda/norms.cuh"
 #include "cuda/pack.cuh"

@@ -27,6 +27,7 @@ struct Chip {
   int shared_bytes = 0;  ///< the most that one block may ask for
   /// Clusters and overlapped launches, which need code that was compiled for Hopper or later.
   bool hopper = false;
+  int cluster_blocks = 1;  ///< the most
 };
 
 KJ_PORTABLE constexpr int64_t round_up(int64_t count, int64_t step) {

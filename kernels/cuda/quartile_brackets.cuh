@@ -48,7 +48,7 @@ template <class Meanwhile>
 __device__ void cast_vote(float sample, uint32_t* scratch, Vote* votes, Meanwhile meanwhile) {
   constexpr int kQuarter = GatePlan::kThreads / 4;
   __shared__ uint32_t quarters[4];
-  scratch[threadIdx.x] = key_of(sample);
+  scratch[threadIdx.x] = key_of(sample);  // which holds the barrier until the sample has come
   __syncthreads();
   meanwhile();
   const uint32_t key = sort_in_block(key_of(sample), scratch);

@@ -1,3 +1,4 @@
+// The entry points. The kernel is in robust_scale_gate.cuh, where tests can give it other plans.
 #include "cuda/robust_scale_gate.cuh"
 
 namespace gate = kjudge::kernels::gate;

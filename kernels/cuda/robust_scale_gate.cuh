@@ -5,11 +5,11 @@
 //   whole:     radix selection passes over everything once per digit. A tensor that fits on the
 //              chip is still read from memory only once.
 //   bracketed: a sample brackets each quartile, one pass keeps the 4% inside the brackets and
-//   counts
-//              the rest, and selection runs on what was kept. The counts prove the answer exact. If
-//              a bracket missed or a list overflowed, the whole selection runs after all.
+//              counts the rest, and selection runs on what was kept. The counts prove the answer
+//              exact. If a bracket missed or a list overflowed, the whole selection runs after all.
 #pragma once
 
+#include "cuda/fast_math.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/quartile_sieve.cuh"
 #include "cuda/robust_scale_gate_share.cuh"

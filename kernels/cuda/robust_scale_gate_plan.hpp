@@ -52,7 +52,7 @@ inline GatePlan plan_gate(int64_t elements, int element_bytes, const Chip& chip)
   plan.bracketed = plan.rounds > kMostWholeRounds && floats_of_room > per_vector;
   if (plan.bracketed) {
     // Four standard deviations of the count of votes that fall below a quartile. Three brackets
-    // then miss about once in 3,000 calls, and hold under 0.6 / sqrt(blocks) of the tensor.
+    // then miss on about one input in 3,000, and hold under 0.6 / sqrt(blocks) of the tensor.
     const double root = std::sqrt(plan.blocks);
     plan.outer_votes = std::max(static_cast<int>(plan.blocks / 2.0 - 2 * root), 0);
     plan.staged = std::min(kUsuallyStaged + per_vector, floats_of_room);

@@ -16,14 +16,21 @@ namespace kjudge::kernels::gate {
 template <class T>
 class Share {
  public:
+  struct Nothing {
+    __device__ void operator()() const {}
+  };
+
   __device__ Share(const T* x, int64_t n, const GatePlan& plan, uint4* cache)
       : x_(x), n_(n), plan_(plan), cache_(cache + threadIdx.x), rounds_(plan.rounds) {
     if (rounds_ > 0 && first_of(rounds_ - 1) + kWidth > n) --rounds_;
   }
 
-  /// Threads change places from round to round, so that no period in x overfills one's lists.
+  /// Blocks and threads change places from round to round, so that a period in x does not keep
+  /// bringing a bracket's values to the same lists.
   __device__ int64_t first_of(uint32_t round) const {
-    const uint32_t place = (blockIdx.x * kThreads + threadIdx.x) ^ (round * 0x165U % kThreads);
+    const uint32_t turned = blockIdx.x + __umulhi(round * 0x9E3779B9U, gridDim.x);
+    const uint32_t block = min(turned, turned - gridDim.x);
+    const uint32_t place = block * kThreads + (threadIdx.x ^ (round * 0x165U % kThreads));
     return (uint64_t{round} * static_cast<uint32_t>(plan_.threads()) + place) * kWidth;
   }
   __device__ int64_t loose() const { return n_ / kWidth * kWidth + threadIdx.x; }
@@ -32,7 +39,8 @@ class Share {
 
   /// From anywhere in x, independently of every other thread's.
   __device__ float sample() const {
-    return __ldcg(x_ + __umul64hi(mix(0, blockIdx.x * kThreads + threadIdx.x), n_));
+    const T* from = x_ + __umul64hi(mix(0, blockIdx.x * kThreads + threadIdx.x), n_);
+    return same_bits<T>(__ldcg(reinterpret_cast<const Bits<sizeof(T)>*>(from)));
   }
 
   __device__ void start_caching(int begin, int end) const {

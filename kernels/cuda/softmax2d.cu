@@ -1,3 +1,4 @@
+// The entry points. The kernel is in softmax2d.cuh, where tests can give it other plans.
 #include "cuda/softmax2d.cuh"
 
 namespace softmax = kjudge::kernels::softmax;

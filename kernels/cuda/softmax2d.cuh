@@ -16,7 +16,11 @@ namespace kjudge::kernels::softmax {
 
 constexpr int kThreads = TilePlan::kThreads;
 /// Blocks that share a multiprocessor, and so cover each other's waits.
+#if __CUDA_ARCH__ == 750
+constexpr int kResident = 4;
+#else
 constexpr int kResident = 6;
+#endif
 
 /// A thread's place in a tile.
 template <class T, int Width, bool Images>

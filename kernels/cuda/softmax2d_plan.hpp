@@ -75,7 +75,6 @@ constexpr std::optional<RegisterPlan> plan_in_registers(const SoftmaxShape& shap
 /// if it holds them whole. The tiles above one another are the parts of a stack.
 struct TilePlan {
   static constexpr int kThreads = 256;
-  static constexpr int kMostClustered = 16;
   /// A column's summary is two floats.
   static constexpr int kSummaryBytes = 8;
   static constexpr int kSummariesPerSector = kSectorBytes / kSummaryBytes;
@@ -117,7 +116,7 @@ class TilePlanner {
         largest_(std::min(64 << 10, chip.shared_bytes / 3) / element_bytes),
         good_row_((in_whole_sectors(shape, element_bytes) ? 1 : 2) * kLineBytes / element_bytes),
         plan_{.width = softmax_width(shape)} {
-    if (!try_whole_columns() && !(chip.hopper && try_cluster())) choose_passes();
+    if (!try_whole_columns() && !(chip.hopper && try_cluster(chip.cluster_blocks))) choose_passes();
     const int per_vector = kVectorBytes / element_bytes;
     plan_.stacks = divide_up(shape.images, plan_.images) * plan_.across;
     plan_.slices = std::clamp(TilePlan::kThreads / (plan_.images * plan_.lanes()), 1, plan_.rows);
@@ -141,12 +140,12 @@ class TilePlanner {
     return true;
   }
 
-  constexpr bool try_cluster() {
+  constexpr bool try_cluster(int most_parts) {
     for (const int64_t row : {good_row_, good_row_ / 2}) {
       cut_rows(row, 2 * row);
-      const int64_t rows = divide_up(shape_.channels, TilePlan::kMostClustered);
+      const int64_t rows = divide_up(shape_.channels, most_parts);
       if (rows * plan_.pitch > largest_ + largest_ / 32) continue;
-      cut_channels(std::min<int64_t>(usual_parts(), TilePlan::kMostClustered));
+      cut_channels(std::min<int64_t>(usual_parts(), most_parts));
       return true;
     }
     return false;

@@ -5,6 +5,7 @@
 
 #include <cfloat>
 
+#include "cuda/fast_math.cuh"
 #include "cuda/pack.cuh"
 
 namespace kjudge::kernels {

@@ -4,8 +4,8 @@
 #include <cuda_pipeline.h>
 
 #include "cuda/divider.hpp"
+#include "cuda/softmax2d_column.cuh"
 #include "cuda/softmax2d_plan.hpp"
-#include "cuda/softmax2d_registers.cuh"
 #include "cuda/softmax2d_summary.cuh"
 
 namespace kjudge::kernels::softmax {
@@ -72,9 +72,13 @@ struct Tile {
     data = static_cast<T*>(shared) + static_cast<uint32_t>(first) % kWidth;
   }
 
+  __device__ void read(const T* x) const {
+    read(x, [] {});
+  }
+
   /// Calls meanwhile() while the copies are under way.
-  template <class Meanwhile = Nothing>
-  __device__ void read(const T* x, Meanwhile meanwhile = {}) const {
+  template <class Meanwhile>
+  __device__ void read(const T* x, Meanwhile meanwhile) const {
     const int64_t size = layout.shape.images * layout.shape.channels * layout.shape.plane;
     for_each_vector([&](int64_t index, T* place, int at, int length, int /*to_sector*/) {
       if (at <= -kWidth || at >= length) return;
@@ -143,7 +147,7 @@ struct Strip {
   uint32_t step;   ///< in bytes
   uint32_t start;  ///< in bytes
 
-  /// Calls visit(values of Rows rows, the first one's place), and goes on singly at the end.
+  /// Calls visit(values of Rows rows, their places, Rows), and goes on singly at the end.
   template <int Rows, class Visit>
   __device__ void for_each(Visit visit) const {
     const uint32_t span = count * step;

@@ -143,6 +143,12 @@ TEST_P(GpuKernels, GiveTheSameBitsOnEveryRun) {
   if (subject() == "robust_scale_gate") expect_all_accepted("--shape 13500001" + repeating);
 }
 
+TEST_P(GpuKernels, AreCleanUnderTheSanitizer) {
+  if (shell("command -v compute-sanitizer").status != 0) GTEST_SKIP() << "no compute-sanitizer";
+  write("random.json", random_config(find_task(subject()), 60, 20));
+  expect_all_accepted("--config random.json --sanitize");
+}
+
 /// The driver compiles the oldest GPU's code for the one at hand.
 TEST_P(GpuKernels, AreRightOnAnOlderGpusPaths) {
   write("random.json", random_config(find_task(subject()), 200, 23));

@@ -1,10 +1,7 @@
 // Launch plans are plain host code, so their promises are checked here for any GPU.
-#include <kjudge_dtypes.h>
-
 #include <array>
 #include <random>
 
-#include "cpu/simd.hpp"
 #include "cuda/divider.hpp"
 #include "cuda/pairwise_distance_plan.hpp"
 #include "cuda/robust_scale_gate_plan.hpp"
@@ -30,7 +27,8 @@ class Plans : public ::testing::Test {
   /// With the shared memory of Turing, of a consumer Ampere, of an A100 or of Hopper.
   Chip any_chip() {
     const int kib = std::array{64, 99, 163, 227}.at(random_() % 4);
-    return {static_cast<int>(size(9)), kib << 10, kib == 227 && random_() % 2 == 0};
+    const bool hopper = kib > 64 && random_() % 2 == 0;
+    return {static_cast<int>(size(9)), kib << 10, hopper, hopper ? 8 << random_() % 2 : 1};
   }
 
  private:
@@ -87,7 +85,7 @@ TEST_F(Plans, SoftmaxTilesCoverTheTensorAndFitTheChip) {
       ASSERT_LE(plan.images * plan.slices * plan.lanes(), TilePlan::kThreads);
     }
     if (!plan.in_passes) {
-      ASSERT_LE(plan.parts, chip.hopper ? TilePlan::kMostClustered : 1);
+      ASSERT_LE(plan.parts, chip.cluster_blocks);
     }
   }
 }
@@ -129,44 +127,6 @@ TEST_F(Plans, GateBlocksAreAllResidentAndCoverTheTensor) {
     ASSERT_TRUE(!plan.bracketed ||
                 (plan.staged > per_vector && 2 * plan.outer_votes < plan.blocks));
   }
-}
-
-/// Every value survives the round trip, and every midpoint between neighbours goes to the even one.
-template <class Half>
-void expect_exact_conversions(uint16_t infinity, float one_step_above_one) {
-  const auto value_of = [](int bits) -> float {
-    return std::bit_cast<Half>(static_cast<uint16_t>(bits));
-  };
-  const auto bits_of = [](float value) -> int { return std::bit_cast<uint16_t>(Half(value)); };
-  ASSERT_EQ(value_of(bits_of(1) + 1), one_step_above_one);
-  for (int bits = 0; bits < infinity; ++bits) {
-    const float value = value_of(bits);
-    const float step =
-        bits + 1 < infinity ? value_of(bits + 1) - value : value - value_of(bits - 1);
-    const float middle = value + step / 2;
-    ASSERT_GT(step, 0);
-    ASSERT_EQ(bits_of(value), bits);
-    ASSERT_EQ(bits_of(-value), bits | 0x8000);
-    ASSERT_EQ(bits_of(std::nextafter(middle, 0.0F)), bits);
-    ASSERT_EQ(bits_of(middle), bits + bits % 2);
-    ASSERT_EQ(bits_of(std::nextafter(middle, INFINITY)), bits + 1);
-  }
-  EXPECT_EQ(value_of(bits_of(INFINITY)), INFINITY);
-  EXPECT_TRUE(std::isnan(value_of(bits_of(std::bit_cast<float>(0x7F800001)))));
-}
-
-TEST(HostHalves, RoundToTheNearestEven) {
-  expect_exact_conversions<kj::float16>(0x7C00, 1 + 0x1p-10F);
-  expect_exact_conversions<kj::bfloat16>(0x7F80, 1 + 0x1p-7F);
-}
-
-TEST(HostExp, IsWithinTwoRoundings) {
-  for (int step = 0; step < 87000; ++step) {
-    const float x = -0.001F * static_cast<float>(step);
-    ASSERT_NEAR(exp_nonpositive(x) / std::exp(static_cast<double>(x)), 1, 0x1p-23) << x;
-  }
-  EXPECT_EQ(exp_nonpositive(-INFINITY), 0);
-  EXPECT_TRUE(std::isnan(exp_nonpositive(NAN)));
 }
 
 }  // namespace

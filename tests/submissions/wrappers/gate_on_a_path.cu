@@ -1,5 +1,5 @@
-// The gate on a small chip, where two million elements are bracketed, and forced down the path
-// -DPATH. It fails if the selection did not end where that path leads.
+// The gate with the shared memory of a T4, where two million elements are bracketed, and forced
+// down the path -DPATH. It fails if the selection did not end where that path leads.
 #include <numeric>
 
 #include "cuda/robust_scale_gate.cuh"
@@ -12,7 +12,7 @@ constexpr Path kPath = PATH;
 static GatePlan plan_for(const kj_call* call) {
   const int element_bytes = kj::with_dtype(call, [](auto type) -> int { return sizeof(type); });
   GatePlan plan = plan_gate(kj_elements(call->inputs), element_bytes,
-                            {.processors = 20, .shared_bytes = 64 << 10});
+                            {.processors = 20, .shared_bytes = (64 - 26) << 10});
   plan.wide_counts = kPath == kWideCounts;
   if (kPath == kMissedBracket) plan.outer_votes = (plan.blocks - 1) / 2;
   if (kPath == kFullList) plan.listed = 1;
@@ -33,12 +33,11 @@ kj_status kj_solve(const kj_call* call) {
   const GatePlan plan = plan_for(call);
   if (!plan.bracketed) return kj_report(call, KJ_FAILED, "the case is too small to be bracketed");
   if (const kj_status status = gate::solve(call, plan); status != KJ_OK) return status;
-  // Brackets hit or miss by chance, so one call in a few may go the other way.
-  static int calls = 0;
+  // Brackets hit or miss by chance, so a call may go the other way, but not all three of a case.
   static int strays = 0;
   const bool fell_back = plan.wide_counts ? counted_everything<gate::WideCount>(call)
                                           : counted_everything<uint32_t>(call);
-  strays += fell_back != (kPath == kMissedBracket || kPath == kFullList);
-  if (++calls >= 8 && 4 * strays > calls) return kj_report(call, KJ_FAILED, "it took another path");
+  strays = fell_back == (kPath == kMissedBracket || kPath == kFullList) ? 0 : strays + 1;
+  if (strays == 3) return kj_report(call, KJ_FAILED, "it took another path");
   return KJ_OK;
 }
