@@ -3,8 +3,10 @@
 
 import argparse
 import json
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from xml.sax.saxutils import escape
 
 OURS = "optimized"
@@ -33,23 +35,41 @@ class Row:
         return self.floor_us / self.times_us[column]
 
 
+def add_record(rows: dict[tuple[str, str], Row], record: dict[str, Any]) -> None:
+    """A column keeps its fastest time. The floor and the baseline are those timed beside ours."""
+    for result in record["results"]:
+        name = result["submission"]["name"]
+        column = name if name in COLOURS else "sample"
+        for case in result["cases"]:
+            if "time_us" not in case or name == "baseline":
+                continue
+            key = (result["task"], case["id"])
+            row = rows.setdefault(key, Row(*key))
+            if case["time_us"] >= row.times_us.get(column, math.inf):
+                continue
+            row.times_us[column] = case["time_us"]
+            if name == OURS:
+                row.floor_us = case["floor_us"]
+                row.times_us["baseline"] = case["baseline_us"]
+
+
 def read_rows(paths: list[Path]) -> list[Row]:
-    """One row for each case on which our kernel was timed, with the floor that was beside it."""
+    """One row for each case on which our kernel was timed."""
     rows: dict[tuple[str, str], Row] = {}
+    devices: set[str] = set()
     for path in paths:
-        for result in json.loads(path.read_text(encoding="utf-8"))["results"]:
-            name = result["submission"]["name"]
-            for case in result["cases"]:
-                if "time_us" not in case:
-                    continue
-                key = (result["task"], case["id"])
-                row = rows.setdefault(key, Row(*key))
-                if name != "baseline":
-                    row.times_us[name if name in COLOURS else "sample"] = case["time_us"]
-                if name == OURS:
-                    row.floor_us = case["floor_us"]
-                    row.times_us["baseline"] = case["baseline_us"]
-    return [row for row in rows.values() if OURS in row.times_us]
+        try:
+            record = json.loads(path.read_text(encoding="utf-8"))
+            devices.add(record["environment"]["device_name"])
+            add_record(rows, record)
+        except (ValueError, KeyError, TypeError) as error:
+            raise ValueError(f"{path} is not a result record: {error!r}") from error
+    if len(devices) > 1:
+        raise ValueError(f"the records are from different devices: {', '.join(sorted(devices))}")
+    ours = [row for row in rows.values() if OURS in row.times_us]
+    if not ours:
+        raise ValueError(f"no record has a time for {OURS}")
+    return ours
 
 
 def format_time(time_us: float | None) -> str:
@@ -118,13 +138,11 @@ def main() -> None:
     options = parser.parse_args()
     try:
         rows = read_rows(options.records)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        parser.error(f"cannot read the records: {error!r}")
-    if not rows:
-        parser.error(f"no record has a time for {OURS}")
+        if options.chart:
+            options.chart.write_text(chart(rows), encoding="utf-8")
+    except (OSError, ValueError) as error:
+        parser.error(str(error))
     print(table(rows))
-    if options.chart:
-        options.chart.write_text(chart(rows), encoding="utf-8")
 
 
 if __name__ == "__main__":

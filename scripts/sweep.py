@@ -4,6 +4,7 @@
 import argparse
 import json
 import math
+import os
 import random
 import statistics
 import subprocess
@@ -67,6 +68,8 @@ def draw_cases(task: str, dtype: str, count: int, seed: int) -> list[Case]:
     cases: list[Case] = []
     while len(cases) < count:
         case, elements = draw_case(task, source)
+        if dtype == "float16" and case.params.get("p") == "1" and case.shape[1] > 1 << 15:
+            case.params["p"] = "2"  # or the sum would be beyond float16's range
         if LEAST_BYTES <= elements * ELEMENT_BYTES[dtype] <= MOST_BYTES and case not in cases:
             cases.append(case)
     return cases
@@ -80,6 +83,7 @@ def measure(task: str, options: argparse.Namespace) -> list[Measured]:
         command = [options.kjudge, "bench", f"--config={config}", f"--dtype={options.dtype}"]
         command += [f"--submission={options.submission}", f"--device={options.device}"]
         command += ["--benchmark_filter=-/baseline/", "--benchmark_format=json"]
+        command += [f"--python={options.python}"] if options.python else []
         ran = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     rows = json.loads(ran.stdout)["benchmarks"] if ran.stdout else []
     errors = [f"{row['name']}: {row['error_message']}" for row in rows if "error_message" in row]
@@ -97,9 +101,10 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--submission", default="optimized")
     parser.add_argument("--dtype", default="float32", choices=list(ELEMENT_BYTES))
     parser.add_argument("--device", default="cuda")
+    parser.add_argument("--python", help="one with PyTorch, for a Python submission")
     parser.add_argument("--shapes", type=int, default=100, help="per task (default: 100)")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--csv", type=argparse.FileType("w"), help="write every shape's times")
+    parser.add_argument("--csv", type=Path, help="write every shape's times")
     parser.add_argument("--kjudge", default=str(Path(__file__).parents[1] / "build/kjudge"))
     options = parser.parse_args()
     for task in options.tasks:
@@ -107,23 +112,28 @@ def parse_options() -> argparse.Namespace:
             parser.error(f"unknown task {task!r}; choose from {', '.join(RANKS)}")
     if not 1 <= options.shapes <= 1000:
         parser.error("--shapes must be from 1 to 1000")
-    if not Path(options.kjudge).is_file():
-        parser.error(f"{options.kjudge} does not exist; run scripts/build.sh, or pass --kjudge")
+    if options.submission == "baseline":
+        parser.error("the baselines take seconds on some of these shapes; choose another")
+    options.kjudge = Path(options.kjudge).absolute()
+    if not options.kjudge.is_file() or not os.access(options.kjudge, os.X_OK):
+        parser.error(f"{options.kjudge} is no program; run scripts/build.sh, or pass --kjudge")
+    if options.csv and (options.csv.is_dir() or not os.access(options.csv.parent, os.W_OK)):
+        parser.error(f"cannot write {options.csv}")
     return options
 
 
 def main() -> None:
     options = parse_options()
-    if options.csv:
-        print("task,case,time_us,floor_us", file=options.csv)
+    lines = ["task,case,time_us,floor_us\n"]
     print(f"{'share of the floor':18}  median  worst")
     for task in options.tasks or RANKS:
         found = measure(task, options)
         median = statistics.median(one.share for one in found)
         worst = min(found, key=lambda one: one.share)
         print(f"{task:18}  {median:6.1%}  {worst.share:5.1%} at {worst.case}", flush=True)
-        for one in found if options.csv else []:
-            print(f"{task},{one.case},{one.time_us:.2f},{one.floor_us:.2f}", file=options.csv)
+        lines += [f"{task},{one.case},{one.time_us:.2f},{one.floor_us:.2f}\n" for one in found]
+        if options.csv:
+            options.csv.write_text("".join(lines), encoding="utf-8")
 
 
 if __name__ == "__main__":
