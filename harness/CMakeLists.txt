@@ -19,6 +19,7 @@ set_property(SOURCE support/home.cpp PROPERTY COMPILE_DEFINITIONS "KJUDGE_VERSIO
 set_property(SOURCE support/sha256.cpp PROPERTY COMPILE_OPTIONS -O2)
 
 kjudge_add_layer(report FOLDERS report USES support)
+target_link_libraries(kjudge_report PRIVATE simdjson::simdjson)
 kjudge_add_layer(process FOLDERS process USES support)
 
 kjudge_add_layer(tasks FOLDERS tasks USES support)

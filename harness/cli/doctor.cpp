@@ -7,7 +7,7 @@
 #include "cli/console.hpp"
 #include "cli/device_choice.hpp"
 #include "cli/plan.hpp"
-#include "judge/statistics.hpp"
+#include "report/statistics.hpp"
 #include "submission/python.hpp"
 #include "submission/toolchain.hpp"
 #include "support/errors.hpp"

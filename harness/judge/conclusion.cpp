@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "judge/statistics.hpp"
+#include "report/statistics.hpp"
 
 namespace kjudge {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "judge/failure.hpp"
-#include "judge/statistics.hpp"
+#include "report/statistics.hpp"
 
 namespace kjudge {
 

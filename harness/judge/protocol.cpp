@@ -1,5 +1,6 @@
 #include "judge/protocol.hpp"
 
+#include "report/fields.hpp"
 #include "report/record_fields.hpp"
 
 namespace kjudge {

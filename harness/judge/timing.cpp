@@ -5,7 +5,7 @@
 #include <random>
 
 #include "judge/idle_watch.hpp"
-#include "judge/statistics.hpp"
+#include "report/statistics.hpp"
 #include "support/stopwatch.hpp"
 
 namespace kjudge {

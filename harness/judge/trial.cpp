@@ -7,7 +7,7 @@
 
 #include "judge/checker.hpp"
 #include "judge/failure.hpp"
-#include "judge/statistics.hpp"
+#include "report/statistics.hpp"
 #include "support/shared_library.hpp"
 
 namespace kjudge {

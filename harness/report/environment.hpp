@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace kjudge {
 
@@ -22,6 +23,18 @@ struct Environment {
   std::string host_cpu;
   std::string system;
   std::string pytorch;  ///< its version and Python's, if the run used them
+};
+
+/// The GPU's state, over the readings taken after each timed case. What could not be read is 0.
+struct Conditions {
+  int64_t readings = 0;
+  int64_t min_clock_mhz = 0;
+  int64_t max_clock_mhz = 0;
+  int64_t min_memory_clock_mhz = 0;
+  int64_t max_memory_clock_mhz = 0;
+  int64_t max_temperature_c = 0;
+  std::vector<std::string> throttle_reasons;  ///< "power", "thermal" or "hardware"
+  int64_t other_processes = 0;                ///< the most at any one reading
 };
 
 }  // namespace kjudge

@@ -3,16 +3,25 @@
 #include <algorithm>
 
 namespace kjudge {
-namespace {
 
-bool within_noise(const Result& faster, const Result& slower) {
-  constexpr double kLeastWin = 1.01;
-  if (*faster.speedup < *slower.speedup * kLeastWin) return true;
-  return faster.speedup_ci && slower.speedup_ci &&
-         faster.speedup_ci->front() <= slower.speedup_ci->back();
+std::vector<Rank> rank_in_order(size_t count,
+                                const std::function<bool(size_t leader, size_t next)>& ties) {
+  std::vector<Rank> ranks(count);
+  size_t leader = 0;
+  for (size_t i = 0; i < count; ++i) {
+    if (i > 0 && ties(leader, i)) {
+      ranks[leader].tied = ranks[i].tied = true;
+    } else {
+      leader = i;
+    }
+    ranks[i].rank = static_cast<int>(leader) + 1;
+  }
+  return ranks;
 }
 
-}  // namespace
+bool within_noise(const Ratio& faster, const Ratio& slower, double least_win) {
+  return faster.value < slower.value * (1 + least_win) || faster.interval[0] <= slower.interval[1];
+}
 
 std::vector<Placing> rank_results(std::span<const Result> results) {
   std::vector<Placing> placings;
@@ -20,15 +29,18 @@ std::vector<Placing> rank_results(std::span<const Result> results) {
   std::ranges::stable_sort(placings, {}, [](const Placing& placing) {
     return std::pair(placing.result->verdict, -placing.result->speedup.value_or(0));
   });
-  size_t leader = 0;
-  for (size_t i = 0; i < placings.size() && placings[i].result->speedup; ++i) {
-    if (i > 0 && within_noise(*placings[leader].result, *placings[i].result)) {
-      placings[leader].tied = placings[i].tied = true;
-    } else {
-      leader = i;
-    }
-    placings[i].rank = static_cast<int>(leader) + 1;
+  std::vector<Ratio> speedups;
+  for (const Placing& placing : placings) {
+    const std::optional<double>& speedup = placing.result->speedup;
+    if (!speedup) break;
+    speedups.push_back(
+        {*speedup, placing.result->speedup_ci.value_or(Interval{*speedup, *speedup})});
   }
+  const std::vector<Rank> ranks = rank_in_order(speedups.size(), [&](size_t leader, size_t next) {
+    return within_noise(speedups[leader], speedups[next], kLeastWin);
+  });
+  for (size_t i = 0; i < ranks.size(); ++i)
+    placings[i] = {placings[i].result, ranks[i].rank, ranks[i].tied};
   return placings;
 }
 

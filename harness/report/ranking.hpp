@@ -1,10 +1,11 @@
 // The order of several submissions on one task.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
-#include "report/record.hpp"
+#include "report/statistics.hpp"
 
 namespace kjudge {
 
@@ -14,8 +15,22 @@ struct Placing {
   bool tied;
 };
 
-/// Fastest first. A result ties with the first of its group if their intervals overlap, or if they
-/// are within 1%, which separate workers can differ by for reasons that the intervals do not see.
+struct Rank {
+  int rank = 0;  ///< from 1, shared by ties
+  bool tied = false;
+};
+
+/// Ranks `count` things that are in order. Each is held against the first of the group before it.
+std::vector<Rank> rank_in_order(size_t count,
+                                const std::function<bool(size_t leader, size_t next)>& ties);
+
+/// Separate workers can differ by this share, for reasons that the intervals do not see.
+inline constexpr double kLeastWin = 0.01;
+
+/// Whether the intervals overlap, or the speedups differ by less than the share `least_win`.
+bool within_noise(const Ratio& faster, const Ratio& slower, double least_win);
+
+/// Fastest first, with ties within noise.
 std::vector<Placing> rank_results(std::span<const Result> results);
 
 }  // namespace kjudge

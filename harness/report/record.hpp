@@ -63,6 +63,7 @@ struct Timing {
   bool held = false;
   std::string stopped_by;  ///< "interval" or "budget"
   Samples samples;
+  bool interleaved = false;  ///< with the timing that it is compared with; never stored
 };
 
 struct CaseResult {
@@ -105,6 +106,7 @@ struct SubmissionRecord {
   std::string compiler;
   std::vector<std::string> flags;
   std::vector<KernelResources> kernels;
+  std::optional<bool> has_prompt;  ///< whether a prompt.txt lies beside a submitted file
 };
 
 /// One submission on one task.
@@ -135,6 +137,7 @@ struct Record {
   uint64_t seed = 0;
   std::string timing_method;  ///< "none" if nothing was to be timed
   Environment environment;
+  std::optional<Conditions> conditions;
   std::vector<Result> results;
 };
 

@@ -1,7 +1,6 @@
 // The record's JSON field names. They are public: programs and stored records depend on them.
 #pragma once
 
-#include "report/fields.hpp"
 #include "report/record.hpp"
 
 namespace kjudge {
@@ -107,6 +106,7 @@ void fields(auto& visit, SubmissionRecord& it) {
   visit("source_sha256", it.source_sha256);
   visit("compiler", it.compiler);
   visit("flags", it.flags);
+  visit("has_prompt", it.has_prompt);
   visit("kernels", it.kernels);
 }
 
@@ -128,6 +128,17 @@ void fields(auto& visit, Result& it) {
   visit("cases", it.cases);
 }
 
+void fields(auto& visit, Conditions& it) {
+  visit("readings", it.readings);
+  visit("min_clock_mhz", it.min_clock_mhz);
+  visit("max_clock_mhz", it.max_clock_mhz);
+  visit("min_memory_clock_mhz", it.min_memory_clock_mhz);
+  visit("max_memory_clock_mhz", it.max_memory_clock_mhz);
+  visit("max_temperature_c", it.max_temperature_c);
+  visit("throttle_reasons", it.throttle_reasons);
+  visit("other_processes", it.other_processes);
+}
+
 void fields(auto& visit, Record& it) {
   visit("run_id", it.run_id);
   visit("kjudge_version", it.kjudge_version);
@@ -137,6 +148,7 @@ void fields(auto& visit, Record& it) {
   visit("seed", it.seed);
   visit("timing_method", it.timing_method);
   visit("environment", it.environment);
+  visit("conditions", it.conditions);
   visit("results", it.results);
 }
 

@@ -1,10 +1,7 @@
 #include "report/record_json.hpp"
 
-#include <fmt/core.h>
-
+#include "report/fields.hpp"
 #include "report/record_fields.hpp"
-#include "support/errors.hpp"
-#include "support/text.hpp"
 
 namespace kjudge {
 namespace {
@@ -35,21 +32,6 @@ std::string format_record(const Record& record) {
   std::string text;
   append(text, json, 0);
   return text + '\n';
-}
-
-Record parse_record(std::string_view text) {
-  try {
-    const Json json = Json::parse(text);
-    if (json.at("schema_version") != kRecordVersion) {
-      throw std::runtime_error(fmt::format("its schema_version is {}, and this kjudge reads {}",
-                                           compact(json["schema_version"]), kRecordVersion));
-    }
-    Record record;
-    decode(json, record);
-    return record;
-  } catch (const std::exception& error) {
-    throw UsageError("not a readable record: " + shorten(printable(error.what()), 300));
-  }
 }
 
 }  // namespace kjudge

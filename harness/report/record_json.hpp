@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "report/record.hpp"
 
@@ -11,7 +10,8 @@ namespace kjudge {
 /// Indented, with each case on a line of its own.
 std::string format_record(const Record& record);
 
-/// Throws UsageError if the text is not a record of a version that this kjudge knows.
-Record parse_record(std::string_view text);
+/// Takes JSON as parse_typed_json does. Throws UsageError, which opens with `file_name` and names
+/// the field, if the text is not a record of a version that this kjudge knows.
+Record parse_record(const std::string& text, const std::string& file_name = "the record");
 
 }  // namespace kjudge

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/figures.hpp"
 #include "report/ranking.hpp"
 #include "support/text.hpp"
 
@@ -14,45 +15,6 @@ namespace {
 
 /// More failures than this are counted, and left to the record.
 constexpr size_t kMostFailuresShown = 5;
-
-Cell verdict_cell(Verdict verdict) {
-  Ink ink = is_failure(verdict) ? Ink::kBad : Ink::kCaution;
-  if (verdict == Verdict::kAccepted) ink = Ink::kGood;
-  return {std::string(verdict_name(verdict)), ink};
-}
-
-/// Three or four significant digits, and never an exponent.
-std::string figure(double value) {
-  if (value >= 1000) return fmt::format("{:.0f}", value);
-  if (value >= 100) return fmt::format("{:.1f}", value);
-  return fmt::format("{:.{}f}", value, value >= 0.1 ? 2 : 4);
-}
-
-std::string error_figure(double error) { return error == 0 ? "0" : fmt::format("{:.1e}", error); }
-std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
-
-std::string speedup_figure(double speedup, const Interval& interval) {
-  // Rounded up, so that the interval never looks tighter than it is.
-  const double spread = std::ceil(1000 * (interval[1] / speedup - 1)) / 10;
-  return fmt::format("{}x ±{:.{}f}%", figure(speedup), spread, spread < 10 ? 1 : 0);
-}
-
-std::string overall_speedup(const Result& result) {
-  return result.speedup && result.speedup_ci ? speedup_figure(*result.speedup, *result.speedup_ci)
-                                             : "";
-}
-
-std::string overall_share(const Result& result) {
-  if (!result.speedup) return "";
-  double logs = 0;
-  double count = 0;
-  for (const CaseResult& one : result.cases) {
-    if (!one.timing) continue;
-    logs += std::log(one.timing->share_of_floor);
-    ++count;
-  }
-  return percent(std::exp(logs / count));
-}
 
 Row case_row(const CaseResult& one) {
   Row row{one.id, verdict_cell(one.verdict)};
@@ -66,24 +28,6 @@ Row case_row(const CaseResult& one) {
                          figure(timing.elements_per_s / 1e9), figure(timing.bandwidth_gb_s),
                          percent(timing.share_of_floor)});
   return row;
-}
-
-void add_cases(Page& page, const Result& result, bool every_case) {
-  std::vector<Row> rows{{"case", "verdict", "max err", "mean err"}};
-  if (std::ranges::any_of(result.cases, [](const auto& one) { return one.timing.has_value(); })) {
-    rows[0].insert(rows[0].end(), {"base µs", "kernel µs", "speedup", "Gelem/s", "GB/s", "floor"});
-  }
-  std::map<Verdict, int64_t> checks;
-  for (const CaseResult& one : result.cases) {
-    if (one.edge_check && !every_case) ++checks[one.verdict];
-  }
-  for (const auto& [verdict, count] : checks) {
-    rows.push_back({counted(count, "edge check"), verdict_cell(verdict)});
-  }
-  for (const CaseResult& one : result.cases) {
-    if (!one.edge_check || every_case) rows.push_back(case_row(one));
-  }
-  if (rows.size() > 1) page.table(rows, 2);
 }
 
 void add_details(Page& page, const CaseResult& one) {
@@ -145,19 +89,25 @@ void add_notes(Page& page, const Result& result) {
   }
 }
 
-std::string title(const Result& result) {
-  std::string text =
-      fmt::format("{}: {}, suite {}", result.task, result.submission.name, result.suite);
-  if (!result.config.empty() && result.config != "builtin")
-    text += " of " + split(result.config, '/').back();
-  if (!result.edge_checks) text += ", no edge checks";
-  const auto own_bound = [](const CaseResult& one) { return one.tolerance.has_value(); };
-  if (std::ranges::any_of(result.cases, own_bound)) text += ", the config's own tolerance";
-  if (!result.sanitizers.empty()) text += ", with " + join(result.sanitizers, " and ");
-  return text;
-}
-
 }  // namespace
+
+std::vector<Row> case_rows(const Result& result, bool every_case) {
+  std::vector<Row> rows{{"case", "verdict", "max err", "mean err"}};
+  if (std::ranges::any_of(result.cases, [](const auto& one) { return one.timing.has_value(); })) {
+    rows[0].insert(rows[0].end(), {"base µs", "kernel µs", "speedup", "Gelem/s", "GB/s", "floor"});
+  }
+  std::map<Verdict, int64_t> checks;
+  for (const CaseResult& one : result.cases) {
+    if (one.edge_check && !every_case) ++checks[one.verdict];
+  }
+  for (const auto& [verdict, count] : checks) {
+    rows.push_back({counted(count, "edge check"), verdict_cell(verdict)});
+  }
+  for (const CaseResult& one : result.cases) {
+    if (!one.edge_check || every_case) rows.push_back(case_row(one));
+  }
+  return rows;
+}
 
 void add_heading(Page& page, const Record& record) {
   const Environment& machine = record.environment;
@@ -175,15 +125,15 @@ void add_heading(Page& page, const Record& record) {
 
 void add_result(Page& page, const Result& result, bool every_case) {
   page.blank();
-  page.paragraph(title(result), 0, Ink::kBold);
-  add_cases(page, result, every_case);
+  page.paragraph(result_title(result), 0, Ink::kBold);
+  if (!result.cases.empty()) page.table(case_rows(result, every_case), 2);
   add_failures(page, result);
   add_notes(page, result);
   if (result.cases.empty()) page.paragraph(result.message, 2);
   Cell last = verdict_cell(result.verdict);
   if (result.speedup) {
     last.text += fmt::format(": geometric mean {}, {} of the floor", overall_speedup(result),
-                             overall_share(result));
+                             overall_share_figure(result));
   }
   page.paragraph(fmt::format("{} {}", result.task, last.text), 0, last.ink);
 }
@@ -202,7 +152,7 @@ void add_ranking(Page& page, std::span<const Result> results, bool on_gpu) {
                     shorten(printable(result->submission.name), kNameWidth),
                     shorten(printable(result->submission.author), kAuthorWidth),
                     verdict_cell(result->verdict), overall_speedup(*result),
-                    overall_share(*result)});
+                    overall_share_figure(*result)});
   }
   page.table(rows, 4);
   for (const Result& result : results) {
@@ -214,6 +164,23 @@ void add_ranking(Page& page, std::span<const Result> results, bool on_gpu) {
   if (any_tie) page.paragraph("= marks a tie: the difference is within noise.");
 }
 
+void add_record(Page& page, const Record& record) {
+  add_heading(page, record);
+  const std::span results(record.results);
+  size_t first = 0;
+  for (size_t i = 0; i < results.size(); ++i) {
+    add_result(page, results[i], /*every_case=*/record.timing_method == "none");
+    if (i + 1 < results.size() && results[i + 1].task == results[i].task &&
+        results[i + 1].config == results[i].config && results[i + 1].suite == results[i].suite) {
+      continue;
+    }
+    if (i > first)
+      add_ranking(page, results.subspan(first, i + 1 - first), record.environment.device == "cuda");
+    first = i + 1;
+  }
+  add_summary(page, record);
+}
+
 void add_summary(Page& page, const Record& record) {
   constexpr size_t kNameWidth = 32;
   if (!record.results.empty() && record.results.front().task != record.results.back().task) {
@@ -222,14 +189,14 @@ void add_summary(Page& page, const Record& record) {
     for (const Result& result : record.results) {
       rows.push_back({result.task, shorten(printable(result.submission.name), kNameWidth),
                       verdict_cell(result.verdict), overall_speedup(result),
-                      overall_share(result)});
+                      overall_share_figure(result)});
     }
     page.blank();
     page.table(rows, 3);
   }
-  if (!record.complete) {
+  for (const std::string& warning : run_warnings(record)) {
     page.blank();
-    page.paragraph("The run was cut short, so these results are incomplete.", 0, Ink::kCaution);
+    page.paragraph(warning, 0, Ink::kCaution);
   }
 }
 

@@ -11,13 +11,18 @@ namespace kjudge {
 /// The device and the method. It needs no results.
 void add_heading(Page& page, const Record& record);
 
-/// Passed edge checks are summed up in one row, unless `every_case`.
+/// A heading row, and the cases. Edge checks are summed up by verdict, unless `every_case`.
+std::vector<Row> case_rows(const Result& result, bool every_case);
+
 void add_result(Page& page, const Result& result, bool every_case);
 
 /// Ranks the results of one task.
 void add_ranking(Page& page, std::span<const Result> results, bool on_gpu);
 
-/// One row per result if there are several tasks, and a warning if the run was cut short.
+/// One row per result if there are several tasks, and the run's warnings.
 void add_summary(Page& page, const Record& record);
+
+/// All of the above, as the run printed it.
+void add_record(Page& page, const Record& record);
 
 }  // namespace kjudge

@@ -42,10 +42,15 @@ bool within(char32_t code, std::initializer_list<CodeRange> ranges) {
       ranges, [&](CodeRange range) { return code >= range.first && code <= range.second; });
 }
 
-/// Controls, line separators and the marks that reorder text.
+/// Controls, line separators, the marks that reorder text, and the two codes that XML forbids.
 bool steers_terminal(char32_t code) {
-  return within(code,
-                {{0, 0x1F}, {0x7F, 0x9F}, {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2066, 0x2069}});
+  return within(code, {{0, 0x1F},
+                       {0x7F, 0x9F},
+                       {0x200E, 0x200F},
+                       {0x2028, 0x202E},
+                       {0x2066, 0x2069},
+                       {0x61C, 0x61C},
+                       {0xFFFE, 0xFFFF}});
 }
 
 size_t columns(char32_t code) {

@@ -158,4 +158,9 @@ json parse_typed_json(std::string text, size_t depth_limit,
   return root;
 }
 
+std::string to_strict_json(std::string text, size_t depth_limit, const std::string& place) {
+  return parse_typed_json(std::move(text), depth_limit, [&](const JsonPath&) { return place; })
+      .dump();
+}
+
 }  // namespace kjudge

@@ -18,4 +18,7 @@ using JsonPath = std::vector<std::variant<std::string, size_t>>;
 nlohmann::json parse_typed_json(std::string text, size_t depth_limit,
                                 const std::function<std::string(const JsonPath&)>& place);
 
+/// The same, written out again as strict JSON, for another parser.
+std::string to_strict_json(std::string text, size_t depth_limit, const std::string& place);
+
 }  // namespace kjudge

@@ -5,7 +5,7 @@
 #include "helpers.hpp"
 #include "judge/failure.hpp"
 #include "judge/idle_watch.hpp"
-#include "judge/statistics.hpp"
+#include "report/statistics.hpp"
 
 namespace kjudge::testing {
 namespace {

@@ -20,8 +20,17 @@ Estimate trimmed_mean(std::vector<double> samples);
 /// `share` is from 0 to 1. Needs one sample.
 double quantile(std::vector<double> samples, double share);
 
-/// Student's t that leaves 2.5% in each tail.
-double critical_t(double freedom);
+/// The chance of a false alarm that a 95% interval leaves.
+inline constexpr double kAlpha = 0.05;
+
+/// Student's t that leaves half of `alpha` in each tail.
+double critical_t(double freedom, double alpha = kAlpha);
+
+/// The logarithm of a ratio of two independent estimates, with Welch's degrees of freedom.
+Estimate log_ratio(const Estimate& numerator, const Estimate& denominator);
+
+/// The mean of independent estimates. Needs one.
+Estimate mean_of(std::span<const Estimate> estimates);
 
 struct Ratio {
   double value = 0;

@@ -1,0 +1,107 @@
+// What changed between an old record and a new one. docs/comparing.md gives the rules.
+#pragma once
+
+#include "report/record.hpp"
+#include "report/statistics.hpp"
+
+namespace kjudge {
+
+enum class Outcome {
+  kSame,
+  kInconclusive,
+  kFaster,
+  kFixed,
+  kAdded,
+  kStillFailing,
+  // The rest are regressions.
+  kSlower,
+  kVanished,
+  kNewlyFailing,
+};
+
+inline constexpr std::array<std::string_view, 9> kOutcomeNames{
+    "same",          "inconclusive", "faster",   "fixed",        "added",
+    "still_failing", "slower",       "vanished", "newly_failing"};
+
+inline std::string_view outcome_name(Outcome outcome) {
+  return kOutcomeNames.at(static_cast<size_t>(outcome));
+}
+
+inline bool is_regression(Outcome outcome) { return outcome >= Outcome::kSlower; }
+
+/// The logarithm of a new time over an old one, and all that it may be off by.
+struct Shift {
+  Estimate measured;
+  double drift = 0;  ///< half the width of its 95% interval
+  /// How far the baseline and the floor moved, which tells of the machine.
+  double baseline = 0;
+  double floor = 0;
+
+  /// Of the logarithm.
+  Interval interval(double alpha) const;
+};
+
+/// Between two timings that were interleaved, so that nothing drifted.
+Shift interleaved_shift(const Timing& older, const Timing& newer);
+
+/// Faster or slower if the shift is beyond the threshold, and its interval at `alpha` leaves out
+/// no change. Else the same if its 95% interval lies within the threshold.
+Outcome decide(const Shift& shift, double threshold, double alpha);
+
+/// The share by which one kernel's time may differ between two runs, 19 times in 20.
+double usual_drift(std::string_view device, bool same_card);
+
+/// Of a case, of a task, or of all tasks.
+struct Change {
+  Outcome outcome = Outcome::kSame;
+  std::optional<Shift> shift;
+  // From the shift: the new time over the old, and its 95% interval.
+  std::optional<double> ratio;
+  std::optional<Interval> ratio_ci;
+};
+
+struct CaseChange {
+  std::string id;
+  Change change;
+  std::optional<double> old_us;
+  std::optional<double> new_us;
+  std::optional<Verdict> old_verdict;
+  std::optional<Verdict> new_verdict;
+  std::string message;
+};
+
+struct TaskChange {
+  std::string task;
+  std::string old_submission;
+  std::string new_submission;
+  Change change;
+  std::optional<Verdict> old_verdict;
+  std::optional<Verdict> new_verdict;
+  std::string message;
+  int64_t passed_checks = 0;  ///< cases that both pass and neither times, which are not listed
+  std::vector<CaseChange> cases;
+};
+
+struct Changes {
+  std::string old_device;
+  std::string new_device;
+  bool interleaved = false;
+  double threshold = 0;
+  double drift = 0;
+  int64_t decisions = 0;  ///< how many share the one chance in 20 of a false alarm
+  bool regressed = false;
+  Change overall;
+  std::vector<std::string> warnings;
+  std::vector<TaskChange> tasks;
+};
+
+struct ChangeRules {
+  double threshold = 0.01;      ///< the smallest change that matters, as a share
+  std::optional<double> drift;  ///< in place of the usual
+  bool force = false;
+};
+
+/// Throws UsageError if the devices or timing methods differ, unless forced.
+Changes find_changes(const Record& older, const Record& newer, const ChangeRules& rules);
+
+}  // namespace kjudge

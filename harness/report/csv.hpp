@@ -1,0 +1,40 @@
+// CSV whose text stays text in a spreadsheet.
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kjudge {
+
+class Csv {
+ public:
+  explicit Csv(std::initializer_list<std::string_view> headings);
+
+  /// On one line, and after an apostrophe if it would start a formula.
+  Csv& text(std::string_view value);
+  /// An empty cell for nothing.
+  Csv& number(std::optional<double> value);
+  /// An empty cell for 0, which a record gives for a figure that it lacks.
+  Csv& if_known(double value) { return value == 0 ? add("") : number(value); }
+  /// Two cells.
+  Csv& interval(const std::optional<std::array<double, 2>>& ends) {
+    return ends ? number(ends->front()).number(ends->back()) : add("").add("");
+  }
+  /// Fills the row with empty cells.
+  void end_row();
+
+  /// With a byte-order mark if it is not all ASCII, or Excel would garble it.
+  std::string finish() const;
+
+ private:
+  Csv& add(std::string_view cell);
+
+  std::string content_;
+  size_t columns_;
+  size_t filled_ = 0;
+};
+
+}  // namespace kjudge

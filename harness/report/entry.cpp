@@ -1,0 +1,165 @@
+#include "report/entry.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/figures.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+constexpr size_t kBins = 16;
+constexpr int64_t kMostFailures = 5;
+constexpr size_t kMostMessageBytes = 1000;
+
+// GPUCodeForces gives base points for what an entry's evaluation covers.
+constexpr int64_t kReferencePoints = 2;
+constexpr int64_t kTimePoints = 5;
+constexpr int64_t kThroughputPoints = 4;
+constexpr int64_t kBandwidthPoints = 3;
+
+size_t hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
+
+/// Cut between characters.
+std::string brief(const std::string& message) {
+  if (message.size() <= kMostMessageBytes) return message;
+  size_t end = kMostMessageBytes;
+  while (end > 0 && (message[end] & 0xC0) == 0x80) --end;
+  return message.substr(0, end) + "...";
+}
+
+/// Five digits are more than any measurement here has, and a third of a double's in a file.
+std::optional<double> rounded(double value) {
+  if (value == 0 || !std::isnormal(value)) return value;
+  const double scale = std::pow(10, 4 - std::floor(std::log10(std::abs(value))));
+  return std::isfinite(scale) ? std::round(value * scale) / scale : value;
+}
+
+std::optional<double> if_known(double value) { return value == 0 ? std::nullopt : rounded(value); }
+
+/// The slowest sample in fifty is left out of the range, or one delay would flatten the rest.
+std::optional<Histogram> histogram_of(std::vector<double> samples) {
+  if (samples.empty()) return std::nullopt;
+  const auto high = samples.end() - 1 - std::ssize(samples) / 50;
+  std::ranges::nth_element(samples, high);
+  Histogram histogram{std::ranges::min(samples), *high, std::vector<int64_t>(kBins)};
+  const double width = histogram.high_us - histogram.low_us;
+  for (const double sample : samples) {
+    const double share = width > 0 ? (sample - histogram.low_us) / width : 0.5;
+    ++histogram.counts[static_cast<size_t>(std::min(share * kBins, kBins - 1.0))];
+  }
+  return histogram;
+}
+
+EntryCase summary_of(const CaseResult& one) {
+  EntryCase summary{.id = one.id, .verdict = one.verdict};
+  if (!one.message.empty()) summary.message = brief(one.message);
+  if (one.errors) {
+    summary.max_error = rounded(one.errors->max_error);
+    summary.mean_error = rounded(one.errors->mean_error);
+  }
+  if (const std::optional<Timing>& timing = one.timing) {
+    summary.time_us = rounded(timing->time_us);
+    summary.baseline_us = rounded(timing->baseline_us);
+    summary.speedup = rounded(timing->speedup);
+    summary.share_of_floor = if_known(timing->share_of_floor);
+    summary.bandwidth_gb_s = if_known(timing->bandwidth_gb_s);
+    summary.histogram = histogram_of(timing->samples.time_us);
+  }
+  return summary;
+}
+
+EntryKind kind_of(const Record& record, const Result& result) {
+  const bool of_reference = result.config.ends_with(".py");
+  EntryKind kind{.device = record.environment.device,
+                 .device_name = record.environment.device_name,
+                 .timing_method = record.timing_method,
+                 .task = result.task,
+                 .reference_sha256 = of_reference ? result.config_sha256 : "",
+                 .suite = result.suite};
+  // Sums, so that the cases' order does not matter.
+  for (const std::string& id : result.not_run) kind.ids_hash += hash_of(id);
+  for (const CaseResult& one : result.cases) {
+    ++(one.edge_check ? kind.edge_checks : kind.timed_cases);
+    kind.ids_hash += hash_of(one.id);
+    // A reference decides its cases' shapes, and a variant that it cannot take has none.
+    std::string identity = of_reference ? one.id : case_identity(one);
+    if (!one.edge_check && one.verdict == Verdict::kSkipped) identity += " skipped";
+    if (one.tolerance) {
+      for (const auto& [name, value] : *one.tolerance)
+        identity += fmt::format(" {}={}", name, value);
+    }
+    kind.cases_hash += hash_of(identity);
+    if (!one.edge_check && kind.dtype.empty()) kind.dtype = one.dtype;
+  }
+  return kind;
+}
+
+int64_t points_of(const Result& result) {
+  if (result.verdict != Verdict::kAccepted) return 0;
+  const auto reports = [&](double Timing::*figure) {
+    return std::ranges::any_of(result.cases, [&](const CaseResult& one) {
+      return one.timing && (*one.timing).*figure > 0;
+    });
+  };
+  return kReferencePoints + (reports(&Timing::time_us) ? kTimePoints : 0) +
+         (reports(&Timing::elements_per_s) ? kThroughputPoints : 0) +
+         (reports(&Timing::bandwidth_gb_s) ? kBandwidthPoints : 0);
+}
+
+void add_cases(const Result& result, Entry& entry) {
+  int64_t failures = 0;
+  entry.unlisted_cases = std::ssize(result.not_run);
+  for (const CaseResult& one : result.cases) {
+    if (one.edge_check && one.verdict == Verdict::kAccepted) {
+      ++entry.passed_checks;
+    } else if (one.verdict != Verdict::kAccepted && ++failures > kMostFailures) {
+      ++entry.unlisted_cases;
+    } else {
+      entry.cases.push_back(summary_of(one));
+    }
+    for (const std::string& warning : one.warnings) {
+      if (std::ranges::count(entry.notes, brief(warning)) == 0)
+        entry.notes.push_back(brief(warning));
+    }
+  }
+  entry.cases.shrink_to_fit();
+}
+
+}  // namespace
+
+std::vector<Entry> entries_of(const Record& record, const std::string& file_name) {
+  std::vector<Entry> entries;
+  for (const Result& result : record.results) {
+    const SubmissionRecord& submission = result.submission;
+    Entry entry{.author = submission.author,
+                .submission = submission.name,
+                .verdict = result.verdict,
+                .message = brief(result.message),
+                .speedup = result.speedup,
+                .speedup_ci = result.speedup_ci,
+                .share_of_floor = if_known(overall_share(result)),
+                .points = points_of(result),
+                .has_prompt = submission.has_prompt == true,
+                .record = file_name,
+                .started_at = record.started_at,
+                .notes = run_warnings(record),
+                .kind = kind_of(record, result),
+                .device_uuid = record.environment.device_uuid};
+    if (result.own_kernel == false)
+      entry.notes.emplace_back("It launched no kernel of its own, and only called PyTorch.");
+    add_cases(result, entry);
+    entry.fingerprint = hash_of(fmt::format(
+        "{:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {} {} {}", record.run_id, record.started_at,
+        describe_device(record), result.task, entry.author, entry.submission,
+        submission.source_sha256, result.config_sha256, verdict_name(result.verdict),
+        result.speedup.value_or(0), entry.kind.cases_hash));
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+}  // namespace kjudge

@@ -1,0 +1,73 @@
+// What a leaderboard keeps of one result: little, so that a hundred thousand fit in memory.
+#pragma once
+
+#include "report/ranking.hpp"
+#include "report/record.hpp"
+
+namespace kjudge {
+
+/// The samples' distribution.
+struct Histogram {
+  double low_us = 0;
+  double high_us = 0;
+  std::vector<int64_t> counts;  ///< equal bins; the outer ones also hold what lies beyond
+};
+
+/// A timed case, or one that was not accepted.
+struct EntryCase {
+  std::string id;
+  Verdict verdict = Verdict::kAccepted;
+  std::optional<std::string> message;
+  std::optional<double> max_error;
+  std::optional<double> mean_error;
+  std::optional<double> time_us;
+  std::optional<double> baseline_us;
+  std::optional<double> speedup;
+  std::optional<double> share_of_floor;
+  std::optional<double> bandwidth_gb_s;
+  std::optional<Histogram> histogram;
+};
+
+/// What decides which entries are ranked together.
+struct EntryKind {
+  std::string device;
+  std::string device_name;
+  std::string timing_method;
+  std::string task;
+  std::string reference_sha256;  ///< if the problem is a PyTorch reference
+  std::string suite;
+  std::string dtype;
+  int64_t timed_cases = 0;
+  int64_t edge_checks = 0;
+  size_t cases_hash = 0;  ///< of what each case is
+  size_t ids_hash = 0;    ///< of their ids alone, which is all that is known of those not run
+};
+
+struct Entry {
+  std::string author;
+  std::string submission;
+  Verdict verdict = Verdict::kAccepted;
+  std::string message;
+  std::optional<double> speedup;
+  std::optional<Interval> speedup_ci;
+  std::optional<double> share_of_floor;
+  int64_t points = 0;  ///< the contest's base points
+  bool has_prompt = false;
+  std::string record;  ///< its file's name
+  std::string started_at;
+  int64_t passed_checks = 0;
+  int64_t unlisted_cases = 0;  ///< failures beyond the first few, and cases that were not run
+  std::vector<std::string> notes;
+  std::vector<EntryCase> cases;
+
+  std::optional<Rank> place;  ///< on its board, if it is its author's best
+
+  EntryKind kind;
+  std::string device_uuid;
+  size_t fingerprint = 0;  ///< equal for two copies of one result
+};
+
+/// The record must have been settled by open_record, or made by this kjudge.
+std::vector<Entry> entries_of(const Record& record, const std::string& file_name);
+
+}  // namespace kjudge

@@ -1,0 +1,150 @@
+#include "report/figures.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+void append_shape(std::string& text, const std::vector<int64_t>& shape) {
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (i > 0) text += 'x';
+    text += std::to_string(shape[i]);
+  }
+}
+
+void append_values(std::string& text, const std::map<std::string, double>& values) {
+  for (const auto& [name, value] : values) text += fmt::format("-{}={}", name, value);
+}
+
+std::string clock_range(int64_t least, int64_t most) {
+  return least == most ? fmt::format("{} MHz", most) : fmt::format("{} to {} MHz", least, most);
+}
+
+std::string throttle_warning(const std::string& reason) {
+  if (reason == "power") {
+    return "The GPU slowed its clocks to keep within its power limit. Let it rest and run again, "
+           "or ask its administrator to lock the clocks lower.";
+  }
+  if (reason == "thermal")
+    return "The GPU slowed its clocks because it was hot. Let it cool, and run again.";
+  return "The GPU's hardware slowed its clocks. Check its power supply and cooling with "
+         "`nvidia-smi -q -d PERFORMANCE`.";
+}
+
+}  // namespace
+
+Cell verdict_cell(Verdict verdict) {
+  Ink ink = is_failure(verdict) ? Ink::kBad : Ink::kCaution;
+  if (verdict == Verdict::kAccepted) ink = Ink::kGood;
+  return {std::string(verdict_name(verdict)), ink};
+}
+
+std::string figure(double value) {
+  if (value == 0) return "";
+  if (value >= 1000) return fmt::format("{:.0f}", value);
+  if (value >= 100) return fmt::format("{:.1f}", value);
+  return fmt::format("{:.{}f}", value, value >= 0.1 ? 2 : 4);
+}
+
+std::string error_figure(double error) { return error == 0 ? "0" : fmt::format("{:.1e}", error); }
+std::string percent(double share) { return share == 0 ? "" : fmt::format("{:.0f}%", 100 * share); }
+
+std::string speedup_figure(double speedup, const Interval& interval) {
+  // Rounded up, so that the interval never looks tighter than it is.
+  const double spread = std::ceil(1000 * (interval[1] / speedup - 1)) / 10;
+  return fmt::format("{}x ±{:.{}f}%", figure(speedup), spread, spread < 10 ? 1 : 0);
+}
+
+double overall_share(const Result& result) {
+  double logs = 0;
+  double count = 0;
+  for (const CaseResult& one : result.cases) {
+    if (!one.timing || one.timing->share_of_floor == 0) continue;
+    logs += std::log(one.timing->share_of_floor);
+    ++count;
+  }
+  return result.speedup && count > 0 ? std::exp(logs / count) : 0;
+}
+
+std::string overall_speedup(const Result& result) {
+  return result.speedup && result.speedup_ci ? speedup_figure(*result.speedup, *result.speedup_ci)
+                                             : "";
+}
+
+std::string overall_share_figure(const Result& result) { return percent(overall_share(result)); }
+
+std::string result_title(const Result& result) {
+  std::string text = fmt::format("{}: {}", result.task, result.submission.name);
+  if (!result.suite.empty()) text += ", suite " + result.suite;
+  if (!result.config.empty() && result.config != "builtin")
+    text += " of " + split(result.config, '/').back();
+  if (!result.edge_checks) text += ", no edge checks";
+  const auto own_bound = [](const CaseResult& one) { return one.tolerance.has_value(); };
+  if (std::ranges::any_of(result.cases, own_bound)) text += ", the config's own tolerance";
+  if (!result.sanitizers.empty()) text += ", with " + join(result.sanitizers, " and ");
+  return text;
+}
+
+std::string describe_shape(const CaseResult& one) {
+  std::string text;
+  append_shape(text, one.shape);
+  append_values(text, one.params);
+  if (!one.dtype.empty() && one.dtype != "float32") text += "-" + one.dtype;
+  return text;
+}
+
+std::string case_identity(const CaseResult& one) {
+  std::string text = describe_shape(one);
+  text += one.edge_check ? " check " : " timed ";
+  if (one.distribution != "normal") text += one.distribution;
+  return text;
+}
+
+std::string describe_device(const Record& record) {
+  const Environment& machine = record.environment;
+  return fmt::format("{} ({}, {})", machine.device_name, machine.device,
+                     record.timing_method.empty() ? "no timing method" : record.timing_method);
+}
+
+std::string describe_conditions(const Conditions& conditions) {
+  return fmt::format("{}, memory {}, up to {} °C",
+                     clock_range(conditions.min_clock_mhz, conditions.max_clock_mhz),
+                     clock_range(conditions.min_memory_clock_mhz, conditions.max_memory_clock_mhz),
+                     conditions.max_temperature_c);
+}
+
+std::vector<std::string> run_warnings(const Record& record) {
+  constexpr double kSteadyShare = 0.95;
+  std::vector<std::string> warnings;
+  if (!record.complete)
+    warnings.emplace_back("The run was cut short, so these results are incomplete.");
+  if (!record.conditions) return warnings;
+  const Conditions& seen = *record.conditions;
+  if (seen.other_processes > 0) {
+    warnings.push_back(fmt::format(
+        "The GPU had {} during the run. Stop what `nvidia-smi` lists, or choose another GPU with "
+        "--device cuda:N.",
+        counted(seen.other_processes, "other user")));
+  }
+  for (const std::string& reason : seen.throttle_reasons)
+    warnings.push_back(throttle_warning(reason));
+  const auto moved = [](int64_t least, int64_t most) {
+    return static_cast<double>(least) < kSteadyShare * static_cast<double>(most);
+  };
+  if (seen.throttle_reasons.empty() &&
+      (moved(seen.min_clock_mhz, seen.max_clock_mhz) ||
+       moved(seen.min_memory_clock_mhz, seen.max_memory_clock_mhz))) {
+    warnings.push_back(fmt::format(
+        "The GPU's clocks moved during the run: {}. Compare kernels with `kjudge compare --task`, "
+        "which interleaves them, or ask its administrator to lock the clocks.",
+        describe_conditions(seen)));
+  }
+  return warnings;
+}
+
+}  // namespace kjudge

@@ -1,0 +1,155 @@
+// A leaderboard as a table, Markdown, CSV and a web page.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/csv.hpp"
+#include "report/document.hpp"
+#include "report/figures.hpp"
+#include "report/formats.hpp"
+#include "report/leaderboard.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/home.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+constexpr size_t kNameWidth = 24;
+
+std::string short_name(const std::string& name) { return shorten(printable(name), kNameWidth); }
+
+std::string rank_text(const std::optional<Rank>& place) {
+  return place ? fmt::format("{}{}", place->rank, place->tied ? "=" : "") : "-";
+}
+
+std::string speedup_text(const auto& one) {
+  return one.speedup && one.speedup_ci ? speedup_figure(*one.speedup, *one.speedup_ci) : "";
+}
+
+void add_standings(Document& document, const Division& division, const LeaderboardRules& rules) {
+  document.heading(fmt::format("{}: {} ({}{}{})", rules.title, division.device_name,
+                               division.device, division.timing_method.empty() ? "" : ", ",
+                               division.timing_method));
+  std::vector<Row> rows{{"rank", "author", "solved", "points", "prompts", "speedup"}};
+  for (const double p : rules.p_values) rows[0].emplace_back(fmt::format("fast_{:g}", p));
+  for (const Standing& one : division.standings) {
+    Row& row = rows.emplace_back(Row{rank_text(one.place), short_name(one.author),
+                                     fmt::format("{}/{}", one.solved, division.problems),
+                                     std::to_string(one.points), std::to_string(one.prompts),
+                                     speedup_text(one)});
+    for (const double share : one.fast_p) row.emplace_back(fmt::format("{:.0f}%", 100 * share));
+  }
+  document.table(std::move(rows), 2);
+  document.paragraph(fmt::format(
+      "In order of {}. An = marks a tie within noise.",
+      rules.by_speed ? "mean speedup" : "problems solved, points, prompts, and then mean speedup"));
+  if (division.device == "cpu")
+    document.paragraph("These are CPU times: they say nothing of a GPU.", Ink::kCaution);
+}
+
+void add_board(Document& document, const Board& board) {
+  document.heading(fmt::format("{}: {}, {}{}", board.name, counted(board.kind.timed_cases, "case"),
+                               counted(board.kind.edge_checks, "edge check"),
+                               board.in_standings ? "" : ", not in the standings"));
+  std::vector<Row> rows{{"rank", "author", "submission", "verdict", "speedup", "floor"}};
+  for (const Entry& entry : board.entries) {
+    rows.push_back({rank_text(entry.place), short_name(entry.author), short_name(entry.submission),
+                    verdict_cell(entry.verdict), speedup_text(entry),
+                    percent(entry.share_of_floor.value_or(0))});
+  }
+  document.table(std::move(rows), 4);
+}
+
+Document document_of(const Leaderboard& leaderboard) {
+  Document document;
+  if (!leaderboard.damaged.empty()) document.heading("Files that were left out", Ink::kBad);
+  for (const std::string& damage : leaderboard.damaged) document.note(damage);
+  for (const Division& division : leaderboard.divisions) {
+    add_standings(document, division, leaderboard.rules);
+    for (const Board& board : division.boards) add_board(document, board);
+  }
+  return document;
+}
+
+/// A row for each submission, with its author's standing.
+std::string format_csv(const Leaderboard& leaderboard) {
+  Csv csv{"device_name",   "timing_method",  "board",          "in_standings",  "rank",
+          "author",        "submission",     "verdict",        "speedup",       "speedup_low",
+          "speedup_high",  "share_of_floor", "message",        "record",        "author_rank",
+          "author_solved", "author_points",  "author_prompts", "author_speedup"};
+  for (const Division& division : leaderboard.divisions) {
+    std::map<std::string_view, const Standing*> standings;
+    for (const Standing& one : division.standings) standings[one.author] = &one;
+    for (const Board& board : division.boards) {
+      for (const Entry& entry : board.entries) {
+        csv.text(division.device_name).text(division.timing_method).text(board.name);
+        csv.text(board.in_standings ? "true" : "false").if_known(entry.place.value_or(Rank()).rank);
+        csv.text(entry.author).text(entry.submission).text(verdict_name(entry.verdict));
+        csv.number(entry.speedup).interval(entry.speedup_ci).number(entry.share_of_floor);
+        csv.text(entry.message).text(entry.record);
+        if (const Standing* one = standings[entry.author]) {
+          csv.number(one->place.rank).number(one->solved).number(one->points).number(one->prompts);
+          csv.number(one->speedup);
+        }
+        csv.end_row();
+      }
+    }
+  }
+  return csv.finish();
+}
+
+std::string page_file(const char* name) {
+  const fs::path path = home_folder() / "page" / name;
+  if (std::optional<std::string> text = try_read_file(path)) return std::move(*text);
+  throw MachineError(fmt::format("{} is missing; build again", path.string()));
+}
+
+/// The page holds the JSON, and its script sets every piece of that as text.
+std::string format_html(const Leaderboard& leaderboard) {
+  constexpr std::string_view kOpen = "{{";
+  constexpr std::string_view kClose = "}}";
+  const std::string frame = page_file("page.html");
+  std::string page;
+  size_t done = 0;
+  for (size_t at = 0; (at = frame.find(kOpen, done)) != std::string::npos;) {
+    const size_t end = frame.find(kClose, at);
+    const std::string name = frame.substr(at + kOpen.size(), end - at - kOpen.size());
+    page.append(frame, done, at - done);
+    done = end + kClose.size();
+    if (name != "data") {
+      page += page_file(name.c_str());
+      continue;
+    }
+    // Without a < nothing can end the script element, or open a comment in it.
+    for (const char letter : format_json(leaderboard)) {
+      if (letter == '<') {
+        page += "\\u003c";
+      } else {
+        page += letter;
+      }
+    }
+  }
+  page.append(frame, done);
+  return page;
+}
+
+}  // namespace
+
+std::string render(const Leaderboard& leaderboard, Style style) {
+  switch (style.format) {
+    case Format::kJson:
+      return format_json(leaderboard);
+    case Format::kMarkdown:
+      return document_of(leaderboard).markdown();
+    case Format::kCsv:
+      return format_csv(leaderboard);
+    case Format::kHtml:
+      return format_html(leaderboard);
+    default:
+      return document_of(leaderboard).terminal(style.colour);
+  }
+}
+
+}  // namespace kjudge

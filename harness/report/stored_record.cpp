@@ -1,0 +1,104 @@
+#include "report/stored_record.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/figures.hpp"
+#include "report/record_json.hpp"
+#include "report/statistics.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+/// Far outside any time or speedup, and near enough to 1 that no ratio of two overflows.
+constexpr double kLeastFigure = 1e-12;
+constexpr double kMostFigure = 1e15;
+
+void check_figure(std::string_view field, double value) {
+  if (value >= kLeastFigure && value <= kMostFigure) return;
+  throw UsageError(fmt::format("{} is {}, but must be from {:g} to {:g}", field, value,
+                               kLeastFigure, kMostFigure));
+}
+
+/// With few and noisy samples, a true interval can be as wide as a double allows.
+void check_speedup(double speedup, const Interval& interval) {
+  check_figure("speedup", speedup);
+  if (interval[0] >= 0 && interval[0] <= speedup && speedup <= interval[1] &&
+      std::isfinite(interval[1])) {
+    return;
+  }
+  throw UsageError(
+      fmt::format("speedup_ci is [{}, {}], but must be finite and hold the speedup, {}",
+                  interval[0], interval[1], speedup));
+}
+
+void settle_timing(Timing& timing, bool on_gpu) {
+  check_figure("time_us", timing.time_us);
+  if (timing.speedup == 0) timing.speedup = timing.baseline_us / timing.time_us;
+  if (timing.baseline_us == 0) timing.baseline_us = timing.speedup * timing.time_us;
+  check_figure("baseline_us", timing.baseline_us);
+  if (timing.floor_us != 0) check_figure("floor_us", timing.floor_us);
+  if (timing.speedup_ci == Interval{}) timing.speedup_ci = {timing.speedup, timing.speedup};
+  check_speedup(timing.speedup, timing.speedup_ci);
+  timing.share_of_floor = timing.floor_us / timing.time_us;
+  for (const double sample : timing.samples.time_us) check_figure("samples.time_us", sample);
+  if (timing.stopped_by.empty()) timing.held = on_gpu;  // such a record does not say
+}
+
+void settle_result(Result& result, bool on_gpu) {
+  const bool accepted = result.verdict == Verdict::kAccepted;
+  std::vector<Ratio> speedups;
+  for (size_t i = 0; i < result.cases.size(); ++i) {
+    CaseResult& one = result.cases[i];
+    if (one.id.empty()) one.id = describe_shape(one);
+    if (one.verdict != Verdict::kAccepted) one.timing.reset();
+    if (accepted && is_failure(one.verdict)) {
+      throw UsageError(fmt::format("verdict is accepted, but that of cases[{}] is {}", i,
+                                   verdict_name(one.verdict)));
+    }
+    if (!one.timing) continue;
+    try {
+      settle_timing(*one.timing, on_gpu);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("cases[{}].{}", i, error.what()));
+    }
+    speedups.push_back({one.timing->speedup, one.timing->speedup_ci});
+  }
+  if (result.submission.author.empty()) result.submission.author = "anonymous";
+  if (!accepted || (!result.speedup && speedups.empty())) {
+    result.speedup.reset();
+    result.speedup_ci.reset();
+    return;
+  }
+  const Ratio mean = speedups.empty() ? Ratio{1, {1, 1}} : geometric_mean(speedups);
+  const double speedup = result.speedup.value_or(mean.value);
+  const double margin = 1 + mean.half_width();
+  result.speedup = speedup;
+  if (!result.speedup_ci) result.speedup_ci = {speedup / margin, speedup * margin};
+  check_speedup(speedup, *result.speedup_ci);
+}
+
+}  // namespace
+
+Record open_record(const std::string& text, const std::string& file_name) {
+  Record record = parse_record(text, file_name);
+  for (size_t i = 0; i < record.results.size(); ++i) {
+    try {
+      settle_result(record.results[i], record.environment.device == "cuda");
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: results[{}].{}", printable(file_name), i, error.what()));
+    }
+  }
+  return record;
+}
+
+Record load_record(const std::string& path) {
+  return open_record(read_file(path, kMaxRecordBytes), path);
+}
+
+}  // namespace kjudge
