@@ -71,12 +71,17 @@ void Examiner::open_reference(const CaseJob& job) const {
 std::optional<CaseResult> Examiner::load(const std::string& submission, const CaseJob& job) {
   try {
     open_reference(job);
-    if (python_) {
-      python_->ask({.action = "load", .path = submission, .task = job.task}, Party::kEntry);
+    if (python_ && !submission.ends_with(".so")) {
+      python_->ask({.action = "load",
+                    .path = submission,
+                    .task = job.task,
+                    .slot = std::ssize(loaded_),
+                    .has_rival = job.duel_precision.has_value()},
+                   Party::kEntry);
+      loaded_.emplace_back();
     } else {
-      module_.emplace(submission);
+      loaded_.emplace_back(submission);
     }
-    loaded_ = true;
     return std::nullopt;
   } catch (const Failure& failure) {
     return CaseResult{.verdict = failure.verdict, .message = failure.what()};
@@ -97,11 +102,16 @@ std::unique_ptr<Problem> Examiner::open_problem(const CaseJob& job, CaseResult& 
   return problem;
 }
 
-std::unique_ptr<Callable> Examiner::bind_submission(const CaseJob& job, Problem& problem) const {
-  if (!loaded_) return problem.baseline();
-  if (module_) return module_->bind(problem.signature(), job.spec.params, device_->stream());
-  python().ask(construction(job), Party::kEntry);
-  return std::make_unique<PythonModel>(python(), *device_, problem.signature(), Party::kEntry);
+std::unique_ptr<Callable> Examiner::bind_submission(size_t slot, const CaseJob& job,
+                                                    Problem& problem) const {
+  if (loaded_.empty()) return problem.baseline();
+  if (const std::optional<Module>& module = loaded_.at(slot))
+    return module->bind(problem.signature(), job.spec.params, device_->stream());
+  HostRequest request = construction(job);
+  request.slot = static_cast<int64_t>(slot);
+  python().ask(request, Party::kEntry);
+  return std::make_unique<PythonModel>(python(), *device_, problem.signature(), Party::kEntry,
+                                       request.slot);
 }
 
 void Examiner::require_room(const Signature& signature, const StageSizes& sizes,
@@ -128,10 +138,13 @@ void Examiner::examine(const CaseJob& job, const std::function<void(size_t)>& re
   sizes.judge_workspace = std::max(baseline->workspace_bytes(), problem->workspace_bytes());
   require_room(signature, sizes, result);
 
-  const std::unique_ptr<Callable> submission = bind_submission(job, *problem);
+  const std::unique_ptr<Callable> submission = bind_submission(0, job, *problem);
+  const std::unique_ptr<Callable> rival =
+      job.duel_precision ? bind_submission(1, job, *problem) : nullptr;
   const size_t room = usable_bytes_ - Stage::bytes_needed(signature, sizes);
-  sizes.submission_workspace = submission->workspace_bytes();
-  if (!loaded_) require_room(signature, sizes, result);
+  sizes.submission_workspace =
+      std::max(submission->workspace_bytes(), rival ? rival->workspace_bytes() : 0);
+  if (loaded_.empty()) require_room(signature, sizes, result);
   if (sizes.submission_workspace > room) {
     throw Failure(Verdict::kMemoryLimit,
                   fmt::format("it asks for a workspace of {}, and the device has {} to spare",
@@ -144,7 +157,8 @@ void Examiner::examine(const CaseJob& job, const std::function<void(size_t)>& re
 
   Stage stage(*device_, signature, sizes);
   problem->calibrate(stage, result);
-  Trial trial(*device_, *problem, stage, {*submission, *baseline}, result.seed, !job.under_tool);
+  Trial trial(*device_, *problem, stage, {*submission, *baseline, rival.get()}, result.seed,
+              !job.under_tool);
   const auto note_calls = [&] {
     outcome.calls = trial.submission_calls();
     if (python_) result.allclose = trial.allclose();
@@ -196,7 +210,7 @@ CaseOutcome Examiner::judge(const CaseJob& job, const std::function<void(size_t)
   } catch (const DeviceFault& error) {
     end(Verdict::kRuntimeError, fmt::format("the GPU reported: {}", error.what()), true);
   } catch (const OutOfMemory& error) {
-    end(loaded_ ? Verdict::kMemoryLimit : Verdict::kSkipped,
+    end(loaded_.empty() ? Verdict::kSkipped : Verdict::kMemoryLimit,
         fmt::format("the device has no memory left for the case: {}", error.what()), true);
   } catch (const std::exception& error) {
     end(Verdict::kJudgeError, error.what(), true);

@@ -14,7 +14,7 @@ class Examiner {
 
   Environment environment() const;
 
-  /// A module, or under a Python host an entry. The failure, if it cannot be loaded.
+  /// A module, or under a Python host also an entry. The failure, if it cannot be loaded.
   std::optional<CaseResult> load(const std::string& submission, const CaseJob& job);
 
   /// `reserve` is told how much host memory the case is about to take. Does not throw.
@@ -24,7 +24,8 @@ class Examiner {
   const PythonHost& python() const;
   void open_reference(const CaseJob& job) const;
   std::unique_ptr<Problem> open_problem(const CaseJob& job, CaseResult& result) const;
-  std::unique_ptr<Callable> bind_submission(const CaseJob& job, Problem& problem) const;
+  std::unique_ptr<Callable> bind_submission(size_t slot, const CaseJob& job,
+                                            Problem& problem) const;
   void require_room(const Signature& signature, const StageSizes& sizes, CaseResult& result) const;
   void examine(const CaseJob& job, const std::function<void(size_t)>& reserve,
                CaseOutcome& outcome);
@@ -33,8 +34,8 @@ class Examiner {
   std::unique_ptr<Device> device_;
   size_t usable_bytes_;  ///< measured before any submission ran, so that none can cause a skip
   std::optional<PythonHost> python_;
-  std::optional<Module> module_;
-  bool loaded_ = false;
+  /// The submission, and then its rival. One that is empty is the Python host's.
+  std::vector<std::optional<Module>> loaded_;
 };
 
 }  // namespace kjudge

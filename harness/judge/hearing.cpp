@@ -102,6 +102,7 @@ bool judge_cases(const Hearing& hearing, std::unique_ptr<Worker> fresh, Result& 
     hearing.progress(
         fmt::format("{} ({} of {})", job.spec.id, result.cases.size() + 1, hearing.jobs.size()));
     CaseOutcome outcome = referee.judge(job);
+    if (outcome.result.timing && hearing.after_timing) hearing.after_timing();
     const Verdict verdict = outcome.result.verdict;
     if ((verdict == Verdict::kCompileError || referee.load_failure()) && result.cases.empty()) {
       result.verdict = verdict;

@@ -20,6 +20,8 @@ struct Hearing {
   std::optional<fs::path> sanitizer;
   /// Told what is being done, such as "32x64x56x56 (3 of 40)".
   std::function<void(const std::string&)> progress;
+  /// Called straight after a case was timed, while its worker still holds the device.
+  std::function<void()> after_timing;
   /// The command that runs the job again.
   std::function<std::string(const CaseJob&, Replay)> replay;
 };

@@ -35,13 +35,18 @@ Timing take_samples(Trial& trial, const CaseJob& job, const Signature& signature
 
 void run_trial(Trial& trial, const CaseJob& job, const Signature& signature, CaseResult& result) {
   // The baseline goes first, so that a broken reference shows before the submission is blamed.
-  // A benchmark blames nobody, and is spared a baseline that may take seconds.
-  if (!job.under_tool && job.samples == 0) trial.sample(Role::kBaseline);
-  while (trial.submission_calls() < checked_calls(job, signature)) trial.sample(Role::kSubmission);
+  // A benchmark or a duel blames nobody, and is spared a baseline that may take seconds.
+  if (!job.under_tool && job.samples == 0 && !job.duel_precision) trial.sample(Role::kBaseline);
+  while (trial.submission_calls() < checked_calls(job, signature)) {
+    trial.sample(Role::kSubmission);
+    if (job.duel_precision) trial.sample(Role::kRival);
+  }
 
   const bool has_work = job.spec.timed && signature.items() > 0;
   if (job.samples > 0) {
     result.timing = take_samples(trial, job, signature);
+  } else if (job.duel_precision) {
+    result.timing = time_duel(trial, result.seed, job.timeout_s, *job.duel_precision);
   } else if (has_work && job.timed) {
     result.timing = time_case(trial, signature, result.seed, job.timeout_s);
     std::ranges::copy(timing_warnings(*result.timing, trial.asynchronous()),

@@ -38,6 +38,7 @@ void fields(auto& visit, CaseJob& it) {
   visit("under_tool", it.under_tool);
   visit("samples", it.samples);
   visit("role", it.role);
+  visit("duel_precision", it.duel_precision);
 }
 
 void fields(auto& visit, Request& it) {

@@ -28,10 +28,13 @@ struct CaseJob {
   /// For `kjudge bench`: up to this many samples of one role, in place of the timing protocol.
   int64_t samples = 0;
   Role role = Role::kSubmission;
+  /// For `kjudge compare`: time the submission against its rival, until half the 95% interval of
+  /// their ratio is this share.
+  std::optional<double> duel_precision;
 };
 
 /// To load a submission for the job, or else to judge the job. A worker that has loaded no
-/// submission judges the baseline in its place.
+/// submission judges the baseline in its place. A second submission is the first one's rival.
 struct Request {
   std::optional<std::string> load;
   CaseJob job;

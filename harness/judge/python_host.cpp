@@ -41,6 +41,8 @@ void fields(auto& visit, HostRequest& it) {
   visit("mode", it.mode);
   visit("variant", it.variant);
   visit("seed", it.seed);
+  visit("slot", it.slot);
+  visit("has_rival", it.has_rival);
   visit("of_entry", it.of_entry);
   visit("timed", it.timed);
 

@@ -51,6 +51,8 @@ struct HostRequest {
   std::string mode;
   std::string variant;
   uint64_t seed = 0;
+  int64_t slot = 0;  ///< 0 for the submission, and 1 for its rival
+  bool has_rival = false;
   bool of_entry = false;
   bool timed = false;
 

@@ -50,6 +50,7 @@ View view_of(const HostTensor& tensor, const TensorSpec& spec) {
 uint32_t PythonModel::get_ready(const Addresses& addresses, uint32_t poison) {
   const HostAnswer answer =
       host_.ask({.action = "get_ready",
+                 .slot = slot_,
                  .of_entry = party_ == Party::kEntry,
                  .inputs = describe_tensors(signature_.inputs, addresses.inputs)},
                 party_);

@@ -7,8 +7,13 @@ namespace kjudge {
 
 class PythonModel final : public Callable {
  public:
-  PythonModel(const PythonHost& host, Device& device, Signature signature, Party party)
-      : host_(host), device_(device), signature_(std::move(signature)), party_(party) {}
+  PythonModel(const PythonHost& host, Device& device, Signature signature, Party party,
+              int64_t slot = 0)
+      : host_(host),
+        device_(device),
+        signature_(std::move(signature)),
+        party_(party),
+        slot_(slot) {}
 
   size_t workspace_bytes() const override { return 0; }
   uint32_t get_ready(const Addresses& addresses, uint32_t poison) override;
@@ -20,6 +25,7 @@ class PythonModel final : public Callable {
   Device& device_;
   Signature signature_;
   Party party_;
+  int64_t slot_;
   int64_t calls_ = 0;
 };
 

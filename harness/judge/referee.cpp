@@ -20,7 +20,10 @@ void Referee::start_afresh() {
 }
 
 CaseOutcome Referee::attempt(const CaseJob& job) {
-  if (!loaded_) load_failure_ = worker().load(module_, job);
+  if (!loaded_) {
+    load_failure_ = worker().load(module_, job);
+    if (rival_ && !load_failure_) load_failure_ = worker().load(*rival_, job);
+  }
   loaded_ = true;
   CaseOutcome outcome{blank_result(job), /*tainted=*/true};
   if (load_failure_) {

@@ -12,6 +12,9 @@ class Referee {
   /// `fresh` may be a worker that has loaded nothing yet, which saves starting one.
   Referee(WorkerSetup setup, fs::path module, std::unique_ptr<Worker> fresh = {});
 
+  /// Every worker from now on loads this too, for jobs that are duels.
+  void add_rival(fs::path module) { rival_ = std::move(module); }
+
   /// Throws Interrupted, or MachineError if no worker can be started any more.
   CaseOutcome judge(const CaseJob& job);
 
@@ -30,6 +33,7 @@ class Referee {
 
   WorkerSetup setup_;
   fs::path module_;
+  std::optional<fs::path> rival_;
   std::unique_ptr<Worker> worker_;
   bool loaded_ = false;
   std::optional<CaseResult> load_failure_;

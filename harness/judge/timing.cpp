@@ -11,12 +11,15 @@
 namespace kjudge {
 namespace {
 
-/// Half the interval's width at which more samples would change no decision.
-constexpr double kTightShare = 0.003;
+struct Protocol {
+  std::vector<Role> roles;
+  double tight_share;  ///< half the interval's width at which more samples would change no decision
+  double budget_s;
+  size_t most_rounds;
+};
+
 /// With fewer, the spread is too uncertain to stop on, and a rare wrong answer too likely missed.
 constexpr size_t kUsualLeastRounds = 30;
-constexpr double kBudgetS = 0.6;
-constexpr size_t kMostRounds = 400;
 /// Slow kernels get fewer rounds, and so a wide interval, in place of a time limit.
 constexpr size_t kLeastRounds = 3;
 constexpr double kSlowBudgetS = 3;
@@ -35,26 +38,28 @@ double trimmed_away(std::vector<double> samples) {
 }
 
 /// Why to stop, or "".
-std::string stop_reason(const Samples& samples, double elapsed_s, double timeout_s) {
+std::string stop_reason(const Protocol& protocol, const Samples& samples, double elapsed_s,
+                        double timeout_s) {
   const size_t rounds = samples.time_us.size();
   if (rounds < kUsualLeastRounds) {
     const bool slow = rounds >= kLeastRounds && elapsed_s > std::min(kSlowBudgetS, timeout_s / 4);
     return slow ? "budget" : "";
   }
   // Looking after every round would stop on lucky streaks, and narrow the interval unduly.
-  if (rounds % 10 == 0 && speedup_of(samples).half_width() <= kTightShare) return "interval";
-  return elapsed_s > std::min(kBudgetS, timeout_s / 4) || rounds >= kMostRounds ? "budget" : "";
+  if (rounds % 10 == 0 && speedup_of(samples).half_width() <= protocol.tight_share)
+    return "interval";
+  const bool spent = elapsed_s > std::min(protocol.budget_s, timeout_s / 4);
+  return spent || rounds >= protocol.most_rounds ? "budget" : "";
 }
 
-}  // namespace
-
-Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s) {
+Timing follow(const Protocol& protocol, const Sampler& sampler, uint64_t seed, double timeout_s) {
   std::mt19937_64 random(seed);
-  std::array roles{Role::kSubmission, Role::kBaseline, Role::kFloor};
+  std::vector<Role> roles = protocol.roles;
   Timing timing;
   timing.held = sampler.held();
   Samples& samples = timing.samples;
-  const std::array lists{&samples.time_us, &samples.baseline_us, &samples.floor_us};
+  const std::array lists{&samples.time_us, &samples.baseline_us, &samples.floor_us,
+                         &samples.baseline_us};
   std::vector<double> host_us;
   while (timing.stopped_by.empty()) {
     std::ranges::shuffle(roles, random);
@@ -69,17 +74,49 @@ Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s) {
       samples = {};
       host_us.clear();
     }
-    timing.stopped_by = stop_reason(samples, sampler.elapsed_s(), timeout_s);
+    timing.stopped_by = stop_reason(protocol, samples, sampler.elapsed_s(), timeout_s);
   }
   timing.time_us = trimmed_mean(samples.time_us).value;
   timing.baseline_us = trimmed_mean(samples.baseline_us).value;
-  timing.floor_us = trimmed_mean(samples.floor_us).value;
   timing.host_us = trimmed_mean(host_us).value;
   const Ratio speedup = speedup_of(samples);
   timing.speedup = speedup.value;
   timing.speedup_ci = speedup.interval;
+  return timing;
+}
+
+/// To the nanosecond, which is finer than any clock here, and at least one so that ratios exist.
+Reading rounded(Reading reading) {
+  reading.time_us = std::max(std::round(reading.time_us * 1e3), 1.0) / 1e3;
+  return reading;
+}
+
+}  // namespace
+
+Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s) {
+  const Protocol protocol{.roles = {Role::kSubmission, Role::kBaseline, Role::kFloor},
+                          .tight_share = 0.003,
+                          .budget_s = 0.6,
+                          .most_rounds = 400};
+  Timing timing = follow(protocol, sampler, seed, timeout_s);
+  timing.floor_us = trimmed_mean(timing.samples.floor_us).value;
   timing.share_of_floor = timing.floor_us / timing.time_us;
   return timing;
+}
+
+Timing take_duel(const Sampler& sampler, uint64_t seed, double timeout_s, double precision) {
+  const Protocol protocol{.roles = {Role::kSubmission, Role::kRival},
+                          .tight_share = precision,
+                          .budget_s = 1.5,
+                          .most_rounds = 2000};
+  return follow(protocol, sampler, seed, timeout_s);
+}
+
+Timing time_duel(Trial& trial, uint64_t seed, double timeout_s, double precision) {
+  const Stopwatch clock;
+  return take_duel({[&](Role role, bool /*probe_idle*/) { return rounded(trial.sample(role)); },
+                    [&] { return trial.held(); }, [&] { return clock.seconds(); }},
+                   seed, timeout_s, precision);
 }
 
 Timing time_case(Trial& trial, const Signature& signature, uint64_t seed, double timeout_s) {
@@ -87,11 +124,9 @@ Timing time_case(Trial& trial, const Signature& signature, uint64_t seed, double
   IdleWatch watch(trial);
   const Stopwatch clock;
   const auto sample = [&](Role role, bool probe_idle) {
-    Reading reading = trial.sample(role, probe_idle ? std::optional(0.0) : std::nullopt);
+    const Reading reading = trial.sample(role, probe_idle ? std::optional(0.0) : std::nullopt);
     watch.note(role, reading);
-    // To the nanosecond, which is finer than any clock here, and at least one so that ratios exist.
-    reading.time_us = std::max(std::round(reading.time_us * 1e3), 1.0) / 1e3;
-    return reading;
+    return rounded(reading);
   };
   Timing timing = take_rounds(
       {sample, [&] { return trial.held(); }, [&] { return clock.seconds(); }}, seed, timeout_s);

@@ -62,8 +62,9 @@ Reading Trial::call_floor(SamplePlan plan) {
 }
 
 Reading Trial::call_kernel(Role role, SamplePlan plan) {
-  const bool submitted = role == Role::kSubmission;
-  Callable& callable = submitted ? contestants_.submission : contestants_.baseline;
+  const bool submitted = role != Role::kBaseline;
+  Callable& own = submitted ? contestants_.submission : contestants_.baseline;
+  Callable& callable = role == Role::kRival ? *contestants_.rival : own;
   const int64_t call = history_.at(static_cast<size_t>(role)).calls;
   const Bytes workspace = submitted
                               ? stage_.submission_workspace()
@@ -118,7 +119,7 @@ void Trial::choose_floor() {
   std::vector<std::vector<double>> times_us(static_cast<size_t>(device_.floor_variants()));
   for (int round = 0; round <= kSamples; ++round) {
     for (floor_variant_ = 0; floor_variant_ < device_.floor_variants(); ++floor_variant_) {
-      if (round == 0) history_.back().host_us.reset();
+      if (round == 0) history_[static_cast<size_t>(Role::kFloor)].host_us.reset();
       const double time_us = sample(Role::kFloor).time_us;
       if (round > 0) times_us[static_cast<size_t>(floor_variant_)].push_back(time_us);
     }

@@ -7,11 +7,13 @@
 
 namespace kjudge {
 
-enum class Role : int32_t { kSubmission, kBaseline, kFloor };
+/// The rival is a second submission, which the first is compared with.
+enum class Role : int32_t { kSubmission, kBaseline, kFloor, kRival };
 
 struct Contestants {
   Callable& submission;
   Callable& baseline;
+  Callable* rival = nullptr;  ///< it shares the submission's workspace, so that neither is favoured
 };
 
 class Trial {
@@ -52,7 +54,7 @@ class Trial {
   bool held_;
   int64_t expired_holds_ = 0;
   int floor_variant_ = 0;
-  std::array<History, 3> history_;
+  std::array<History, 4> history_;
   Tally tally_;
   std::optional<bool> allclose_;  ///< of its first call
 };

@@ -19,27 +19,31 @@ def _addresses(request: Json) -> list[int]:
 
 
 class Adapter:
-    # Each is set by the action that opens it, before any other needs it.
-    entry: Entry
-    model: Any
+    model: Any  # set by get_ready, before any other action needs it
 
     def __init__(self, device: str) -> None:
         self.device = device
         self.reference: Reference | None = None
-        self.settings: Settings | None = None
+        # By slot: the submission's, and its rival's.
+        self.entries: dict[int, Entry] = {}
+        self.settings: dict[int, Settings] = {}
         self.arguments: Any = None
         self.result: Any = None
         self.answers: Any = None  # held while the worker reads them
 
-    def _switch(self, for_entry: bool) -> None:
-        if self.settings is not None:
-            self.settings.switch(for_entry)
+    def _switch(self, slot: int | None) -> None:
+        """To the settings of one entry, or of none."""
+        for other, settings in self.settings.items():
+            if other != slot:
+                settings.switch(for_entry=False)
+        if slot is not None and slot in self.settings:
+            self.settings[slot].switch(for_entry=True)
         torch.set_grad_enabled(False)
         if self.device == "cuda":
             torch.cuda.set_stream(torch.cuda.default_stream())
 
     def _problem(self) -> Reference:
-        self._switch(for_entry=False)
+        self._switch(None)
         if self.reference is None:
             raise RuntimeError("no reference is open")
         return self.reference
@@ -53,17 +57,23 @@ class Adapter:
             self.reference = Reference(Path(request["path"]), request["mode"], seed, self.device)
 
     def load(self, request: Json) -> None:
+        slot = request["slot"]
+        for settings in self.settings.values():
+            settings.switch(for_entry=False)
         if self.reference is not None:
-            self.settings = Settings([self.reference.module, self.reference.module.Model])
-        self.entry = Entry(request["path"], request["task"], self.reference, self.device)
-        if self.settings is not None:
-            self.settings.note_patches()
+            self.settings[slot] = Settings([self.reference.module, self.reference.module.Model])
+        elif request["has_rival"]:
+            self.settings[slot] = Settings([])
+        self.entries[slot] = Entry(request["path"], request["task"], self.reference, self.device)
+        if slot in self.settings:
+            self.settings[slot].note_patches()
 
     def construct(self, request: Json) -> None:
-        self._switch(for_entry=True)
-        self.entry.construct(request)
-        if self.settings is not None:
-            self.settings.note_patches()
+        slot = request["slot"]
+        self._switch(slot)
+        self.entries[slot].construct(request)
+        if slot in self.settings:
+            self.settings[slot].note_patches()
 
     def begin_case(self, _: Json) -> None:
         self.arguments = self.result = self.answers = None
@@ -104,7 +114,7 @@ class Adapter:
 
     def get_ready(self, request: Json) -> Json:
         self.result = self.answers = None
-        self._switch(for_entry=False)
+        self._switch(None)
         if self.reference is not None:
             self.arguments = self.reference.arguments_at(_addresses(request))
         else:
@@ -116,9 +126,10 @@ class Adapter:
                 )
                 for one in request["inputs"]
             ]
-        self.model = self.entry.model if request["of_entry"] else self._problem().model
+        slot = request["slot"] if request["of_entry"] else None
+        self.model = self._problem().model if slot is None else self.entries[slot].model
         blocks = tensors.free_blocks(self.device)
-        self._switch(request["of_entry"])
+        self._switch(slot)
         return {"free_blocks": blocks}
 
     def call(self) -> None:
@@ -132,5 +143,5 @@ class Adapter:
     def find_own_kernel(self, _: Json) -> Json:
         from .own_kernel import has_own_kernel  # only now is it known whether the entry compiles
 
-        self._switch(for_entry=True)
-        return {"own_kernel": has_own_kernel(self.entry.model, self.arguments)}
+        self._switch(0)
+        return {"own_kernel": has_own_kernel(self.entries[0].model, self.arguments)}

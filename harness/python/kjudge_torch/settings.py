@@ -1,4 +1,4 @@
-"""Keeps what an entry changes in PyTorch away from the reference."""
+"""Keeps what an entry changes in PyTorch away from the reference, and from a rival."""
 
 import contextlib
 from typing import Any
