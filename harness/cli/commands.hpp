@@ -20,6 +20,11 @@ int check_command(const Options& options);
 int new_command(const Options& options);
 int profile_command(const Options& options);
 int bench_command(const Options& options);
+int compare_command(const Options& options);
+int export_command(const Options& options);
+int leaderboard_command(const Options& options);
 int doctor_command(const Options& options);
+/// kjudge doctor --comparisons.
+int calibrate_command(const Options& options);
 
 }  // namespace kjudge

@@ -35,12 +35,16 @@ bool write_words(int descriptor, std::string_view text) {
 
 void send_pages_to_standard_error() { page_descriptor = STDERR_FILENO; }
 
-Page new_page() {
-  return Page(is_terminal(page_descriptor) && environment_value("NO_COLOR").empty());
+bool prints_in_colour() {
+  return is_terminal(page_descriptor) && environment_value("NO_COLOR").empty();
 }
 
-void print(const Page& page) {
-  if (!write_words(page_descriptor, page.text()) && errno != EPIPE) page_error = errno;
+Page new_page() { return Page(prints_in_colour()); }
+
+void print(const Page& page) { print(page.text()); }
+
+void print(std::string_view text) {
+  if (!write_words(page_descriptor, text) && errno != EPIPE) page_error = errno;
 }
 
 void notify(std::string_view message) {

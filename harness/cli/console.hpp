@@ -13,6 +13,8 @@ void send_pages_to_standard_error();
 /// In colour if it is bound for a terminal, and NO_COLOR is not set.
 Page new_page();
 void print(const Page& page);
+bool prints_in_colour();
+void print(std::string_view text);
 
 /// "kjudge: MESSAGE".
 void notify(std::string_view message);

@@ -7,6 +7,8 @@
 #include "cli/console.hpp"
 #include "cli/device_choice.hpp"
 #include "cli/plan.hpp"
+#include "device/gpu_monitor.hpp"
+#include "report/figures.hpp"
 #include "report/statistics.hpp"
 #include "submission/python.hpp"
 #include "submission/toolchain.hpp"
@@ -46,7 +48,9 @@ bool say_noise(Worker& worker) {
               .timeout_s = 60};
   job.spec.shape = {on_gpu ? 32 : 2, 64, 56, 56};
   job.spec.params = default_params(task);
+  GpuMonitor monitor(worker.environment().device_uuid);
   const CaseResult result = worker.judge(job).result;
+  monitor.read(/*own_processes=*/1);
   if (!result.timing) {
     say("  noise",
         fmt::format("not measured: {}: {}", verdict_name(result.verdict), result.message),
@@ -67,6 +71,11 @@ bool say_noise(Worker& worker) {
   say("  floor",
       fmt::format("{:.0f} GB/s for a copy of {}", timing.bandwidth_gb_s / timing.share_of_floor,
                   format_bytes(4.0 * static_cast<double>(element_count(job.spec.shape)))));
+  if (!on_gpu) return true;
+  const std::optional<Conditions>& seen = monitor.conditions();
+  say("  clocks", seen ? describe_conditions(*seen) : "not read: " + monitor.problem());
+  for (const std::string& warning : run_warnings({.complete = true, .conditions = seen}))
+    say("", warning, Ink::kCaution);
   return true;
 }
 
@@ -110,6 +119,9 @@ bool say_device(WorkerSetup setup, const std::string& python) {
 }  // namespace
 
 int doctor_command(const Options& options) {
+  if (options.comparisons > 0) return calibrate_command(options);
+  if (!options.run_option.empty())
+    throw UsageError(fmt::format("{} applies only with --comparisons N", options.run_option));
   WorkerSetup setup = choose_device(options.device, {});
   const BuildCache cache = BuildCache::from_environment();
   say("kjudge", std::string(version()));

@@ -25,9 +25,12 @@ CLI::Option* add(CLI::App& command, const std::string& name, const std::string& 
       ->check(not_empty);
 }
 
-void add_config_options(CLI::App& command, CaseOptions& cases) {
+void add_tasks(CLI::App& command, CaseOptions& cases) {
   command.add_option("task", cases.tasks, "Tasks (default: all), or one contest folder")
       ->type_name("TASK");
+}
+
+void add_config_options(CLI::App& command, CaseOptions& cases) {
   add(command, "--config", "FILE", cases.configs,
       "Cases from this file in place of the task's own");
   add(command, "--suite", "NAME", cases.suite,
@@ -39,7 +42,7 @@ void add_device_option(CLI::App& command, Options& options) {
   add(command, "--device", "NAME", options.device, "auto (the default), cpu, cuda or cuda:N");
 }
 
-void add_kernel_options(CLI::App& command, Options& options) {
+void add_case_options(CLI::App& command, Options& options) {
   CaseOptions& cases = options.cases;
   add_config_options(command, cases);
   add(command, "--case", "ID", cases.ids, "Only this case; repeatable");
@@ -47,14 +50,18 @@ void add_kernel_options(CLI::App& command, Options& options) {
   add(command, "--param", "NAME=VALUE", cases.params,
       "A parameter for --shape or --case; repeatable");
   add(command, "--distribution", "NAME", cases.distribution, "The inputs for --shape or --case");
+  add(command, "--flags", "WORDS", options.flags,
+      "Compiler flags and libraries: \"-DN=4 -lcublas\"");
+  add(command, "--seed", "N", options.seed, "Repeat a run's inputs (default: unpredictable)");
+  add(command, "--calls", "N", options.calls, "Check at least this many calls per case");
+}
+
+void add_kernel_options(CLI::App& command, Options& options) {
+  add_tasks(command, options.cases);
   add(command, "--submission", "PATH", options.submissions,
       "A .cu, .cpp or .py file; or optimized (the default), baseline, torch:eager or "
       "torch:compile; repeatable");
-  add(command, "--flags", "WORDS", options.flags,
-      "Compiler flags and libraries: \"-DN=4 -lcublas\"");
-  add_device_option(command, options);
-  add(command, "--seed", "N", options.seed, "Repeat a run's inputs (default: unpredictable)");
-  add(command, "--calls", "N", options.calls, "Check at least this many calls per case");
+  add_case_options(command, options);
 }
 
 void add_python_option(CLI::App& command, Options& options) {
@@ -77,6 +84,7 @@ void add_worker_options(CLI::App& command, Options& options) {
 
 void add_judging_options(CLI::App& command, Options& options) {
   add_kernel_options(command, options);
+  add_device_option(command, options);
   add_worker_options(command, options);
   add(command, "--author", "NAME", options.author, "Whose the submitted files are, for the record");
   add(command, "--json", "FILE", options.json, "Write the record here; - for standard output");
@@ -85,14 +93,76 @@ void add_judging_options(CLI::App& command, Options& options) {
                    "Also run the edge checks under compute-sanitizer's memcheck and racecheck");
 }
 
+void add_output_options(CLI::App& command, Options& options, const std::string& formats) {
+  add(command, "--format", "NAME", options.format,
+      formats + " (default: by the output's extension, or table)");
+  add(command, "--output", "FILE", options.output, "Write here, in place of standard output");
+}
+
+void add_threshold_option(CLI::App& command, Options& options) {
+  add(command, "--threshold", "PERCENT", options.threshold,
+      "The smallest change that matters (default: 1%)");
+}
+
+/// Notes which of the command's options so far was given.
+void watch_run_options(CLI::App& command, Options& options) {
+  for (CLI::Option* option : command.get_options()) {
+    if (option == command.get_help_ptr()) continue;
+    option->each(
+        [&options, option](const std::string&) { options.run_option = option->get_name(); });
+  }
+}
+
+void add_compare_options(CLI::App& command, Options& options) {
+  add(command, "--task", "TASK", options.cases.tasks,
+      "The task or contest folder that two submissions solve; repeatable");
+  add_case_options(command, options);
+  add_device_option(command, options);
+  add_worker_options(command, options);
+  watch_run_options(command, options);
+  command.add_option("OLD_NEW", options.operands, "Two records, or two submissions")
+      ->type_name("PATH");
+  add_threshold_option(command, options);
+  add(command, "--drift", "PERCENT", options.drift,
+      "How far a time may move between two runs (default: 0.8% on one GPU, 2% on two of a model, "
+      "10% on the cpu device)");
+  command.add_flag("--force", options.force, "Compare records of different devices or methods");
+  add_output_options(command, options, "table, json, markdown, csv or junit");
+}
+
+void add_leaderboard_options(CLI::App& command, Options& options) {
+  command.add_option("path", options.operands, "Records, and folders to search for them")
+      ->type_name("PATH")
+      ->required();
+  add(command, "--order", "NAME", options.order, "contest (the default) or speed");
+  add(command, "--fast-p", "P", options.p_values,
+      "Give the share of problems that are correct and over P times the baseline; repeatable "
+      "(default: 0, 1 and 2)");
+  add(command, "--title", "TEXT", options.title, "The contest's name");
+  add_output_options(command, options, "table, json, markdown, csv or html");
+}
+
+void add_doctor_options(CLI::App& command, Options& options) {
+  add_kernel_options(command, options);
+  add_threshold_option(command, options);
+  watch_run_options(command, options);
+  add_device_option(command, options);
+  add_python_option(command, options);
+  add(command, "--comparisons", "N", options.comparisons,
+      "Only compare a kernel with itself N times, and give the false-alarm rate and the smallest "
+      "detectable change. The options before --device choose the kernel and its case")
+      ->check(CLI::Range(1, 100000).description(""));
+}
+
 using Command = int (*)(const Options&);
 
 void add_commands(CLI::App& app, Options& options, Command& chosen) {
   const auto command = [&](const char* name, Command run, const char* help) -> CLI::App& {
     return *app.add_subcommand(name, help)->callback([&chosen, run] { chosen = run; });
   };
-  add_config_options(command("list", list_command, "Show the tasks, or a task's cases"),
-                     options.cases);
+  CLI::App& list = command("list", list_command, "Show the tasks, or a task's cases");
+  add_tasks(list, options.cases);
+  add_config_options(list, options.cases);
   add_judging_options(command("run", run_command, "Check, time and print the scoreboard"), options);
   add_judging_options(command("check", check_command, "Check without timing"), options);
 
@@ -106,19 +176,32 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
       ->type_name("FILE")
       ->required();
 
-  add_kernel_options(command("profile", profile_command,
-                             "Run one case in this process, for a profiler or a debugger"),
-                     options);
+  add_compare_options(command("compare", compare_command,
+                              "Say what got faster or slower, between records or submissions"),
+                      options);
+
+  CLI::App& exporter = command("export", export_command, "Write a record in another format");
+  exporter.add_option("record", options.operands, "A record from `kjudge run --json`")
+      ->type_name("RECORD")
+      ->required();
+  add_output_options(exporter, options, "table, json, markdown, csv, junit, gbench or html");
+
+  add_leaderboard_options(
+      command("leaderboard", leaderboard_command, "Rank the authors of many records"), options);
+
+  CLI::App& profile = command("profile", profile_command,
+                              "Run one case in this process, for a profiler or a debugger");
+  add_kernel_options(profile, options);
+  add_device_option(profile, options);
 
   CLI::App& bench = command("bench", bench_command, "Run the kernels as Google Benchmark cases");
   add_kernel_options(bench, options);
+  add_device_option(bench, options);
   add_worker_options(bench, options);
   bench.footer("Google Benchmark's own flags work too, such as --benchmark_filter=REGEX.");
 
-  CLI::App& doctor =
-      command("doctor", doctor_command, "Show what this machine can run, and its noise");
-  add_device_option(doctor, options);
-  add_python_option(doctor, options);
+  add_doctor_options(
+      command("doctor", doctor_command, "Show what this machine can run, and its noise"), options);
 }
 
 int run(std::vector<std::string> arguments) {
@@ -130,7 +213,8 @@ int run(std::vector<std::string> arguments) {
   app.set_version_flag("--version", "kjudge " + std::string(version()));
   app.require_subcommand(0, 1);
   app.footer(
-      "Exit status: 0 all well, 1 not accepted, 2 bad usage or input, 3 the judge or the machine "
+      "Exit status: 0 all well, 1 not accepted or regressed, 2 bad usage or input, 3 the judge or "
+      "the machine "
       "failed.");
   Command chosen = nullptr;
   add_commands(app, options, chosen);

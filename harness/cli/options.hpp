@@ -41,6 +41,21 @@ struct Options {
   bool sanitize = false;
   std::string json;
 
+  std::vector<std::string> operands;  ///< records, folders of them, or two submissions
+  std::string format;
+  std::string output;
+
+  bool in_pairs = false;   ///< the submissions are to be compared, so one may be given twice
+  std::string run_option;  ///< one that was given to compare, and applies only to submissions
+  std::string threshold = "1";
+  std::string drift;
+  bool force = false;
+  int64_t comparisons = 0;
+
+  std::string title;
+  std::string order = "contest";
+  std::vector<std::string> p_values;
+
   std::string new_file;
   std::vector<std::string> benchmark_flags;
 };

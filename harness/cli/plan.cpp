@@ -100,7 +100,7 @@ Plan::Plan(Options given) : options(std::move(given)) {
   }
   reference = plan_reference(options);
   if (options.submissions.empty()) options.submissions = {"optimized"};
-  submissions = find_submissions(options.submissions);
+  submissions = find_submissions(options.submissions, /*may_repeat=*/options.in_pairs);
   for (const std::string& text : options.flags)
     std::ranges::copy(split_words(text), std::back_inserter(flags));
   if (!flags.empty() && std::ranges::none_of(submissions, &Submission::native)) {

@@ -1,4 +1,4 @@
-// What run, check, bench and profile all need first: the options checked and resolved.
+// What every command that runs a kernel needs first: the options checked and resolved.
 #pragma once
 
 #include "cli/reference_plan.hpp"
@@ -16,6 +16,8 @@ class Plan {
   void open();
   /// A worker that `open` started, if one is left that suits the submission.
   std::unique_ptr<Worker> take_worker(const Submission& submission);
+  /// How many of those are left.
+  int spare_workers() const { return (native_worker_ ? 1 : 0) + (python_worker_ ? 1 : 0); }
   WorkerSetup setup_for(const Submission& submission) const;
   BuildOrder build_order() const;
 

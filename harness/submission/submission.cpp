@@ -12,15 +12,22 @@
 namespace kjudge {
 namespace {
 
-Submission find_submission(const std::string& argument) {
+using Kind = Submission::Kind;
+
+std::optional<Submission> find_builtin(const std::string& argument) {
   const std::string folded = fold_name(argument);
-  using Kind = Submission::Kind;
   if (folded == "optimized" || folded == "optimised")
-    return {Kind::kOurs, "optimized", "optimized"};
-  if (folded == "baseline") return {Kind::kOurs, folded, folded};
-  if (folded == "torch:eager" || folded == "torch:compile") return {Kind::kPeer, folded, folded};
+    return Submission{Kind::kOurs, "optimized", "optimized"};
+  if (folded == "baseline") return Submission{Kind::kOurs, folded, folded};
+  if (folded == "torch:eager" || folded == "torch:compile")
+    return Submission{Kind::kPeer, folded, folded};
+  return std::nullopt;
+}
+
+Submission find_submission(const std::string& argument) {
+  if (const std::optional<Submission> builtin = find_builtin(argument)) return *builtin;
   const std::optional<std::string> device = device_for_source(argument);
-  if (!device && fs::path(argument).extension() != ".py") {
+  if (!names_submission(argument)) {
     throw UsageError(
         fmt::format("--submission {}: give a .cu, .cpp or .py file, or one of optimized, baseline, "
                     "torch:eager and torch:compile",
@@ -49,13 +56,19 @@ std::optional<std::string> device_for_source(const fs::path& path) {
   return std::nullopt;
 }
 
-std::vector<Submission> find_submissions(const std::vector<std::string>& arguments) {
+bool names_submission(const std::string& argument) {
+  return find_builtin(argument) || device_for_source(argument) ||
+         fs::path(argument).extension() == ".py";
+}
+
+std::vector<Submission> find_submissions(const std::vector<std::string>& arguments,
+                                         bool may_repeat) {
   std::vector<Submission> found;
   for (const std::string& argument : arguments) {
     const Submission next = find_submission(argument);
     for (const Submission& earlier : found) {
-      if (fs::path(earlier.argument).lexically_normal() ==
-          fs::path(next.argument).lexically_normal()) {
+      if (!may_repeat && fs::path(earlier.argument).lexically_normal() ==
+                             fs::path(next.argument).lexically_normal()) {
         throw UsageError(fmt::format("--submission {} is given twice", in_quotes(argument)));
       }
     }

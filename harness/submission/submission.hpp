@@ -32,8 +32,12 @@ inline std::string read_source(const Submission& submission) {
 /// "cuda" for a .cu file, "cpu" for C++, and otherwise nothing.
 std::optional<std::string> device_for_source(const fs::path& path);
 
+/// By its look alone: one of our names, or a source file's.
+bool names_submission(const std::string& argument);
+
 /// Throws UsageError for a file that is missing, of another kind, or given twice.
-std::vector<Submission> find_submissions(const std::vector<std::string>& arguments);
+std::vector<Submission> find_submissions(const std::vector<std::string>& arguments,
+                                         bool may_repeat = false);
 
 /// A submission that is ready to load, or the reason why it is not.
 struct Built {

@@ -1,0 +1,162 @@
+// kjudge compare: two records, or two submissions in one run.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/judging.hpp"
+#include "cli/report_options.hpp"
+#include "judge/conclusion.hpp"
+#include "report/changes.hpp"
+#include "report/stored_record.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+/// Each is checked alone first, so that a verdict owes nothing to the other. Both are then timed
+/// in one worker.
+class Match {
+ public:
+  Match(Plan& plan, double threshold)
+      : plan_(plan), judging_(plan, /*timed=*/true), threshold_(threshold) {
+    records_[0] = records_[1] = judging_.blank_record();
+    // As many decisions as find_changes will make, at most.
+    double decisions = judging_.selections().size() > 1 ? 1 : 0;
+    for (const Selection& selection : judging_.selections()) {
+      const auto timed = std::ranges::count(selection.config.cases, true, &Case::timed);
+      decisions += static_cast<double>(timed > 1 ? timed + 1 : timed);
+    }
+    alpha_ = kAlpha / std::max(decisions, 1.0);
+  }
+
+  /// The old one's record, and the new one's.
+  const std::array<Record, 2>& play() {
+    for (const Selection& selection : judging_.selections()) play_task(selection);
+    for (Record& record : records_) {
+      record.complete = true;
+      record.conditions = judging_.conditions();
+    }
+    return records_;
+  }
+
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  void play_task(const Selection& selection) {
+    const std::array sides{judging_.build(selection, 0), judging_.build(selection, 1)};
+    Result& older = records_[0].results.emplace_back();
+    Result& newer = records_[1].results.emplace_back();
+    judging_.judge(selection, sides[0], /*timed=*/false, older);
+    judging_.judge(selection, sides[1], /*timed=*/false, newer);
+
+    Referee referee = judging_.referee_for_duels(sides[0], sides[1]);
+    for (size_t i = 0; i < std::min(older.cases.size(), newer.cases.size()); ++i) {
+      const std::array cases{&older.cases[i], &newer.cases[i]};
+      const Case& spec = selection.config.cases[i];
+      const bool empty = !plan_.reference && element_count(spec.shape) == 0;
+      if (!spec.timed || empty || cases[0]->verdict != Verdict::kAccepted ||
+          cases[1]->verdict != Verdict::kAccepted) {
+        continue;
+      }
+      show_progress(fmt::format("{}: comparing on {}", newer.task, spec.id));
+      const CaseJob job = plan_.job(selection, spec, /*timed=*/true);
+      Duel duel = judging_.duel(referee, job, threshold_, alpha_);
+      const std::string place = fmt::format("{} {}", newer.task, spec.id);
+      if (duel.failure.empty()) {
+        if (plan_.machine.device == "cuda" && !duel.newer.held)
+          warnings_.push_back(place +
+                              ": a call waits for the GPU, so both times include launch latency.");
+        cases[0]->timing = std::move(duel.older);
+        cases[1]->timing = std::move(duel.newer);
+        continue;
+      }
+      referee.start_afresh();
+      for (size_t side = 0; side < sides.size(); ++side)
+        *cases.at(side) = retry_alone(selection, sides.at(side), job);
+      if (!cases[0]->timing || !cases[1]->timing) continue;
+      warnings_.push_back(fmt::format(
+          "{} failed with both in one process, but with neither alone, so it was timed in two and "
+          "allows for drift. The failure was {}",
+          place, duel.failure));
+    }
+    for (Result* result : {&older, &newer}) revise_verdict(*result);
+  }
+
+  CaseResult retry_alone(const Selection& selection, const Contender& side, const CaseJob& job) {
+    show_progress(fmt::format("{}, {}: {} alone", job.task, side.submission.name, job.spec.id));
+    CaseResult result =
+        Referee(plan_.setup_for(side.submission), side.built.module).judge(job).result;
+    if (is_failure(result.verdict))
+      result.replay = plan_.replay(selection, side.submission, job, Replay::kAlone);
+    return result;
+  }
+
+  /// A duel may have shown a failure that the checks did not.
+  static void revise_verdict(Result& result) {
+    const auto failed = [](const CaseResult& one) { return is_failure(one.verdict); };
+    if (std::ranges::none_of(result.cases, failed)) return;
+    conclude(result);
+    const CaseResult& gravest = *std::ranges::max_element(result.cases, {}, &CaseResult::verdict);
+    notify(fmt::format("{} is not accepted. Replay: {}", result.submission.name, gravest.replay));
+  }
+
+  Plan& plan_;
+  Judging judging_;
+  double threshold_;
+  double alpha_ = kAlpha;
+  std::array<Record, 2> records_;
+  std::vector<std::string> warnings_;
+};
+
+int compare_submissions(Options options, const ChangeRules& rules, const Destination& destination) {
+  options.submissions = options.operands;
+  options.in_pairs = true;
+  Plan plan(options);
+  Match match(plan, rules.threshold);
+  const auto& [older, newer] = match.play();
+  Changes changes = find_changes(older, newer, rules);
+  std::ranges::copy(match.warnings(), std::back_inserter(changes.warnings));
+  destination.write(render(changes, destination.style()));
+  int status = changes.regressed ? kExitNotAccepted : kExitOk;
+  for (const Result& result : newer.results) status = std::max(status, exit_status(result.verdict));
+  if (std::ranges::count(older.results, Verdict::kJudgeError, &Result::verdict) > 0)
+    status = kExitMachine;
+  return status;
+}
+
+}  // namespace
+
+int compare_command(const Options& options) {
+  const std::vector<std::string>& operands = options.operands;
+  if (operands.size() != 2) {
+    throw UsageError(fmt::format(
+        "compare takes two records, or --task TASK and two submissions, the old one first; it was "
+        "given {}",
+        counted(std::ssize(operands), "argument")));
+  }
+  ChangeRules rules{.threshold = parse_percent("--threshold", options.threshold),
+                    .force = options.force};
+  if (!options.drift.empty()) rules.drift = parse_percent("--drift", options.drift);
+  const Destination destination(options, {Format::kGbench, Format::kHtml});
+
+  const auto submissions = std::ranges::count_if(operands, names_submission);
+  if (submissions == 2) return compare_submissions(options, rules, destination);
+  if (submissions == 1 || !options.run_option.empty()) {
+    throw UsageError(fmt::format(
+        "{} is not a submission, and {}; give two records, or two .cu, .cpp or .py files",
+        in_quotes(operands[names_submission(operands[0]) ? 1 : 0]),
+        submissions == 1 ? "the other is" : options.run_option + " does not apply to records"));
+  }
+  const Record older = load_record(operands[0]);
+  const Record newer = load_record(operands[1]);
+  if (older.results.empty() && newer.results.empty())
+    throw UsageError("neither record has a result, so there is nothing to compare");
+  const Changes changes = find_changes(older, newer, rules);
+  destination.write(render(changes, destination.style()));
+  return changes.regressed ? kExitNotAccepted : kExitOk;
+}
+
+}  // namespace kjudge

@@ -1,0 +1,135 @@
+#include "cli/judging.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ctime>
+
+#include "cli/console.hpp"
+#include "judge/timing.hpp"
+#include "report/statistics.hpp"
+#include "support/home.hpp"
+
+namespace kjudge {
+namespace {
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", ::gmtime_r(&now, &parts));
+  return text.data();
+}
+
+/// GPUCodeForces gives a bonus for the prompt that an entry was generated from.
+bool has_prompt(const Submission& submission) {
+  const fs::path prompt = fs::path(submission.argument).replace_filename("prompt.txt");
+  std::error_code ignored;
+  return fs::is_regular_file(prompt, ignored) && fs::file_size(prompt, ignored) > 0;
+}
+
+Plan& opened(Plan& plan) {
+  plan.open();
+  return plan;
+}
+
+}  // namespace
+
+Judging::Judging(Plan& plan, bool timed, std::optional<fs::path> sanitizer)
+    : started_at_(utc_now()),
+      plan_(opened(plan)),
+      timed_(timed),
+      sanitizer_(std::move(sanitizer)),
+      selections_(plan.selections()),
+      monitor_(timed ? plan.machine.device_uuid : ""),
+      builder_(plan.build_order()) {}
+
+Record Judging::blank_record() const {
+  return {.run_id = fmt::format("{:016x}", unpredictable_seed()),
+          .kjudge_version = std::string(version()),
+          .started_at = started_at_,
+          .seed = plan_.seed,
+          .timing_method = timed_ ? timing_method(plan_.setup.device) : "none",
+          .environment = plan_.machine};
+}
+
+Contender Judging::build(const Selection& selection, size_t index) {
+  const Submission& submission = plan_.submissions[index];
+  show_progress("building " + submission.name);
+  Built built = builder_.get(index, selection.config.task->name);
+  if (!built.warnings.empty())
+    notify(fmt::format("building {}:\n{}", built.record.name, built.warnings));
+  if (built.record.author.empty()) {
+    built.record.author = plan_.options.author.empty() ? "anonymous" : plan_.options.author;
+    built.record.has_prompt = has_prompt(submission);
+  }
+  return {submission, std::move(built)};
+}
+
+void Judging::judge(const Selection& selection, const Contender& contender, bool timed,
+                    Result& result) {
+  const Submission& submission = contender.submission;
+  result.task = selection.config.task->name;
+  result.submission = contender.built.record;
+  result.suite = selection.suite;
+  result.config = selection.config.name;
+  result.config_sha256 = selection.config.sha256;
+  result.edge_checks = std::ranges::count(selection.config.cases, false, &Case::timed) > 0;
+  if (const std::optional<std::string>& error = contender.built.error) {
+    result.verdict = Verdict::kCompileError;
+    result.message = *error;
+    for (const Case& spec : selection.config.cases) result.not_run.push_back(spec.id);
+    return;
+  }
+  Hearing hearing{
+      .setup = plan_.setup_for(submission),
+      .module = contender.built.module,
+      .jobs = {},
+      .fail_fast = plan_.options.fail_fast,
+      .find_own_kernel = submission.kind == Submission::Kind::kPython && !plan_.options.in_pairs,
+      .sanitizer = sanitizer_,
+      .progress =
+          [&](const std::string& activity) {
+            show_progress(fmt::format("{}, {}: {}", result.task, submission.name, activity));
+          },
+      .after_timing = [&] { read_conditions(); },
+      .replay = [&](const CaseJob& job,
+                    Replay kind) { return plan_.replay(selection, submission, job, kind); }};
+  for (const Case& spec : selection.config.cases)
+    hearing.jobs.push_back(plan_.job(selection, spec, timed));
+  hear(hearing, plan_.take_worker(submission), result);
+}
+
+Referee Judging::referee_for_duels(const Contender& older, const Contender& newer) {
+  const Submission& host = older.submission.needs_python() ? older.submission : newer.submission;
+  Referee referee(plan_.setup_for(host), newer.built.module, plan_.take_worker(host));
+  referee.add_rival(older.built.module);
+  return referee;
+}
+
+Duel Judging::duel(Referee& referee, CaseJob job, double threshold, double alpha) {
+  /// With less, the budget would end every duel.
+  constexpr double kLeastThreshold = 0.002;
+  // The strict interval then reaches half way to the threshold, so a change of twice the threshold
+  // is missed only by a fluke, and no change at all is seen to be the same.
+  job.duel_precision =
+      std::max(threshold, kLeastThreshold) / 2 * critical_t(HUGE_VAL) / critical_t(HUGE_VAL, alpha);
+  CaseResult result = referee.attempt(job).result;
+  if (!result.timing)
+    return {.failure = fmt::format("{}: {}", verdict_name(result.verdict), result.message)};
+  read_conditions();
+  Timing& both = *result.timing;
+  const auto side = [&](double time_us, std::vector<double> samples) {
+    return Timing{.time_us = time_us,
+                  .held = both.held,
+                  .samples = {.time_us = std::move(samples)},
+                  .interleaved = true};
+  };
+  return {.older = side(both.baseline_us, std::move(both.samples.baseline_us)),
+          .newer = side(both.time_us, std::move(both.samples.time_us))};
+}
+
+void Judging::read_conditions() { monitor_.read(/*own_processes=*/1 + plan_.spare_workers()); }
+
+}  // namespace kjudge

@@ -1,0 +1,52 @@
+// Carries out a plan: builds its submissions, and judges them alone or against each other.
+#pragma once
+
+#include "cli/plan.hpp"
+#include "device/gpu_monitor.hpp"
+
+namespace kjudge {
+
+struct Contender {
+  const Submission& submission;
+  Built built;
+};
+
+/// Two timings of one case, from interleaved samples.
+struct Duel {
+  Timing older;
+  Timing newer;
+  std::string failure;  ///< if there are none; it may be either's fault
+};
+
+class Judging {
+ public:
+  /// Opens the plan, and starts its builds.
+  Judging(Plan& plan, bool timed, std::optional<fs::path> sanitizer = {});
+
+  const std::vector<Selection>& selections() const { return selections_; }
+  Record blank_record() const;
+  const std::optional<Conditions>& conditions() const { return monitor_.conditions(); }
+
+  Contender build(const Selection& selection, size_t index);
+
+  /// If it throws, the result holds the finished cases.
+  void judge(const Selection& selection, const Contender& contender, bool timed, Result& result);
+
+  /// Its workers load both.
+  Referee referee_for_duels(const Contender& older, const Contender& newer);
+  /// Samples until a change of `threshold` can be told from none, with `alpha` of a false alarm.
+  Duel duel(Referee& referee, CaseJob job, double threshold, double alpha);
+
+ private:
+  void read_conditions();
+
+  std::string started_at_;
+  Plan& plan_;
+  bool timed_;
+  std::optional<fs::path> sanitizer_;
+  std::vector<Selection> selections_;
+  GpuMonitor monitor_;
+  Builder builder_;
+};
+
+}  // namespace kjudge

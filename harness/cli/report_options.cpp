@@ -1,0 +1,102 @@
+#include "cli/report_options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/console.hpp"
+#include "report/stored_record.hpp"
+#include "submission/submission.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "tasks/case.hpp"
+
+namespace kjudge {
+namespace {
+
+Format choose_format(const Options& options) {
+  const std::map<std::string, Format> by_extension{
+      {"json", Format::kJson}, {"md", Format::kMarkdown}, {"csv", Format::kCsv},
+      {"xml", Format::kJunit}, {"html", Format::kHtml},   {"htm", Format::kHtml}};
+  std::string name = options.format;
+  if (name.empty()) name = fs::path(options.output).extension().string().erase(0, 1);
+  if (const auto found = by_extension.find(fold_name(name)); found != by_extension.end())
+    return found->second;
+  if (options.format.empty()) return Format::kTable;
+  return static_cast<Format>(find_name("format", name, {kFormatNames.begin(), kFormatNames.end()}));
+}
+
+bool holds_record(const std::string& path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return false;
+  try {
+    load_record(path);
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+void check_output(const Options& options) {
+  const std::string& path = options.output;
+  const auto same_file = [&](const std::string& input) {
+    std::error_code ignored;
+    return fs::equivalent(path, input, ignored);
+  };
+  if (std::ranges::any_of(options.operands, same_file) ||
+      std::ranges::any_of(options.cases.configs, same_file)) {
+    throw UsageError(fmt::format("--output {} would overwrite an input", printable(path)));
+  }
+  if (device_for_source(path) || path.ends_with(".py"))
+    throw UsageError(fmt::format("--output {} names a source file", printable(path)));
+  if (holds_record(path)) {
+    throw UsageError(fmt::format(
+        "--output {} would overwrite a record; remove it first if you mean to", printable(path)));
+  }
+  check_writable(path);
+}
+
+}  // namespace
+
+Destination::Destination(const Options& options, const std::vector<Format>& unfit)
+    : path_(options.output == "-" || options.output == "/dev/stdout" ? "" : options.output),
+      style_{choose_format(options), path_.empty() && prints_in_colour()} {
+  if (std::ranges::count(unfit, style_.format) > 0) {
+    std::vector<std::string> fit;
+    for (size_t i = 0; i < kFormatNames.size(); ++i) {
+      if (std::ranges::count(unfit, static_cast<Format>(i)) == 0)
+        fit.emplace_back(kFormatNames.at(i));
+    }
+    throw UsageError(fmt::format("this command has no {} format; choose from: {}",
+                                 kFormatNames.at(static_cast<size_t>(style_.format)),
+                                 join(fit, ", ")));
+  }
+  if (!path_.empty()) check_output(options);
+}
+
+void Destination::write(const std::string& text) const {
+  if (path_.empty()) return print(text);
+  try {
+    write_file_atomically(path_, text);
+  } catch (const MachineError& error) {
+    print(text);
+    throw MachineError(fmt::format("{}; it went to standard output instead", error.what()));
+  }
+}
+
+double parse_percent(std::string_view option, std::string_view text) {
+  constexpr double kMostPercent = 1000;
+  std::string_view digits = trim(text);
+  if (digits.ends_with('%')) digits.remove_suffix(1);
+  const double percent = parse_number(digits).value_or(-1);
+  if (percent >= 0 && percent <= kMostPercent) return percent / 100;
+  throw UsageError(fmt::format("{} is {}, but must be a percentage from 0 to {}, such as 2.5%",
+                               option, in_quotes(text), kMostPercent));
+}
+
+bool is_report(std::string_view text) {
+  text = trim(text);
+  return text.starts_with('{') && trim(text.substr(1)).starts_with("\"kjudge\":");
+}
+
+}  // namespace kjudge
