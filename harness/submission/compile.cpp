@@ -14,6 +14,10 @@
 namespace kjudge {
 namespace {
 
+/// Otherwise the loader gives two modules in one worker the same inline variables and the same
+/// statics of inline functions, and a new version of a kernel would run on the old one's tables.
+constexpr const char* kExports = "{ global: kj_*; local: *; };\n";
+
 /// nvcc passes file names through a shell, and any compiler takes "-x" or "@x" for an option. So a
 /// path with such characters is never an argument: a file with a plain name includes it.
 fs::path safe_source(const Submission& submission, const fs::path& folder) {
@@ -28,10 +32,12 @@ fs::path safe_source(const Submission& submission, const fs::path& folder) {
 
 Launch compiler_launch(const Submission& submission, const Toolchain& toolchain,
                        const fs::path& folder) {
+  write_file_atomically(folder / "exports.map", kExports);
   Launch launch{
       {toolchain.compiler, "-shared", "-o", folder / "module.so", "-MD", "-MF",
        folder / "headers.d", "-Xlinker", "--dependency-file=" + (folder / "libraries.d").string(),
-       "-I", home_folder() / "include", safe_source(submission, folder)},
+       "-Xlinker", "--version-script=" + (folder / "exports.map").string(), "-I",
+       home_folder() / "include", safe_source(submission, folder)},
       toolchain.environment,
       {}};
   if (submission.device == "cuda") {  // so that cuBLAS and its kin are found when the module loads
@@ -117,7 +123,7 @@ Built compile(const Submission& submission, const BuildContext& context, const f
 
   // The path is part of the key, since it decides which headers are found.
   const std::string key =
-      join({context.toolchain.identity, source, built.record.source_sha256}, "\n");
+      join({context.toolchain.identity, kExports, source, built.record.source_sha256}, "\n");
   std::optional<CacheEntry> entry = context.cache.find(key);
   built.from_cache = entry.has_value();
   if (entry) {
