@@ -114,8 +114,9 @@ int calibrate_command(const Options& options) {
     if (done > 0 && done % kComparisonsPerWorker == 0) referee.start_afresh();
     job.run_seed = mix(plan.seed, static_cast<uint64_t>(done));
     const Duel duel = judging.duel(referee, job, threshold, kAlpha);
-    if (!duel.failure.empty()) {
-      notify(fmt::format("comparison {} failed with {}", done + 1, duel.failure));
+    if (duel.failure) {
+      notify(
+          fmt::format("comparison {} failed with {}", done + 1, describe_failure(*duel.failure)));
       return options.submissions.empty() ? kExitMachine : kExitNotAccepted;
     }
     found.add(duel, threshold);

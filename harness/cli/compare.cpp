@@ -62,36 +62,47 @@ class Match {
         continue;
       }
       show_progress(fmt::format("{}: comparing on {}", newer.task, spec.id));
-      const CaseJob job = plan_.job(selection, spec, /*timed=*/true);
-      Duel duel = judging_.duel(referee, job, threshold_, alpha_);
-      const std::string place = fmt::format("{} {}", newer.task, spec.id);
-      if (duel.failure.empty()) {
-        if (plan_.machine.device == "cuda" && !duel.newer.held)
-          warnings_.push_back(place +
-                              ": a call waits for the GPU, so both times include launch latency.");
-        cases[0]->timing = std::move(duel.older);
-        cases[1]->timing = std::move(duel.newer);
-        continue;
-      }
-      referee.start_afresh();
-      for (size_t side = 0; side < sides.size(); ++side)
-        *cases.at(side) = retry_alone(selection, sides.at(side), job);
-      if (!cases[0]->timing || !cases[1]->timing) continue;
-      warnings_.push_back(fmt::format(
-          "{} failed with both in one process, but with neither alone, so it was timed in two and "
-          "allows for drift. The failure was {}",
-          place, duel.failure));
+      play_case(selection, sides, referee, plan_.job(selection, spec, /*timed=*/true), cases);
     }
     for (Result* result : {&older, &newer}) revise_verdict(*result);
   }
 
-  CaseResult retry_alone(const Selection& selection, const Contender& side, const CaseJob& job) {
-    show_progress(fmt::format("{}, {}: {} alone", job.task, side.submission.name, job.spec.id));
-    CaseResult result =
-        Referee(plan_.setup_for(side.submission), side.built.module).judge(job).result;
-    if (is_failure(result.verdict))
-      result.replay = plan_.replay(selection, side.submission, job, Replay::kAlone);
-    return result;
+  void play_case(const Selection& selection, const std::array<Contender, 2>& sides,
+                 Referee& referee, CaseJob job, const std::array<CaseResult*, 2>& cases) {
+    const std::string place = fmt::format("{} {}", job.task, job.spec.id);
+    Duel duel = judging_.duel(referee, job, threshold_, alpha_);
+    if (!duel.failure) {
+      if (plan_.machine.device == "cuda" && !duel.newer.held)
+        warnings_.push_back(place +
+                            ": a call waits for the GPU, so both times include launch latency.");
+      cases[0]->timing = std::move(duel.older);
+      cases[1]->timing = std::move(duel.newer);
+      return;
+    }
+    const CaseOutcome& failure = *duel.failure;
+    const auto settle = [&](size_t side, CaseResult result) {
+      if (is_failure(result.verdict))
+        result.replay = plan_.replay(selection, sides.at(side).submission, job, Replay::kAlone);
+      *cases.at(side) = std::move(result);
+    };
+    // A wrong answer has one author, and may come from a race that a second try would miss.
+    if (const std::optional<Mismatch>& mismatch = failure.result.mismatch) {
+      job.timed = false;
+      job.least_calls = mismatch->call;
+      return settle(failure.of_rival ? 0 : 1, failure.result);
+    }
+    referee.start_afresh();
+    job.least_calls = std::max(job.least_calls, failure.calls + 1);
+    for (size_t side = 0; side < sides.size(); ++side) {
+      const auto& [submission, built] = sides.at(side);
+      show_progress(fmt::format("{}: {} alone", place, submission.name));
+      settle(side, Referee(plan_.setup_for(submission), built.module).judge(job).result);
+    }
+    if (!cases[0]->timing || !cases[1]->timing) return;
+    warnings_.push_back(fmt::format(
+        "{} failed with both in one process but with neither alone, so each was timed alone, with "
+        "an allowance for drift. The failure was {}",
+        place, describe_failure(failure)));
   }
 
   /// A duel may have shown a failure that the checks did not.

@@ -36,6 +36,10 @@ Plan& opened(Plan& plan) {
 
 }  // namespace
 
+std::string describe_failure(const CaseOutcome& failure) {
+  return fmt::format("{}: {}", verdict_name(failure.result.verdict), failure.result.message);
+}
+
 Judging::Judging(Plan& plan, bool timed, std::optional<fs::path> sanitizer)
     : started_at_(utc_now()),
       plan_(opened(plan)),
@@ -115,11 +119,10 @@ Duel Judging::duel(Referee& referee, CaseJob job, double threshold, double alpha
   // is missed only by a fluke, and no change at all is seen to be the same.
   job.duel_precision =
       std::max(threshold, kLeastThreshold) / 2 * critical_t(HUGE_VAL) / critical_t(HUGE_VAL, alpha);
-  CaseResult result = referee.attempt(job).result;
-  if (!result.timing)
-    return {.failure = fmt::format("{}: {}", verdict_name(result.verdict), result.message)};
+  CaseOutcome outcome = referee.attempt(job);
+  if (!outcome.result.timing) return {.failure = std::move(outcome)};
   read_conditions();
-  Timing& both = *result.timing;
+  Timing& both = *outcome.result.timing;
   const auto side = [&](double time_us, std::vector<double> samples) {
     return Timing{.time_us = time_us,
                   .held = both.held,

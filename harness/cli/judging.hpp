@@ -15,8 +15,11 @@ struct Contender {
 struct Duel {
   Timing older;
   Timing newer;
-  std::string failure;  ///< if there are none; it may be either's fault
+  std::optional<CaseOutcome> failure;  ///< in their place
 };
+
+/// "wrong_answer: ...".
+std::string describe_failure(const CaseOutcome& failure);
 
 class Judging {
  public:

@@ -161,6 +161,7 @@ void Examiner::examine(const CaseJob& job, const std::function<void(size_t)>& re
               !job.under_tool);
   const auto note_calls = [&] {
     outcome.calls = trial.submission_calls();
+    outcome.of_rival = trial.latest_role() == Role::kRival;
     if (python_) result.allclose = trial.allclose();
   };
   try {

@@ -51,6 +51,7 @@ void fields(auto& visit, CaseOutcome& it) {
   visit("tainted", it.tainted);
   visit("unclear", it.unclear);
   visit("calls", it.calls);
+  visit("of_rival", it.of_rival);
   visit("own_kernel", it.own_kernel);
 }
 

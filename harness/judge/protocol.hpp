@@ -42,9 +42,10 @@ struct Request {
 
 struct CaseOutcome {
   CaseResult result;
-  bool tainted = false;  ///< the worker must not be used again
-  bool unclear = false;  ///< the failure may be the judge's or the machine's
-  int64_t calls = 0;     ///< how often the submission was called
+  bool tainted = false;   ///< the worker must not be used again
+  bool unclear = false;   ///< the failure may be the judge's or the machine's
+  int64_t calls = 0;      ///< how often the submission was called
+  bool of_rival = false;  ///< the last call was the rival's
   std::optional<bool> own_kernel;
 };
 

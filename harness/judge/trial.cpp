@@ -37,6 +37,7 @@ Trial::Trial(Device& device, Problem& problem, Stage& stage, const Contestants& 
 
 Reading Trial::sample(Role role, std::optional<double> probe_after_us) {
   History& history = history_.at(static_cast<size_t>(role));
+  latest_role_ = role;
   while (true) {
     SamplePlan plan;
     plan.probe_after_us = probe_after_us;
@@ -77,8 +78,10 @@ Reading Trial::call_kernel(Role role, SamplePlan plan) {
   plan.capture = [&] { stage_.capture(callable.finish(), /*backwards=*/call % 2 == 0); };
   try {
     // A call's inputs depend on its number alone, so a replay finds them whatever the interleaving.
-    problem_.draw_inputs(mix(mix(seed_, static_cast<uint64_t>(role)), static_cast<uint64_t>(call)),
-                         stage_.originals());
+    const Role drawn_for = submitted ? Role::kSubmission : role;
+    problem_.draw_inputs(
+        mix(mix(seed_, static_cast<uint64_t>(drawn_for)), static_cast<uint64_t>(call)),
+        stage_.originals());
     poison = callable.get_ready({stage_.inputs(), stage_.outputs(), workspace}, poison);
     const Reading reading = [&] {
       const FloatModeGuard guard;

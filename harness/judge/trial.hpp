@@ -34,6 +34,7 @@ class Trial {
   /// Of the submission's calls so far.
   Errors errors() const;
   std::optional<bool> allclose() const { return allclose_; }
+  Role latest_role() const { return latest_role_; }
   int64_t submission_calls() const { return history_[0].calls; }
 
  private:
@@ -54,6 +55,7 @@ class Trial {
   bool held_;
   int64_t expired_holds_ = 0;
   int floor_variant_ = 0;
+  Role latest_role_ = Role::kBaseline;
   std::array<History, 4> history_;
   Tally tally_;
   std::optional<bool> allclose_;  ///< of its first call

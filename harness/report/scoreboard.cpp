@@ -18,9 +18,8 @@ constexpr size_t kMostFailuresShown = 5;
 
 Row case_row(const CaseResult& one) {
   Row row{one.id, verdict_cell(one.verdict)};
-  if (!one.errors) return row;
-  row.insert(row.end(),
-             {error_figure(one.errors->max_error), error_figure(one.errors->mean_error)});
+  row.emplace_back(one.errors ? error_figure(one.errors->max_error) : "");
+  row.emplace_back(one.errors ? error_figure(one.errors->mean_error) : "");
   if (!one.timing) return row;
   const Timing& timing = *one.timing;
   row.insert(row.end(), {figure(timing.baseline_us), figure(timing.time_us),
@@ -112,7 +111,9 @@ std::vector<Row> case_rows(const Result& result, bool every_case) {
 void add_heading(Page& page, const Record& record) {
   const Environment& machine = record.environment;
   const bool timed = record.timing_method != "none";
-  if (machine.device == "cuda") {
+  if (record.run_id.empty()) {  // the least record has no driver, cores or seed
+    page.paragraph(describe_device(record));
+  } else if (machine.device == "cuda") {
     page.paragraph(
         fmt::format("{}, driver {}, seed {}", machine.device_name, machine.driver, record.seed));
     if (timed) page.paragraph("Times are trimmed means of CUDA events, from a cold L2.");

@@ -1,6 +1,7 @@
 """One method for each action that judge/python_host.hpp can ask for."""
 
 import platform
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,11 @@ from .tensors import Json
 
 def _addresses(request: Json) -> list[int]:
     return [one["address"] for one in request["inputs"]]
+
+
+def _python_operators() -> dict[str, Any]:
+    """torch.library.custom_op replaces an earlier operator of the same name without a word."""
+    return dict(getattr(sys.modules.get("torch._library.custom_ops"), "OPDEFS", {}))
 
 
 class Adapter:
@@ -64,7 +70,13 @@ class Adapter:
             self.settings[slot] = Settings([self.reference.module, self.reference.module.Model])
         elif request["has_rival"]:
             self.settings[slot] = Settings([])
+        operators = _python_operators()
         self.entries[slot] = Entry(request["path"], request["task"], self.reference, self.device)
+        replaced = [
+            name for name, now in _python_operators().items() if operators.get(name, now) is not now
+        ]
+        if replaced and len(self.entries) > 1:
+            raise KnownError("raised", f"both entries define the operator {replaced[0]}")
         if slot in self.settings:
             self.settings[slot].note_patches()
 
