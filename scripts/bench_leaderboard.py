@@ -56,13 +56,13 @@ def write_records(template: Path, folder: Path, first: int, last: int) -> None:
         (folder / author / f"{number}.json").write_text(text)
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """Seconds, and the peak of resident MiB."""
+def measure(command: list[str]) -> tuple[float, float, float]:
+    """Seconds, CPU seconds, and the peak of resident MiB."""
     start = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
     if status != 0:
         raise SystemExit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main() -> None:
@@ -76,7 +76,7 @@ def main() -> None:
         records = Path(scratch) / "records"
         records.mkdir()
         written = 0
-        print("submissions  format    seconds   MiB  output MiB")
+        print("submissions  format    seconds  CPU s   MiB  output MiB")
         for count in sorted(arguments.counts):
             write_records(arguments.record, records, written, count)
             written = count
@@ -84,9 +84,9 @@ def main() -> None:
             for name in ("table", "html"):
                 output = (arguments.keep or Path(scratch)) / f"{count}.{name}"
                 command = [arguments.kjudge, "leaderboard", str(records), "--output", str(output)]
-                seconds, mib = sorted(measure(command) for _ in range(3))[1]
+                seconds, cpu, mib = sorted(measure(command) for _ in range(3))[1]
                 size = output.stat().st_size / 2**20
-                print(f"{count:11}  {name:8}{seconds:9.2f}{mib:6.0f}{size:12.1f}", flush=True)
+                print(f"{count:11}  {name:8}{seconds:9.2f}{cpu:7.2f}{mib:6.0f}{size:12.1f}")
 
 
 if __name__ == "__main__":

@@ -82,9 +82,8 @@ class Checks:
                 speedups.setdefault(result["task"], []).append(result["speedup"])
         for task, values in speedups.items():
             mean = statistics.geometric_mean(values)
-            print(
-                f"{task:20}{mean:8.3f}x {min(values) / mean - 1:+.2%} to {max(values) / mean - 1:+.2%}"
-            )
+            low, high = min(values) / mean - 1, max(values) / mean - 1
+            print(f"{task:20}{mean:8.3f}x {low:+.2%} to {high:+.2%}")
         pairs = list(itertools.combinations(paths, 2))
         alarms = 0
         for pair in pairs:
@@ -103,12 +102,10 @@ class Checks:
         profiler += ["--metrics", "gpu__time_duration.sum"]
         lines = output_of(profiler + self.kjudge("profile", *case, "--calls", "9")).splitlines()
         rows = csv.DictReader(line for line in lines if line.startswith('"'))
-        theirs_us = (
-            statistics.median(float(row["Metric Value"].replace(",", "")) for row in rows) / 1e3
-        )
-        print(
-            f"kjudge {ours_us:.1f} µs, Nsight Compute {theirs_us:.1f} µs: {ours_us / theirs_us - 1:+.2%}"
-        )
+        times_ns = [float(row["Metric Value"].replace(",", "")) for row in rows]
+        theirs_us = statistics.median(times_ns) / 1e3
+        gap = ours_us / theirs_us - 1
+        print(f"kjudge {ours_us:.1f} µs, Nsight Compute {theirs_us:.1f} µs: {gap:+.2%}")
 
 
 def main() -> None:

@@ -9,6 +9,10 @@ target_compile_definitions(kjudge_tests PRIVATE
   KJUDGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KJUDGE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 add_dependencies(kjudge_tests kjudge)
 
+add_library(kjudge_fake_nvml MODULE device/fake_nvml.cpp)
+target_link_libraries(kjudge_fake_nvml PRIVATE kjudge_flags)
+add_dependencies(kjudge_tests kjudge_fake_nvml)
+
 include(GoogleTest)
 gtest_discover_tests(kjudge_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
   PROPERTIES TIMEOUT 600)

@@ -49,6 +49,23 @@ TEST_F(Commands, BadUsageExitsTwoAndSaysWhy) {
       {"run absent/", "cannot read absent/"},
       {"run --reference a.py", "needs a --submission"},
       {"run --mode eval", "apply to a folder"},
+      {"compare good.json", "it was given 1 argument"},
+      {"compare a.cu good.json", R"("good.json" is not a submission)"},
+      {"compare good.json bad.json --suite full", "--suite does not apply to records"},
+      {"compare good.json bad.json", "good.json: schema_version is missing"},
+      {"compare a.cu a.cu", "name the task"},
+      {"compare --task elu_glu a.cu b.cpp", "b.cpp"},
+      {"compare a.cu a.cu --threshold 1,5", "must be a percentage"},
+      {"compare a.cu a.cu --format html", "choose from: table, json, markdown, csv, junit"},
+      {"compare a.cu a.cu --output b.cpp", "names a source file"},
+      {"export good.json --format jnuit", R"(did you mean "junit"?)"},
+      {"export good.json --output ./good.json", "would overwrite an input"},
+      {"export absent.json", "cannot read absent.json"},
+      {"leaderboard .", "there are no results in ."},
+      {"leaderboard . --order sped", R"(did you mean "speed"?)"},
+      {"leaderboard . --fast-p=-1", "--fast-p"},
+      {"doctor --shape 2x2", "only with --comparisons"},
+      {"doctor --comparisons 0", "--comparisons"},
       {"bench --benchmark_bogus=1", "--benchmark_bogus"},
   };
   for (const auto& [arguments, cause] : mistakes) {
@@ -121,6 +138,7 @@ TEST_P(OnDevices, RunWritesAWholeRecord) {
   EXPECT_EQ(ran.status, 0);
   EXPECT_TRUE(record.complete);
   EXPECT_EQ(record.environment.device, device());
+  EXPECT_EQ(record.conditions.value_or(Conditions()).max_clock_mhz > 0, device() == "cuda");
   const Result& result = record.results.at(0);
   EXPECT_EQ(result.config_sha256, sha256(read("my.json")));
   EXPECT_EQ(result.submission.source_sha256,

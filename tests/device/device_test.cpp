@@ -1,6 +1,8 @@
 #include "device/device.hpp"
 
+#include "device/gpu_monitor.hpp"
 #include "helpers.hpp"
+#include "report/figures.hpp"
 
 namespace kjudge::testing {
 namespace {
@@ -104,6 +106,39 @@ TEST_P(Devices, ACallThatWaitsLetsTheHoldExpire) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Devices, both_devices(), ByName());
+
+const std::string kFakeNvml = KJUDGE_BINARY_DIR "/tests/libkjudge_fake_nvml.so";
+
+TEST(GpuMonitor, KeepsTheExtremesAndWarnsOfThrottlingAndOtherUsers) {
+  GpuMonitor monitor("GPU-1", kFakeNvml);
+  const auto warnings = [&] {
+    return run_warnings({.complete = true, .conditions = monitor.conditions()});
+  };
+  monitor.read(/*own_processes=*/1);
+  EXPECT_EQ(warnings(), Words());
+  monitor.read(/*own_processes=*/1);
+  ASSERT_EQ(warnings().size(), 1);
+  EXPECT_TRUE(has(warnings()[0], "moved during the run: 1755 to 1980 MHz, memory 2619 MHz"));
+  monitor.read(/*own_processes=*/1);
+  const Conditions seen = monitor.conditions().value_or(Conditions());
+  EXPECT_EQ(seen.readings, 3);
+  EXPECT_EQ(seen.min_clock_mhz, 1200);
+  EXPECT_EQ(seen.max_temperature_c, 88);
+  EXPECT_EQ(seen.throttle_reasons, (Words{"power", "thermal"}));
+  EXPECT_EQ(seen.other_processes, 99);
+  ASSERT_EQ(warnings().size(), 3);
+  EXPECT_TRUE(has(warnings()[0], "--device cuda:N"));
+}
+
+TEST(GpuMonitor, WithoutTheLibraryOrTheGpuThereAreNoReadings) {
+  for (const auto& [library, problem] :
+       {std::pair{kFakeNvml, "does not know GPU-2"}, {"libabsent.so", "libabsent.so"}}) {
+    GpuMonitor monitor("GPU-2", library);
+    monitor.read(/*own_processes=*/1);
+    EXPECT_FALSE(monitor.conditions());
+    EXPECT_TRUE(has(monitor.problem(), problem));
+  }
+}
 
 }  // namespace
 }  // namespace kjudge::testing

@@ -5,7 +5,7 @@
 #include "helpers.hpp"
 #include "judge/failure.hpp"
 #include "judge/idle_watch.hpp"
-#include "report/statistics.hpp"
+#include "report/changes.hpp"
 
 namespace kjudge::testing {
 namespace {
@@ -21,6 +21,10 @@ TEST(Statistics, CriticalValuesMatchTheTables) {
   for (const auto& [freedom, value] :
        {std::pair{2.0, 4.303}, {5.0, 2.571}, {10.0, 2.228}, {30.0, 2.042}, {1e6, 1.96}}) {
     EXPECT_NEAR(critical_t(freedom), value, 0.004);
+  }
+  for (const auto& [freedom, value] :
+       {std::pair{1.0, 636.619}, {4.0, 8.610}, {29.0, 3.659}, {30.0, 3.646}, {HUGE_VAL, 3.291}}) {
+    EXPECT_NEAR(critical_t(freedom, 0.001), value, 0.002);
   }
 }
 
@@ -87,6 +91,34 @@ TEST(Timing, HeldSamplesAreDroppedWhenTheHoldIsGivenUp) {
   EXPECT_FALSE(timing.held);
   EXPECT_GT(std::ranges::min(timing.samples.baseline_us), 100);
   EXPECT_TRUE(has(timing_warnings(timing, true).at(0), "unheld"));
+}
+
+/// How often, in 400 duels of kernels with 2% noise on a machine that warms up, each outcome came.
+std::map<Outcome, int> duel_outcomes(double slowdown, double threshold) {
+  std::map<Outcome, int> outcomes;
+  std::mt19937_64 random(1);
+  for (int duel = 0; duel < 400; ++duel) {
+    double calls = 0;
+    const auto sample = [&](Role role, bool /*probe_idle*/) {
+      Reading reading;
+      reading.time_us = (role == Role::kRival ? 20 : 20 * slowdown) * (1 + ++calls * 1e-5) *
+                        (1 + 0.03 * std::lognormal_distribution(0.0, 0.5)(random));
+      return reading;
+    };
+    const Timing both =
+        take_duel({sample, [] { return true; }, [] { return 0; }}, random(), 30, 0.005);
+    const Shift shift{
+        log_ratio(trimmed_mean(both.samples.time_us), trimmed_mean(both.samples.baseline_us))};
+    ++outcomes[decide(shift, threshold, kAlpha)];
+  }
+  return outcomes;
+}
+
+TEST(Duel, RarelyRaisesAFalseAlarmAndCatchesTwoPercent) {
+  EXPECT_GE(duel_outcomes(1, 0.01)[Outcome::kSame], 360);
+  std::map<Outcome, int> with_no_threshold = duel_outcomes(1, 0);
+  EXPECT_NEAR(with_no_threshold[Outcome::kFaster] + with_no_threshold[Outcome::kSlower], 20, 12);
+  EXPECT_GE(duel_outcomes(1.02, 0.01)[Outcome::kSlower], 396);
 }
 
 TEST(IdleWatch, WorkOnTheGpuIsAViolationButACostlyWaitIsNot) {

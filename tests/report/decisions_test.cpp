@@ -1,0 +1,303 @@
+// From records to decisions: reading, comparing and ranking.
+#include <cmath>
+#include <random>
+
+#include "helpers.hpp"
+#include "report/changes.hpp"
+#include "report/formats.hpp"
+#include "report/leaderboard.hpp"
+#include "report/record_json.hpp"
+#include "report/stored_record.hpp"
+#include "support/text.hpp"
+
+namespace kjudge::testing {
+namespace {
+
+/// Its samples lie 0.1% either side of the time. The baseline takes 200 µs, and the floor 50.
+CaseResult timed_case(int64_t size, double time_us) {
+  Timing timing{.time_us = time_us,
+                .baseline_us = 200,
+                .floor_us = 50,
+                .speedup = 200 / time_us,
+                .speedup_ci = {199.8 / time_us, 200.2 / time_us},
+                .elements_per_s = 1,
+                .bandwidth_gb_s = 1};
+  for (int i = 0; i < 40; ++i)
+    timing.samples.time_us.push_back(time_us * (i % 2 == 0 ? 1.001 : 0.999));
+  return {
+      .id = std::to_string(size), .shape = {size}, .verdict = Verdict::kAccepted, .timing = timing};
+}
+
+Result result_of(const std::string& author, const std::string& task,
+                 const std::vector<double>& times_us) {
+  Result result{.task = task,
+                .submission = {.name = "k.cu", .author = author},
+                .verdict = Verdict::kAccepted};
+  for (const double time_us : times_us)
+    result.cases.push_back(timed_case(std::ssize(result.cases) + 1, time_us));
+  return result;
+}
+
+/// It failed on its first case, and never reached the rest.
+Result failed(Result result) {
+  for (size_t i = 1; i < result.cases.size(); ++i) result.not_run.push_back(result.cases[i].id);
+  result.cases.resize(1);
+  result.verdict = result.cases[0].verdict = Verdict::kTimeLimit;
+  return result;
+}
+
+/// Through its JSON, as a command would get it.
+Record record_of(const std::vector<Result>& results, const std::string& gpu = "H100") {
+  return open_record(format_record({.complete = true,
+                                    .timing_method = "cuda_events_cold_l2",
+                                    .environment = {.device = "cuda", .device_name = gpu},
+                                    .results = results}),
+                     "made.json");
+}
+
+Timing& timing_in(Record& record, size_t index) {
+  std::optional<Timing>& timing = record.results.at(0).cases.at(index).timing;
+  return timing ? *timing : timing.emplace();
+}
+
+TEST(StoredRecord, VersionOneStillOpensInEveryFormat) {
+  const Record record = load_record(source_path("tests/report/record_version_1.json"));
+  EXPECT_EQ(verdicts(record), (Words{"accepted", "wrong_answer", "compile_error"}));
+  EXPECT_EQ(record.seed, UINT64_MAX);
+  EXPECT_EQ(record.results[1].cases.at(0).mismatch.value_or(Mismatch()).wrong_elements, 3);
+  for (size_t format = 0; format < kFormatNames.size(); ++format)
+    EXPECT_TRUE(has(render(record, {static_cast<Format>(format)}), "64x1024"))
+        << kFormatNames.at(format);
+}
+
+const std::string kLeast = R"({"schema_version": 1, "environment": {"device": "cuda"}, "results": [
+    {"task": "t", "verdict": "accepted", "speedup": 2, "cases": [{"shape": [3, 4], "verdict": "accepted",
+     "time_us": 20, "baseline_us": 40, "floor_us": 17, "speedup_ci": [1.9, 2.1]}]}]})";
+
+std::string least_with(const std::string& part, const std::string& other) {
+  return std::string(kLeast).replace(kLeast.find(part), part.size(), other);
+}
+
+TEST(StoredRecord, WhatTheLeastRecordLacksIsDerived) {
+  const Record record =
+      open_record("\xEF\xBB\xBF// edited\r\n" + least_with("[3, 4]", "[3.0, 4,]"), "a");
+  const std::string table = render(record, {});
+  EXPECT_TRUE(has(table, "3x4 "));
+  EXPECT_TRUE(has(table, "20.00"));
+  EXPECT_TRUE(has(table, "geometric mean 2.00x ±5.1%, 85% of the floor"));
+  EXPECT_FALSE(has(table, "cut short"));
+}
+
+TEST(StoredRecord, DamageIsNamedWithItsPlace) {
+  const std::vector<std::pair<std::string, std::string>> damages{
+      {"", "the file is empty"},
+      {kLeast.substr(0, 100), "parse error at line 2"},
+      {"[]", "schema_version is missing"},
+      {std::string(100000, '['), "nesting is deeper"},
+      {least_with("\"results\"", "\"result\""), "results is missing"},
+      {least_with("\"accepted\"", "\"great\""), "results[0].verdict is \"great\""},
+      {least_with("20", "\"20 us\""),
+       "results[0].cases[0].time_us is \"20 us\", but must be a number"},
+      {least_with("20", "0"), "results[0].cases[0].time_us is 0"},
+      {least_with("20", "20, \"time_us\": 2"), "results[0].cases[0].time_us is repeated"},
+      {least_with("[3, 4]", "[3, 4.5]"), "results[0].cases[0].shape[1] is 4.5"},
+      {least_with("[1.9, 2.1]", "[2]"), "results[0].cases[0].speedup_ci is [2]"},
+      {least_with("[1.9, 2.1]", "[2.1, 1.9]"), "results[0].cases[0].speedup_ci is [2.1, 1.9]"},
+      {least_with("\"speedup\": 2", "\"speedup\": \"nan\""), "results[0].speedup is nan"},
+      {least_with("4], \"verdict\": \"accepted\"", "4], \"verdict\": \"time_limit\""),
+       "results[0].verdict is accepted, but"},
+  };
+  for (const auto& damage : damages)
+    EXPECT_TRUE(
+        has(usage_error([&] { open_record(damage.first, "a.json"); }), "a.json: " + damage.second));
+}
+
+/// The first task's cases, and then the task itself.
+Words outcomes(const Changes& changes) {
+  Words names;
+  for (const CaseChange& one : changes.tasks.at(0).cases)
+    names.emplace_back(outcome_name(one.change.outcome));
+  names.emplace_back(outcome_name(changes.tasks[0].change.outcome));
+  return names;
+}
+
+TEST(Changes, EachCaseGetsOneOfFourOutcomes) {
+  const Record older = record_of({result_of("a", "t", {100, 100, 100, 100})});
+  const Record newer = record_of({result_of("a", "t", {100.05, 100.8, 90, 103})});
+  const Changes changes = find_changes(older, newer, {});
+  EXPECT_EQ(outcomes(changes), (Words{"same", "inconclusive", "faster", "slower", "faster"}));
+  EXPECT_TRUE(changes.regressed);
+  EXPECT_DOUBLE_EQ(changes.tasks[0].cases[3].change.ratio.value_or(0), 1.03);
+  EXPECT_NEAR(changes.overall.ratio.value_or(0), std::pow(1.0005 * 1.008 * 0.9 * 1.03, 0.25),
+              1e-12);
+  EXPECT_FALSE(find_changes(older, newer, {.threshold = 0.05}).regressed);
+  EXPECT_FALSE(find_changes(older, newer, {.drift = 0.05}).regressed);
+  EXPECT_EQ(outcomes(find_changes(older, older, {})), Words(5, "same"));
+}
+
+TEST(Changes, AMachineThatSlowedDownIsNoRegression) {
+  const Record older = record_of({result_of("a", "t", {100})});
+  Record newer = record_of({result_of("a", "t", {108})});
+  timing_in(newer, 0).floor_us *= 1.08;
+  const Changes changes = find_changes(older, newer, {});
+  EXPECT_EQ(outcomes(changes), Words(2, "inconclusive"));
+  EXPECT_TRUE(has(changes.warnings.at(0), "the floor's by +8.0%"));
+  timing_in(newer, 0).time_us = 115;
+  EXPECT_TRUE(find_changes(older, newer, {}).regressed);
+}
+
+TEST(Changes, ManyNoisyCasesShareOneChanceInTwentyOfAFalseAlarm) {
+  std::mt19937_64 random(1);
+  Record record = record_of({result_of("a", "t", std::vector<double>(20, 100))});
+  const auto measured_again = [&] {
+    for (size_t i = 0; i < 20; ++i) {
+      Timing& timing = timing_in(record, i);
+      timing.samples.time_us.resize(12);
+      for (double& sample : timing.samples.time_us)
+        sample = std::normal_distribution(100.0, 8.0)(random);
+      timing.time_us = trimmed_mean(timing.samples.time_us).value;
+    }
+    return record;
+  };
+  int alarms = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    const Words found = outcomes(find_changes(measured_again(), measured_again(), {}));
+    alarms += std::ranges::count(found, "faster") + std::ranges::count(found, "slower") > 0 ? 1 : 0;
+  }
+  EXPECT_LE(alarms, 16);  // 10 at most are expected, and about 130 at 5% for each case
+}
+
+TEST(Changes, FailingAndVanishingAreRegressionsButFixingAndAddingAreNot) {
+  const Result good = result_of("a", "t", {100, 100});
+  Result reshaped = good;
+  reshaped.cases[1].shape = {7};
+  Result renamed = good;
+  renamed.submission.name = renamed.cases[1].id = "other";
+  Result skipped = good;
+  skipped.cases[1].verdict = Verdict::kSkipped;
+  Result further = good;
+  further.verdict = further.cases[1].verdict = Verdict::kWrongAnswer;
+  const Result broken{.task = "t", .verdict = Verdict::kCompileError};
+  const std::vector<std::tuple<Result, Result, Words, bool>> rows{
+      {good, failed(good), {"newly_failing", "vanished", "newly_failing"}, true},
+      {good, broken, {"newly_failing"}, true},
+      {good, result_of("a", "t", {100}), {"same", "vanished", "same"}, true},
+      {good, skipped, {"same", "vanished", "same"}, true},
+      {good, reshaped, {"same", "vanished", "added", "same"}, true},
+      {good, result_of("a", "u", {100, 100}), {"vanished"}, true},
+      {good, renamed, {"same", "same", "same"}, false},
+      {failed(good), good, {"fixed", "added", "fixed"}, false},
+      {failed(good), further, {"fixed", "still_failing", "still_failing"}, false},
+  };
+  for (const auto& [older, newer, expected, regressed] : rows) {
+    const Changes changes = find_changes(record_of({older}), record_of({newer}), {});
+    EXPECT_EQ(outcomes(changes), expected);
+    EXPECT_EQ(changes.regressed, regressed) << join(expected, " ");
+    EXPECT_EQ(bool(has(render(changes, {Format::kJunit}), "<failure")), regressed);
+  }
+}
+
+TEST(Changes, UnlikeRecordsAreRefusedUnlessForced) {
+  const Record older = record_of({result_of("a", "t", {100})});
+  Record warm = older;
+  warm.timing_method = "warm";
+  for (const Record& newer : {record_of(older.results, "A100"), warm}) {
+    EXPECT_TRUE(has(usage_error([&] { find_changes(older, newer, {}); }), "--force"));
+    EXPECT_TRUE(has(find_changes(older, newer, {.force = true}).warnings.at(0), "not alike"));
+  }
+}
+
+Leaderboard ranked(const std::vector<Record>& records, const LeaderboardRules& rules = {}) {
+  std::vector<Entry> entries;
+  for (const Record& record : records)
+    std::ranges::copy(entries_of(record, "r"), std::back_inserter(entries));
+  return rank_entries(entries, rules);
+}
+
+std::string standings(const Leaderboard& leaderboard) {
+  Words places;
+  for (const Standing& one : leaderboard.divisions.at(0).standings)
+    places.push_back(std::to_string(one.place.rank) + (one.place.tied ? "=" : ":") + one.author);
+  return join(places, " ");
+}
+
+TEST(Leaderboard, ABoardRanksEachAuthorsBestWithTiesAndThenListsFailures) {
+  const Record record =
+      record_of({failed(result_of("d", "t", {1, 1})), result_of("a", "t", {150, 150}),
+                 result_of("c", "t", {120, 120}), result_of("b", "t", {100.5, 100.5}),
+                 result_of("a", "t", {100, 100})});
+  const Leaderboard leaderboard = ranked({record, record});
+  EXPECT_EQ(leaderboard.submissions, 5);
+  ASSERT_EQ(leaderboard.divisions.at(0).boards.size(), 1);
+  std::string order;
+  for (const Entry& entry : leaderboard.divisions[0].boards[0].entries)
+    order += entry.author + std::to_string(entry.place.value_or(Rank()).rank);
+  EXPECT_EQ(order, "a1b1c3a0d0");
+  EXPECT_EQ(standings(leaderboard), "1=a 1=b 3:c 4:d");
+}
+
+TEST(Leaderboard, StandingsGoBySolvedThenPointsThenPromptsThenSpeed) {
+  Result fewer_points = result_of("points", "t", {20});
+  fewer_points.cases[0].timing = Timing{.time_us = 20, .speedup = 10};
+  Result prompted = result_of("prompt", "t", {190});
+  prompted.submission.has_prompt = true;
+  const Record record = record_of({fewer_points, prompted, result_of("slow", "t", {200}),
+                                   result_of("fast", "t", {50}), result_of("fast", "t", {60}),
+                                   result_of("two", "t", {80}), result_of("two", "u", {2000})});
+  const Leaderboard leaderboard = ranked({record});
+  EXPECT_EQ(standings(leaderboard), "1:two 2:prompt 3:fast 4:slow 5:points");
+  EXPECT_EQ(standings(ranked({record}, {.by_speed = true})),
+            "1:points 2:fast 3:prompt 4:slow 5:two");
+  const std::vector<Standing>& rows = leaderboard.divisions[0].standings;
+  EXPECT_EQ(rows[0].points, 28);
+  EXPECT_EQ(rows[4].points, 7);
+  EXPECT_DOUBLE_EQ(rows[0].speedup.value_or(0), 0.5);
+  EXPECT_EQ(rows[0].fast_p, (std::vector{1.0, 0.5, 0.5}));
+  EXPECT_EQ(rows[3].fast_p, (std::vector{0.5, 0.0, 0.0}));
+}
+
+TEST(Leaderboard, OnlyLikeIsRankedWithLike) {
+  Result lenient = result_of("lenient", "t", {10, 10});
+  lenient.cases[0].tolerance = {{"atol", 1}};
+  const Leaderboard leaderboard =
+      ranked({record_of({result_of("a", "t", {100, 100}), result_of("b", "t", {150, 150}),
+                         result_of("b", "t", {1}), lenient}),
+              record_of({result_of("b", "t", {1, 1})}, "H200")});
+  EXPECT_EQ(leaderboard.divisions.size(), 2);
+  EXPECT_EQ(standings(leaderboard), "1:a 2:b");
+  EXPECT_EQ(leaderboard.divisions[0].boards.size(), 3);
+  EXPECT_EQ(leaderboard.divisions[0].problems, 1);
+  EXPECT_TRUE(has(render(leaderboard, {}), "not in the standings"));
+}
+
+TEST(Leaderboard, AReferenceIsOneOperatorWhateverItsFolderIsCalled) {
+  const auto entry = [](const char* folder, const char* sha256) {
+    Result result = result_of("a", folder, {100});
+    result.config = "model.py";
+    result.config_sha256 = sha256;
+    return result;
+  };
+  const Division division =
+      ranked({record_of({entry("1", "aa"), entry("2", "aa"), entry("1", "bb")})}).divisions.at(0);
+  EXPECT_EQ(division.standings.at(0).solved, 2);
+  EXPECT_EQ(division.boards.at(1).name, "1 (reference bb)");
+}
+
+TEST(Leaderboard, ChineseNamesLineUpAndALongBoardFitsAComment) {
+  const Words lines = split(
+      render(ranked({record_of({result_of("作者甲", "t", {100}), result_of("b", "t", {150})})}),
+             {}),
+      '\n');
+  EXPECT_EQ(display_width(lines.at(2)), display_width(lines.at(1)));
+  EXPECT_EQ(display_width(lines.at(3)), display_width(lines.at(1)));
+
+  std::vector<Entry> entries(1500, entries_of(record_of({result_of("a", "t", {100})}), "r").at(0));
+  for (size_t i = 0; i < entries.size(); ++i)
+    entries[i].author += std::to_string(entries[i].fingerprint = i);
+  const std::string comment = render(rank_entries(entries, {}), {Format::kMarkdown});
+  EXPECT_LT(comment.size(), 65536);
+  EXPECT_TRUE(has(comment, "And 1245 more."));
+}
+
+}  // namespace
+}  // namespace kjudge::testing
