@@ -20,8 +20,8 @@ namespace {
 /// in one worker.
 class Match {
  public:
-  Match(Plan& plan, double threshold)
-      : plan_(plan), judging_(plan, /*timed=*/true), threshold_(threshold) {
+  Match(Plan& plan, const ChangeRules& rules)
+      : plan_(plan), judging_(plan, /*timed=*/true), rules_(rules) {
     records_[0] = records_[1] = judging_.blank_record();
     // As many decisions as find_changes will make, at most.
     double decisions = judging_.selections().size() > 1 ? 1 : 0;
@@ -32,17 +32,18 @@ class Match {
     alpha_ = kAlpha / std::max(decisions, 1.0);
   }
 
-  /// The old one's record, and the new one's.
-  const std::array<Record, 2>& play() {
+  Changes play() {
     for (const Selection& selection : judging_.selections()) play_task(selection);
     for (Record& record : records_) {
       record.complete = true;
       record.conditions = judging_.conditions();
     }
-    return records_;
+    Changes changes = find_changes(records_[0], records_[1], rules_);
+    changes.interleaved = !timed_apart_;
+    if (changes.interleaved) changes.drift = 0;
+    std::ranges::copy(warnings_, std::back_inserter(changes.warnings));
+    return changes;
   }
-
-  const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   void play_task(const Selection& selection) {
@@ -70,7 +71,7 @@ class Match {
   void play_case(const Selection& selection, const std::array<Contender, 2>& sides,
                  Referee& referee, CaseJob job, const std::array<CaseResult*, 2>& cases) {
     const std::string place = fmt::format("{} {}", job.task, job.spec.id);
-    Duel duel = judging_.duel(referee, job, threshold_, alpha_);
+    Duel duel = judging_.duel(referee, job, rules_.threshold, alpha_);
     if (!duel.failure) {
       if (plan_.machine.device == "cuda" && !duel.newer.held)
         warnings_.push_back(place +
@@ -99,6 +100,7 @@ class Match {
       settle(side, Referee(plan_.setup_for(submission), built.module).judge(job).result);
     }
     if (!cases[0]->timing || !cases[1]->timing) return;
+    timed_apart_ = true;
     warnings_.push_back(fmt::format(
         "{} failed with both in one process but with neither alone, so each was timed alone, with "
         "an allowance for drift. The failure was {}",
@@ -116,25 +118,24 @@ class Match {
 
   Plan& plan_;
   Judging judging_;
-  double threshold_;
+  ChangeRules rules_;
   double alpha_ = kAlpha;
   std::array<Record, 2> records_;
   std::vector<std::string> warnings_;
+  bool timed_apart_ = false;
 };
 
 int compare_submissions(Options options, const ChangeRules& rules, const Destination& destination) {
   options.submissions = options.operands;
   options.in_pairs = true;
   Plan plan(options);
-  Match match(plan, rules.threshold);
-  const auto& [older, newer] = match.play();
-  Changes changes = find_changes(older, newer, rules);
-  std::ranges::copy(match.warnings(), std::back_inserter(changes.warnings));
+  const Changes changes = Match(plan, rules).play();
   destination.write(render(changes, destination.style()));
   int status = changes.regressed ? kExitNotAccepted : kExitOk;
-  for (const Result& result : newer.results) status = std::max(status, exit_status(result.verdict));
-  if (std::ranges::count(older.results, Verdict::kJudgeError, &Result::verdict) > 0)
-    status = kExitMachine;
+  for (const TaskChange& task : changes.tasks) {
+    status = std::max(status, exit_status(task.new_verdict.value_or(Verdict::kAccepted)));
+    if (task.old_verdict == Verdict::kJudgeError) status = kExitMachine;
+  }
   return status;
 }
 

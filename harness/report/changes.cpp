@@ -146,7 +146,13 @@ class Comparer {
     task.change.outcome = outcome_of(task.old_verdict, task.new_verdict);
     task.message = task.change.outcome == Outcome::kFixed ? older.message : newer.message;
     // The task's own outcome says all if it was removed, or failed before any case ran.
-    if (newer.cases.empty() && newer.verdict != Verdict::kAccepted) return;
+    if (newer.cases.empty() && newer.verdict != Verdict::kAccepted) {
+      const bool passed_any =
+          std::ranges::count(older.cases, Verdict::kAccepted, &CaseResult::verdict) > 0;
+      if (passed_any && is_failure(newer.verdict) && pair.newer != nullptr)
+        task.change.outcome = Outcome::kNewlyFailing;
+      return;
+    }
 
     std::vector<Shift> shifts;
     for (const Pair<CaseResult>& cases : pair_cases(older, newer)) {
@@ -221,15 +227,14 @@ class Comparer {
       changes_.warnings.push_back(place + " was checked with another tolerance.");
     if (!older->timing || !newer->timing) {
       if (one.old_us || one.new_us) outcome = Outcome::kInconclusive;
-    } else if (older->timing->held != newer->timing->held) {
+      return one;
+    }
+    if (older->timing->held != newer->timing->held) {
       changes_.warnings.push_back(fmt::format(
           "{} waits for the GPU in the {} run only, so that time includes launch latency.", place,
           older->timing->held ? "new" : "old"));
     }
-    if (older->timing && newer->timing) {
-      one.change.shift = shift_between(*older->timing, *newer->timing, changes_.drift, drift_us_);
-      changes_.interleaved = changes_.interleaved || newer->timing->interleaved;
-    }
+    one.change.shift = shift_between(*older->timing, *newer->timing, changes_.drift, drift_us_);
     return one;
   }
 

@@ -85,7 +85,7 @@ struct TaskChange {
 struct Changes {
   std::string old_device;
   std::string new_device;
-  bool interleaved = false;
+  bool interleaved = false;  ///< every case that has a ratio; for the caller to set
   double threshold = 0;
   double drift = 0;
   int64_t decisions = 0;  ///< how many share the one chance in 20 of a false alarm

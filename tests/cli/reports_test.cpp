@@ -142,7 +142,9 @@ TEST_P(Duels, TwoVersionsKeepTheirOwnInlineVariables) {
     return source("v" + number, "if (version != " + number + ") return KJ_FAILED;",
                   "inline volatile int version = " + number + ";");
   };
-  EXPECT_TRUE(has(compare(version("1") + version("2")).out, "interleaved in one run"));
+  const Ran ran = compare(version("1") + version("2"));
+  EXPECT_TRUE(has(ran.out, "interleaved in one run"));
+  EXPECT_TRUE(has(ran.out, "geometric mean"));
 }
 
 TEST_P(Duels, DoctorCountsFalseAlarms) {
@@ -167,6 +169,7 @@ TEST_P(Duels, KeepOneEntrysPatchesFromTheOther_py) {
   entry("b/entry.py", "", "(F.relu(a) + F.elu(-F.relu(-a)))");
   const Ran ran = compare(" a/entry.py b/entry.py");
   EXPECT_TRUE(has(ran.out, "interleaved in one run")) << ran.err;
+  EXPECT_TRUE(has(ran.out, "geometric mean"));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Duels, both_devices(), ByName());

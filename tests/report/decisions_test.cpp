@@ -181,6 +181,8 @@ TEST(Changes, FailingAndVanishingAreRegressionsButFixingAndAddingAreNot) {
   const std::vector<std::tuple<Result, Result, Words, bool>> rows{
       {good, failed(good), {"newly_failing", "vanished", "newly_failing"}, true},
       {good, broken, {"newly_failing"}, true},
+      {further, broken, {"newly_failing"}, true},
+      {broken, broken, {"still_failing"}, false},
       {good, result_of("a", "t", {100}), {"same", "vanished", "same"}, true},
       {good, skipped, {"same", "vanished", "same"}, true},
       {good, reshaped, {"same", "vanished", "added", "same"}, true},

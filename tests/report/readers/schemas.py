@@ -47,7 +47,7 @@ for path in ROOT.glob("configs/*.json"):
 for command in ("run", "check"):
     text = kjudge(command, "--config", "own.json", "--device", "cpu", "--json", "-")
     records.validate(json.loads(text))
-for path in [FIXTURE, *ROOT.glob("results/*/*.json")]:
+for path in [FIXTURE, *ROOT.glob("results/**/*.json")]:
     if "results" in (stored := load(path)):
         records.validate(stored)
 
