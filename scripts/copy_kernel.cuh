@@ -6,6 +6,7 @@
 #include <kjudge.h>
 
 #include <cstring>
+#include <initializer_list>
 
 #ifdef __CUDACC__
 static __global__ void copy_vectors(const float4* x, float4* y, int64_t count, int64_t total) {

@@ -36,7 +36,7 @@ std::string interval_text(const Change& change) {
 
 /// "slower: 1.052 of the old time (1.049 to 1.055)".
 std::string sentence(const Change& change) {
-  const std::string name(outcome_name(change.outcome));
+  std::string name(outcome_name(change.outcome));
   if (!change.ratio) return name;
   return fmt::format("{}: {} of the old time ({})", name, ratio_text(change),
                      interval_text(change));

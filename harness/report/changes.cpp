@@ -89,7 +89,20 @@ Estimate time_estimate(const Timing& timing) {
   return {timing.time_us, mean.standard_error / mean.value * timing.time_us, mean.freedom};
 }
 
-Shift shift_between(const Timing& older, const Timing& newer, double drift, double drift_us) {
+struct Allowance {
+  double share = 0;
+  double time_us = 0;
+  /// Other work on a host scatters the samples, and how much of it there is differs between runs.
+  bool for_spread = false;
+};
+
+/// Half the width of the middle 80% of the samples, in logarithms.
+double spread_of(const Timing& timing) {
+  const std::vector<double>& samples = timing.samples.time_us;
+  return samples.empty() ? 0 : std::log(quantile(samples, 0.9) / quantile(samples, 0.1)) / 2;
+}
+
+Shift shift_between(const Timing& older, const Timing& newer, const Allowance& drift) {
   Shift shift = interleaved_shift(older, newer);
   if (older.interleaved && newer.interleaved) return shift;
   if (older.time_us == newer.time_us && older.samples.time_us == newer.samples.time_us)
@@ -97,7 +110,8 @@ Shift shift_between(const Timing& older, const Timing& newer, double drift, doub
   const auto moved = [](double from, double to) {
     return from > 0 && to > 0 ? std::log(to / from) : 0;
   };
-  shift.drift = std::hypot(std::log1p(drift), drift_us / older.time_us);
+  shift.drift = std::hypot(std::log1p(drift.share), drift.time_us / older.time_us);
+  if (drift.for_spread) shift.drift = std::hypot(shift.drift, spread_of(older), spread_of(newer));
   shift.baseline = moved(older.baseline_us, newer.baseline_us);
   shift.floor = moved(older.floor_us, newer.floor_us);
   return shift;
@@ -131,7 +145,7 @@ Outcome outcome_of(std::optional<Verdict> older, std::optional<Verdict> newer) {
 
 class Comparer {
  public:
-  Comparer(Changes& changes, double drift_us) : changes_(changes), drift_us_(drift_us) {}
+  Comparer(Changes& changes, const Allowance& drift) : changes_(changes), drift_(drift) {}
 
   void add_task(const Pair<Result>& pair) {
     const Result absent;
@@ -234,12 +248,12 @@ class Comparer {
           "{} waits for the GPU in the {} run only, so that time includes launch latency.", place,
           older->timing->held ? "new" : "old"));
     }
-    one.change.shift = shift_between(*older->timing, *newer->timing, changes_.drift, drift_us_);
+    one.change.shift = shift_between(*older->timing, *newer->timing, drift_);
     return one;
   }
 
   Changes& changes_;
-  double drift_us_;
+  Allowance drift_;
   std::vector<Shift> all_shifts_;
 };
 
@@ -304,7 +318,10 @@ Changes find_changes(const Record& older, const Record& newer, const ChangeRules
     if (!rules.force) throw UsageError(printable(difference) + "; --force compares them anyway");
     changes.warnings.push_back("These times are not alike: " + difference + ".");
   }
-  Comparer comparer(changes, machine.device == "cuda" && !rules.drift ? kEventDriftUs : 0);
+  const bool on_gpu = machine.device == "cuda";
+  Comparer comparer(changes, rules.drift
+                                 ? Allowance{changes.drift}
+                                 : Allowance{changes.drift, on_gpu ? kEventDriftUs : 0, !on_gpu});
   for (const Pair<Result>& pair : pair_results(older, newer)) comparer.add_task(pair);
   comparer.decide_all();
   warn_of_runs(older, newer, changes);

@@ -42,7 +42,7 @@ bool is_inert(std::string_view text, bool opens_line) {
 
 /// A code span, since GitHub makes links and mentions even of text with backslashes.
 std::string markdown_text(std::string_view raw, bool in_table) {
-  const std::string text = shorten(printable(raw), kMostTextWidth);
+  std::string text = shorten(printable(raw), kMostTextWidth);
   if (text.empty() || is_inert(text, !in_table)) return text;
   std::string fence = "`";
   while (text.find(fence) != std::string::npos) fence += '`';

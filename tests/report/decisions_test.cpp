@@ -146,6 +146,18 @@ TEST(Changes, AMachineThatSlowedDownIsNoRegression) {
   EXPECT_TRUE(find_changes(older, newer, {}).regressed);
 }
 
+TEST(Changes, OnTheHostScatteredSamplesWidenTheAllowance) {
+  Record older = record_of({result_of("a", "t", {100})});
+  Record newer = record_of({result_of("a", "t", {130})});
+  older.environment.device = newer.environment.device = "cpu";
+  EXPECT_TRUE(find_changes(older, newer, {}).regressed);
+  std::vector<double>& samples = timing_in(newer, 0).samples.time_us;
+  samples.assign(200, 90);
+  samples.resize(400, 170);
+  EXPECT_EQ(outcomes(find_changes(older, newer, {})), Words(2, "inconclusive"));
+  EXPECT_TRUE(find_changes(older, newer, {.drift = 0.1}).regressed);
+}
+
 TEST(Changes, ManyNoisyCasesShareOneChanceInTwentyOfAFalseAlarm) {
   std::mt19937_64 random(1);
   Record record = record_of({result_of("a", "t", std::vector<double>(20, 100))});
