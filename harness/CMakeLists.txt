@@ -19,6 +19,7 @@ set_property(SOURCE support/home.cpp PROPERTY COMPILE_DEFINITIONS "KJUDGE_VERSIO
 set_property(SOURCE support/sha256.cpp PROPERTY COMPILE_OPTIONS -O2)
 
 kjudge_add_layer(report FOLDERS report USES support)
+target_link_libraries(kjudge_report PRIVATE simdjson::simdjson)
 kjudge_add_layer(process FOLDERS process USES support)
 
 kjudge_add_layer(tasks FOLDERS tasks USES support)
@@ -36,6 +37,12 @@ kjudge_add_layer(cli FOLDERS cli USES judge submission)
 target_link_libraries(kjudge_cli PRIVATE benchmark::benchmark)
 set_property(SOURCE cli/bench.cpp PROPERTY COMPILE_DEFINITIONS
   "KJUDGE_BENCHMARK_TAKES_UNITS=$<OR:$<NOT:$<BOOL:${benchmark_FOUND}>>,$<VERSION_GREATER_EQUAL:${benchmark_VERSION},1.8>>")
+
+# Instrumenting the same templates in every file is most of this build's time.
+if(KJUDGE_SANITIZE)
+  set_target_properties(kjudge_report kjudge_judge kjudge_cli PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${KJUDGE_HOME}")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${KJUDGE_HOME}")

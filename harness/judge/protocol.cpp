@@ -1,5 +1,6 @@
 #include "judge/protocol.hpp"
 
+#include "report/fields.hpp"
 #include "report/record_fields.hpp"
 
 namespace kjudge {
@@ -37,6 +38,7 @@ void fields(auto& visit, CaseJob& it) {
   visit("under_tool", it.under_tool);
   visit("samples", it.samples);
   visit("role", it.role);
+  visit("duel_precision", it.duel_precision);
 }
 
 void fields(auto& visit, Request& it) {
@@ -49,6 +51,7 @@ void fields(auto& visit, CaseOutcome& it) {
   visit("tainted", it.tainted);
   visit("unclear", it.unclear);
   visit("calls", it.calls);
+  visit("of_rival", it.of_rival);
   visit("own_kernel", it.own_kernel);
 }
 

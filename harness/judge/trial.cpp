@@ -7,7 +7,7 @@
 
 #include "judge/checker.hpp"
 #include "judge/failure.hpp"
-#include "judge/statistics.hpp"
+#include "report/statistics.hpp"
 #include "support/shared_library.hpp"
 
 namespace kjudge {
@@ -37,6 +37,7 @@ Trial::Trial(Device& device, Problem& problem, Stage& stage, const Contestants& 
 
 Reading Trial::sample(Role role, std::optional<double> probe_after_us) {
   History& history = history_.at(static_cast<size_t>(role));
+  latest_role_ = role;
   while (true) {
     SamplePlan plan;
     plan.probe_after_us = probe_after_us;
@@ -62,8 +63,9 @@ Reading Trial::call_floor(SamplePlan plan) {
 }
 
 Reading Trial::call_kernel(Role role, SamplePlan plan) {
-  const bool submitted = role == Role::kSubmission;
-  Callable& callable = submitted ? contestants_.submission : contestants_.baseline;
+  const bool submitted = role != Role::kBaseline;
+  Callable& own = submitted ? contestants_.submission : contestants_.baseline;
+  Callable& callable = role == Role::kRival ? *contestants_.rival : own;
   const int64_t call = history_.at(static_cast<size_t>(role)).calls;
   const Bytes workspace = submitted
                               ? stage_.submission_workspace()
@@ -76,8 +78,10 @@ Reading Trial::call_kernel(Role role, SamplePlan plan) {
   plan.capture = [&] { stage_.capture(callable.finish(), /*backwards=*/call % 2 == 0); };
   try {
     // A call's inputs depend on its number alone, so a replay finds them whatever the interleaving.
-    problem_.draw_inputs(mix(mix(seed_, static_cast<uint64_t>(role)), static_cast<uint64_t>(call)),
-                         stage_.originals());
+    const Role drawn_for = submitted ? Role::kSubmission : role;
+    problem_.draw_inputs(
+        mix(mix(seed_, static_cast<uint64_t>(drawn_for)), static_cast<uint64_t>(call)),
+        stage_.originals());
     poison = callable.get_ready({stage_.inputs(), stage_.outputs(), workspace}, poison);
     const Reading reading = [&] {
       const FloatModeGuard guard;
@@ -118,7 +122,7 @@ void Trial::choose_floor() {
   std::vector<std::vector<double>> times_us(static_cast<size_t>(device_.floor_variants()));
   for (int round = 0; round <= kSamples; ++round) {
     for (floor_variant_ = 0; floor_variant_ < device_.floor_variants(); ++floor_variant_) {
-      if (round == 0) history_.back().host_us.reset();
+      if (round == 0) history_[static_cast<size_t>(Role::kFloor)].host_us.reset();
       const double time_us = sample(Role::kFloor).time_us;
       if (round > 0) times_us[static_cast<size_t>(floor_variant_)].push_back(time_us);
     }
