@@ -35,7 +35,8 @@ void add_config_options(CLI::App& command, CaseOptions& cases) {
       "Cases from this file in place of the task's own");
   add(command, "--suite", "NAME", cases.suite,
       "full, quick, contest or huge (default: full on a GPU, quick on the cpu device)");
-  add(command, "--dtype", "NAME", cases.dtype, "For cases that name none (default: float32)");
+  add(command, "--dtype", "NAME", cases.dtype,
+      "float32 (the default), float16 or bfloat16, for cases that name none");
 }
 
 void add_device_option(CLI::App& command, Options& options) {

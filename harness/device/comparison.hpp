@@ -23,7 +23,8 @@ struct Comparison {
 struct Tally {
   int64_t compared = 0;
   int64_t undefined = 0;
-  int64_t not_close = 0;  ///< by the contest's torch.allclose(reference, output, rtol=1e-3)
+  int64_t out_of_range = 0;  ///< the right value is finite, but too large for the dtype
+  int64_t not_close = 0;     ///< by the contest's torch.allclose(reference, output, rtol=1e-3)
   // Over the elements where both values are finite:
   double max_error = 0;
   double error_sum = 0;
@@ -41,6 +42,7 @@ struct Tally {
   KJ_PORTABLE void merge(const Tally& other) {
     compared += other.compared;
     undefined += other.undefined;
+    out_of_range += other.out_of_range;
     not_close += other.not_close;
     max_error = fmax(max_error, other.max_error);
     error_sum += other.error_sum;
@@ -89,6 +91,8 @@ KJ_PORTABLE inline void compare_element(const Comparison& job, int64_t offset, T
   const bool exact = stated.bound == Expected::kExactBits;
   const double got = value_of(bits, job.dtype);
   const Expected expected = resolve(stated, job.dtype, job.tolerance);
+  if (is_finite(expected.value) && fabs(expected.value) > dtype_max(job.dtype))
+    ++tally.out_of_range;
   const double plain = job.plain == nullptr
                            ? expected.value
                            : value_of(load_bits(job.plain, job.dtype, index), job.dtype);

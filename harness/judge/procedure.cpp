@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "judge/failure.hpp"
 #include "judge/idle_watch.hpp"
 #include "judge/timing.hpp"
 #include "support/stopwatch.hpp"
@@ -43,6 +44,10 @@ void run_trial(Trial& trial, const CaseJob& job, const Signature& signature, Cas
   }
 
   const bool has_work = job.spec.timed && signature.items() > 0;
+  if (has_work && !job.reference && trial.all_out_of_range()) {
+    throw Failure(Verdict::kSkipped,
+                  "every right value is too large for the dtype, so writing infinities would pass");
+  }
   if (job.samples > 0) {
     result.timing = take_samples(trial, job, signature);
   } else if (job.duel_precision) {

@@ -33,6 +33,7 @@ class Trial {
 
   /// Of the submission's calls so far.
   Errors errors() const;
+  bool all_out_of_range() const { return tally_.out_of_range == tally_.compared; }
   std::optional<bool> allclose() const { return allclose_; }
   Role latest_role() const { return latest_role_; }
   int64_t submission_calls() const { return history_[0].calls; }

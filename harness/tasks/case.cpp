@@ -102,6 +102,10 @@ Shape parse_shape(std::string_view text) {
 }
 
 kj_dtype parse_dtype(std::string_view name) {
+  const std::string folded = fold_name(name);
+  if (folded == "half" || folded == "fp16") return KJ_FLOAT16;
+  if (folded == "bf16") return KJ_BFLOAT16;
+  if (folded == "float" || folded == "fp32") return KJ_FLOAT32;
   return static_cast<kj_dtype>(find_name("dtype", name, {kDtypeNames.begin(), kDtypeNames.end()}));
 }
 

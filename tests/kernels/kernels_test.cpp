@@ -129,6 +129,16 @@ INSTANTIATE_TEST_SUITE_P(, Kernels,
                          ::testing::Combine(both_devices(), ::testing::ValuesIn(task_names())),
                          ByName());
 
+class Halves : public InFolder {};
+
+TEST_F(Halves, ACaseThatOnlyOverflowsIsNotTimed) {
+  const std::string command = "run pairwise_distance --device cpu --shape 2x200000 --param p=1";
+  const CaseResult overflowed = judged(command + " --dtype half").results.at(0).cases.at(0);
+  EXPECT_EQ(overflowed.verdict, Verdict::kSkipped);
+  EXPECT_TRUE(has(overflowed.message, "too large for the dtype"));
+  EXPECT_EQ(verdicts(judged(command + " --dtype bf16")), Words{"accepted"});
+}
+
 class GpuKernels : public Kernels {
  protected:
   std::string kernel() const { return "kernels/cuda/" + subject() + ".cu"; }
