@@ -20,8 +20,8 @@ __device__ Sum combine(Sum a, Sum b, float p) {
 }
 
 template <class T, class Sum>
-__global__ void pairwise_distance(const T* x1, const T* x2, T* y, int64_t rows,
-                                  int64_t width, float p, float eps) {
+__global__ void pairwise_distance(const T* x1, const T* x2, T* y, int64_t rows, int64_t width,
+                                  float p, float eps) {
   __shared__ float totals[kThreads];
   const int thread = threadIdx.x;
   for (int64_t row = blockIdx.x; row < rows; row += gridDim.x) {

@@ -15,7 +15,9 @@ struct Scaling {
 // The workspace holds the scaling, the sorted copy and CUB's own scratch, each aligned to 256.
 constexpr size_t kSortedOffset = 256;
 template <class T>
-size_t scratch_offset(int64_t n) { return kSortedOffset + (n * sizeof(T) + 255) / 256 * 256; }
+size_t scratch_offset(int64_t n) {
+  return kSortedOffset + (n * sizeof(T) + 255) / 256 * 256;
+}
 
 /// CUB is faster with 32-bit counts, so it gets one where that is enough.
 template <class T>

@@ -8,8 +8,7 @@ constexpr int kThreads = 256;
 constexpr int64_t kRun = 1024;
 
 template <class T>
-__global__ void softmax2d(const T* x, T* y, int64_t columns, int64_t channels,
-                          int64_t plane) {
+__global__ void softmax2d(const T* x, T* y, int64_t columns, int64_t channels, int64_t plane) {
   const int64_t column = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (column >= columns) return;
   const int64_t top = column / plane * channels * plane + column % plane;
@@ -25,8 +24,7 @@ __global__ void softmax2d(const T* x, T* y, int64_t columns, int64_t channels,
     total += run;
   }
   const auto sum = static_cast<float>(total);
-  for (int64_t c = 0; c < channels; ++c)
-    y[top + c * plane] = expf(at(c) - largest) / sum;
+  for (int64_t c = 0; c < channels; ++c) y[top + c * plane] = expf(at(c) - largest) / sum;
 }
 
 template <class T>
@@ -36,8 +34,8 @@ kj_status solve(const kj_call* call) {
   const int64_t plane = shape[2] * shape[3];
   const int64_t columns = shape[0] * plane;
   const auto blocks = static_cast<unsigned>((columns + kThreads - 1) / kThreads);
-  softmax2d<<<blocks, kThreads, 0, kj::stream(call)>>>(kj::input<T>(call), kj::output<T>(call), columns,
-                                                       shape[1], plane);
+  softmax2d<<<blocks, kThreads, 0, kj::stream(call)>>>(kj::input<T>(call), kj::output<T>(call),
+                                                       columns, shape[1], plane);
   return kj::cuda_status(call);
 }
 

@@ -25,8 +25,9 @@ size_t TaskProblem::workspace_bytes() const {
 
 void TaskProblem::draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const InputRecipe recipe{spec_.distribution, seed, static_cast<int32_t>(i),
-                             signature().inputs[i].elements(), geometry_.lines, spec_.dtype};
+    const InputRecipe recipe{spec_.distribution,      seed,
+                             static_cast<int32_t>(i), signature().inputs[i].elements(),
+                             geometry_.lines,         spec_.dtype};
     device_.generate(recipe, inputs[i].data);
   }
 }

@@ -38,5 +38,6 @@ kj_status solve(const kj_call* call) {
 }  // namespace kjudge::kernels
 
 kj_status kj_solve(const kj_call* call) {
-  return kj::with_dtype(call, [&](auto type) { return kjudge::kernels::solve<decltype(type)>(call); });
+  return kj::with_dtype(call,
+                        [&](auto type) { return kjudge::kernels::solve<decltype(type)>(call); });
 }

@@ -52,8 +52,7 @@ inline __attribute__((always_inline)) float reduce(const Problem<T>& problem, in
 }
 
 template <class T>
-KJ_VECTORISED void short_rows(Problem<T> problem, T* y, int64_t begin, int64_t end,
-                              int64_t width) {
+KJ_VECTORISED void short_rows(Problem<T> problem, T* y, int64_t begin, int64_t end, int64_t width) {
   for (int64_t row = begin; row < end; ++row) {
     y[row] = problem.finish(reduce(problem, row * width, (row + 1) * width));
   }
@@ -66,8 +65,9 @@ KJ_VECTORISED float piece_of_row(Problem<T> problem, int64_t begin, int64_t end)
 
 template <class T>
 kj_status solve(const kj_call* call) {
-  const Problem<T> problem{kj::input<T>(call, 0), kj::input<T>(call, 1), static_cast<float>(call->params[0]),
-                        static_cast<float>(call->params[1])};
+  const Problem<T> problem{kj::input<T>(call, 0), kj::input<T>(call, 1),
+                           static_cast<float>(call->params[0]),
+                           static_cast<float>(call->params[1])};
   T* y = kj::output<T>(call);
   const int64_t rows = call->inputs[0].shape[0];
   const int64_t width = call->inputs[0].shape[1];
@@ -107,5 +107,6 @@ size_t kj_workspace_bytes(const kj_call* call) {
 }
 
 kj_status kj_solve(const kj_call* call) {
-  return kj::with_dtype(call, [&](auto type) { return kjudge::kernels::solve<decltype(type)>(call); });
+  return kj::with_dtype(call,
+                        [&](auto type) { return kjudge::kernels::solve<decltype(type)>(call); });
 }

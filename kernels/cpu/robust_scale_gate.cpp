@@ -122,5 +122,6 @@ size_t kj_workspace_bytes(const kj_call* call) {
 }
 
 kj_status kj_solve(const kj_call* call) {
-  return kj::with_dtype(call, [&](auto type) { return kjudge::kernels::solve<decltype(type)>(call); });
+  return kj::with_dtype(call,
+                        [&](auto type) { return kjudge::kernels::solve<decltype(type)>(call); });
 }

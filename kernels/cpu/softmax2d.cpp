@@ -18,8 +18,7 @@ constexpr int64_t kTileColumns = 256;
 inline float larger(float a, float b) { return a > b ? a : b; }
 
 template <class T>
-KJ_VECTORISED void softmax_tile(const T* x, T* y, int64_t channels, int64_t plane,
-                                size_t columns) {
+KJ_VECTORISED void softmax_tile(const T* x, T* y, int64_t channels, int64_t plane, size_t columns) {
   std::array<float, kTileColumns> largest;
   std::array<double, kTileColumns> sum;
   std::fill_n(largest.begin(), columns, -INFINITY);
@@ -28,8 +27,7 @@ KJ_VECTORISED void softmax_tile(const T* x, T* y, int64_t channels, int64_t plan
   const auto step = static_cast<size_t>(plane);
   for (size_t row = 0; row < size; row += step) {
 #pragma omp simd
-    for (size_t i = 0; i < columns; ++i)
-      largest[i] = larger(x[row + i], largest[i]);
+    for (size_t i = 0; i < columns; ++i) largest[i] = larger(x[row + i], largest[i]);
   }
   for (size_t row = 0; row < size; row += step) {
 #pragma omp simd
@@ -91,5 +89,6 @@ kj_status solve(const kj_call* call) {
 }  // namespace kjudge::kernels
 
 kj_status kj_solve(const kj_call* call) {
-  return kj::with_dtype(call, [&](auto type) { return kjudge::kernels::solve<decltype(type)>(call); });
+  return kj::with_dtype(call,
+                        [&](auto type) { return kjudge::kernels::solve<decltype(type)>(call); });
 }

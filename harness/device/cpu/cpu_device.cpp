@@ -83,8 +83,7 @@ class CpuDevice final : public Device {
 
   void generate(const InputRecipe& recipe, void* to) override {
 #pragma omp parallel for if (recipe.elements > kPiece)
-    for (int64_t index = 0; index < recipe.elements; ++index)
-      draw_element(recipe, index, to);
+    for (int64_t index = 0; index < recipe.elements; ++index) draw_element(recipe, index, to);
   }
 
   void gather(const View& from, Bytes to, bool backwards) override {

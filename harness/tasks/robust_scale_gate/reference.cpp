@@ -35,7 +35,8 @@ const float* put_in_order(const kj_call* call, float* values, int64_t n) {
   const size_t stride = ordered_bytes(n) / sizeof(float);
   cub::DoubleBuffer<float> keys(values, values + stride);
   size_t bytes = sort_bytes(n) - ordered_bytes(n);
-  check(cub::DeviceRadixSort::SortKeys(values + 2 * stride, bytes, keys, n, 0, 32, kj::stream(call)));
+  check(
+      cub::DeviceRadixSort::SortKeys(values + 2 * stride, bytes, keys, n, 0, 32, kj::stream(call)));
   return keys.Current();
 }
 #else
