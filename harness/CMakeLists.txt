@@ -38,8 +38,8 @@ target_link_libraries(kjudge_cli PRIVATE benchmark::benchmark)
 set_property(SOURCE cli/bench.cpp PROPERTY COMPILE_DEFINITIONS
   "KJUDGE_BENCHMARK_TAKES_UNITS=$<OR:$<NOT:$<BOOL:${benchmark_FOUND}>>,$<VERSION_GREATER_EQUAL:${benchmark_VERSION},1.8>>")
 
-# Instrumenting the same templates in every file is most of this build's time.
-if(KJUDGE_SANITIZE)
+# Compiling the same templates for every file is most of a full build's time.
+if(KJUDGE_UNITY)
   set_target_properties(kjudge_report kjudge_judge kjudge_cli PROPERTIES
     UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()

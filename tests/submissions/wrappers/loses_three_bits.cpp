@@ -2,7 +2,7 @@
 #include "../portable.hpp"
 
 #define kj_solve solve_finely
-#include KERNEL  // NOLINT(bugprone-suspicious-include)
+#include KERNEL
 #undef kj_solve
 
 kj_status kj_solve(const kj_call* call) {
