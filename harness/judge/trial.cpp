@@ -67,9 +67,9 @@ Reading Trial::call_kernel(Role role, SamplePlan plan) {
   Callable& own = submitted ? contestants_.submission : contestants_.baseline;
   Callable& callable = role == Role::kRival ? *contestants_.rival : own;
   const int64_t call = history_.at(static_cast<size_t>(role)).calls;
-  const Bytes workspace = submitted
-                              ? stage_.submission_workspace()
-                              : Bytes{stage_.judge_workspace().data, callable.workspace_bytes()};
+  // Two that share a workspace each see only what they asked for.
+  const Bytes workspace{(submitted ? stage_.submission_workspace() : stage_.judge_workspace()).data,
+                        callable.workspace_bytes()};
   uint32_t poison = kPoisons.at(static_cast<size_t>(call - 1) % kPoisons.size());
   plan.name = submitted ? "kj_solve" : "baseline";
   plan.prepare = [&] { stage_.reset(workspace, poison); };

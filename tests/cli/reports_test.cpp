@@ -147,6 +147,14 @@ TEST_P(Duels, TwoVersionsKeepTheirOwnInlineVariables) {
   EXPECT_TRUE(has(ran.out, "geometric mean"));
 }
 
+TEST_P(Duels, EachSeesOnlyItsOwnWorkspace) {
+  const auto asking = [&](const std::string& bytes) {
+    return source("w" + bytes, "if (call->workspace_bytes != " + bytes + ") return KJ_FAILED;",
+                  "size_t kj_workspace_bytes(const kj_call*) { return " + bytes + "; }");
+  };
+  EXPECT_TRUE(has(compare(asking("64") + asking("65536")).out, "interleaved in one run"));
+}
+
 TEST_P(Duels, DoctorCountsFalseAlarms) {
   const Ran ran =
       kjudge("doctor --comparisons 3 --shape 1x8x16x16 --threshold 300 --device " + device());
@@ -170,6 +178,28 @@ TEST_P(Duels, KeepOneEntrysPatchesFromTheOther_py) {
   const Ran ran = compare(" a/entry.py b/entry.py");
   EXPECT_TRUE(has(ran.out, "interleaved in one run")) << ran.err;
   EXPECT_TRUE(has(ran.out, "geometric mean"));
+}
+
+TEST_P(Duels, TwoEntriesKeepTheirOwnNamesakes_py) {
+  if (const std::string why = pytorch_unavailable(device()); !why.empty()) GTEST_SKIP() << why;
+  const auto entry = [&](const std::string& file, const std::string& top,
+                         const std::string& check) {
+    write(file, "import torch\n" + top +
+                    "\nclass ModelNew(torch.nn.Module):\n  def forward(self, x):\n    " + check +
+                    "\n    a, b = x.chunk(2, -1)\n    return torch.nn.functional.elu(a) * b\n");
+  };
+  for (const std::string n : {"1", "2"}) {
+    entry(n + "/built.py",
+          "from torch.utils.cpp_extension import load_inline\n"
+          "ext = load_inline('ext', '#include <pybind11/pybind11.h>\\nPYBIND11_MODULE("
+          "TORCH_EXTENSION_NAME, m) { m.attr(\"n\") = " +
+              n + "; }', no_implicit_headers=True)",
+          "assert ext.n == " + n);
+    entry("late" + n + "/entry.py", "", "import helper; assert helper.n == " + n);
+    write("late" + n + "/helper.py", "n = " + n);
+  }
+  EXPECT_TRUE(has(compare(" 1/built.py 2/built.py").out, "interleaved in one run"));
+  EXPECT_TRUE(has(compare(" late1/entry.py late2/entry.py").out, "import their own helper"));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Duels, both_devices(), ByName());

@@ -12,6 +12,7 @@ from .entry import Entry
 from .errors import KnownError
 from .reference import Reference
 from .settings import Settings
+from .source import late_namesakes
 from .tensors import Json
 
 
@@ -33,6 +34,7 @@ class Adapter:
         # By slot: the submission's, and its rival's.
         self.entries: dict[int, Entry] = {}
         self.settings: dict[int, Settings] = {}
+        self.folders: list[Path] = []
         self.arguments: Any = None
         self.result: Any = None
         self.answers: Any = None  # held while the worker reads them
@@ -70,6 +72,12 @@ class Adapter:
             self.settings[slot] = Settings([self.reference.module, self.reference.module.Model])
         elif request["has_rival"]:
             self.settings[slot] = Settings([])
+        folder = Path(request["path"]).parent
+        for other in self.folders if request["path"].endswith(".py") else []:
+            if names := late_namesakes(other, folder):
+                raise KnownError("raised", f"both entries import their own {names[0]} when called")
+        if request["path"].endswith(".py"):
+            self.folders.append(folder)
         operators = _python_operators()
         self.entries[slot] = Entry(request["path"], request["task"], self.reference, self.device)
         replaced = [

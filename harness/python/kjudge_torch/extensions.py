@@ -52,7 +52,8 @@ def _load_cached(path: Path, name: str, as_module: bool) -> Any:
     if not as_module:
         torch.ops.load_library(str(path))
         return str(path)
-    spec = importlib.util.spec_from_file_location(name, path)
+    # pybind11 hands back an earlier module of the same full name, such as a rival's.
+    spec = importlib.util.spec_from_file_location(f"kjudge_{path.parent.name}.{name}", path)
     if spec is None or spec.loader is None:
         raise ImportError(f"cannot load {path}")
     module = importlib.util.module_from_spec(spec)

@@ -1,5 +1,7 @@
 """Imports a user's file as it would be imported from its own folder."""
 
+import ast
+import contextlib
 import importlib.util
 import os
 import random
@@ -25,6 +27,32 @@ def _forget_namesakes(folder: Path) -> None:
         ):
             del sys.modules[name]
     _folders.add(folder)
+
+
+def _late_imports(folder: Path) -> set[str]:
+    """The modules that this folder's files import inside a function."""
+    names: set[str] = set()
+    for file in folder.glob("*.py"):
+        with contextlib.suppress(OSError, SyntaxError, ValueError):
+            nodes = ast.walk(ast.parse(file.read_bytes()))
+            functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+            for node in (inner for function in functions for inner in ast.walk(function)):
+                if isinstance(node, ast.Import):
+                    names.update(alias.name for alias in node.names)
+                elif isinstance(node, ast.ImportFrom) and node.module:
+                    names.add(node.module)
+    return {name.partition(".")[0] for name in names}
+
+
+def late_namesakes(first: Path, second: Path) -> list[str]:
+    """Modules that both folders have, and of which one process would give both the same."""
+    if first == second:
+        return []
+    return sorted(
+        name
+        for name in _late_imports(first) | _late_imports(second)
+        if all((one / f"{name}.py").exists() or (one / name).is_dir() for one in (first, second))
+    )
 
 
 def import_file(path: Path) -> ModuleType:
