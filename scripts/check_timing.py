@@ -61,16 +61,15 @@ class Checks:
 
     def check_slowed(self) -> None:
         """The extra work is tuned first, since part of it may come from the cache."""
-        low, high = (0.0, 0.0), (0.5, 0.5)  # extra work, and the slowdown that it gives
-        for _ in range(4):
-            extra = low[0] + (SLOWDOWN - low[1]) * (high[0] - low[0]) / (high[1] - low[1])
+        extra = SLOWDOWN
+        for _ in range(6):
             slowdown = median_ratio(self.compare(5, 0, extra)) - 1
             print(f"{extra:.2%} more work takes {slowdown:.2%} longer")
-            if abs(slowdown - SLOWDOWN) < SLOWDOWN / 10:
+            if 0.88 * SLOWDOWN <= slowdown <= SLOWDOWN:
                 break
-            low, high = (
-                ((extra, slowdown), high) if slowdown < SLOWDOWN else (low, (extra, slowdown))
-            )
+            extra *= min(max(0.95 * SLOWDOWN / max(slowdown, 1e-4), 0.4), 2.5)
+        else:
+            print(f"The tuning missed {SLOWDOWN:.0%}; the ratio below is the slowdown in force.")
         print(self.compare(max(self.options.comparisons // 2, 1), 0, extra), end="")
 
     def check_runs(self) -> None:
@@ -99,10 +98,13 @@ class Checks:
         ours_us = record["results"][0]["cases"][0]["time_us"]
         profiler = ["ncu", "--clock-control", "none", "--cache-control", "all", "--csv"]
         profiler += ["--kernel-name", "regex:copy_vectors", "--print-units", "base"]
+        profiler += ["--target-processes", "application-only"]
         profiler += ["--metrics", "gpu__time_duration.sum"]
         lines = output_of(profiler + self.kjudge("profile", *case, "--calls", "9")).splitlines()
         rows = csv.DictReader(line for line in lines if line.startswith('"'))
         times_ns = [float(row["Metric Value"].replace(",", "")) for row in rows]
+        if not times_ns:
+            raise SystemExit("\n".join(["Nsight Compute timed nothing:", *lines]))
         theirs_us = statistics.median(times_ns) / 1e3
         gap = ours_us / theirs_us - 1
         print(f"kjudge {ours_us:.1f} µs, Nsight Compute {theirs_us:.1f} µs: {gap:+.2%}")
@@ -116,7 +118,7 @@ def main() -> None:
     parser.add_argument("checks", nargs="*", help="which to make (default: all)")
     parser.add_argument("--kjudge", default=str(ROOT / "build/kjudge"))
     parser.add_argument("--device", default="cuda")
-    parser.add_argument("--shape", default="40x64x56x56", help="of the copy that is compared")
+    parser.add_argument("--shape", default="44x64x56x56", help="of the copy that is compared")
     parser.add_argument("--comparisons", type=int, default=200, help="half as many for `slowed`")
     parser.add_argument("--runs", type=int, default=10)
     parser.add_argument("--suite", default="contest", help="for `runs`")
