@@ -102,11 +102,29 @@ void add_task(Document& document, const TaskChange& task) {
     document.note(fmt::format("{}: {}", fixed ? "Old" : "New", lines[i]));
 }
 
+std::pair<std::string_view, Ink> headline(const Changes& changes) {
+  if (changes.regressed) return {"Regressed", Ink::kBad};
+  bool doubtful = false;
+  for (const TaskChange& task : changes.tasks) {
+    if (is_failure(task.new_verdict.value_or(Verdict::kAccepted)))
+      return {"Not accepted, as before", Ink::kCaution};
+    // A slowdown that only the movement of the baseline or the floor excuses.
+    for (const CaseChange& one : task.cases) {
+      if (!one.change.shift) continue;
+      Shift alone = *one.change.shift;
+      alone.baseline = alone.floor = 0;
+      const double alpha = kAlpha / static_cast<double>(changes.decisions);
+      doubtful = doubtful || decide(alone, changes.threshold, alpha) == Outcome::kSlower;
+    }
+  }
+  if (doubtful) return {"Cannot tell", Ink::kCaution};
+  return {"No regression", Ink::kGood};
+}
+
 Document document_of(const Changes& changes) {
   Document document;
-  document.heading(
-      fmt::format("{}: {}", changes.regressed ? "Regressed" : "No regression", tally(changes)),
-      changes.regressed ? Ink::kBad : Ink::kGood);
+  const auto [words, ink] = headline(changes);
+  document.heading(fmt::format("{}: {}", words, tally(changes)), ink);
   if (changes.overall.ratio) document.paragraph("Overall " + sentence(changes.overall) + ".");
   document.paragraph(fmt::format(
       "{}. Threshold {:g}%, {}.", changes.new_device, 100 * changes.threshold,

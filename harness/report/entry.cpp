@@ -12,7 +12,7 @@ namespace kjudge {
 namespace {
 
 constexpr size_t kBins = 16;
-constexpr int64_t kMostFailures = 5;
+constexpr int64_t kMostListedFailures = 5;
 constexpr size_t kMostMessageBytes = 1000;
 
 // GPUCodeForces gives base points for what an entry's evaluation covers.
@@ -116,7 +116,7 @@ void add_cases(const Result& result, Entry& entry) {
   for (const CaseResult& one : result.cases) {
     if (one.edge_check && one.verdict == Verdict::kAccepted) {
       ++entry.passed_checks;
-    } else if (one.verdict != Verdict::kAccepted && ++failures > kMostFailures) {
+    } else if (one.verdict != Verdict::kAccepted && ++failures > kMostListedFailures) {
       ++entry.unlisted_cases;
     } else {
       entry.cases.push_back(summary_of(one));
@@ -135,7 +135,7 @@ std::vector<Entry> entries_of(const Record& record, const std::string& file_name
   std::vector<Entry> entries;
   for (const Result& result : record.results) {
     const SubmissionRecord& submission = result.submission;
-    Entry entry{.author = submission.author,
+    Entry entry{.author = std::string(trim(submission.author)),
                 .submission = submission.name,
                 .verdict = result.verdict,
                 .message = brief(result.message),

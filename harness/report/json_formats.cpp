@@ -128,8 +128,8 @@ void fields(auto& visit, Division& it) {
   visit("device", it.device);
   visit("device_name", it.device_name);
   visit("timing_method", it.timing_method);
-  visit("problems", it.problems);
-  visit("least_win", it.least_win);
+  visit("problem_count", it.problem_count);
+  visit("tie_threshold", it.tie_threshold);
 }
 
 void fields(auto& visit, Leaderboard& it) {

@@ -18,7 +18,7 @@ std::string escaped(std::string_view line) {
   return text;
 }
 
-struct Counts {
+struct Totals {
   std::array<size_t, 4> by_state{};
 
   void add(const JunitCase& one) { ++by_state.at(static_cast<size_t>(one.state)); }
@@ -48,10 +48,10 @@ std::string case_element(const JunitSuite& suite, const JunitCase& one) {
 }  // namespace
 
 std::string format_junit(const std::vector<JunitSuite>& suites) {
-  Counts total;
+  Totals total;
   std::string body;
   for (const JunitSuite& suite : suites) {
-    Counts counts;
+    Totals counts;
     std::string cases;
     for (const JunitCase& one : suite.cases) {
       counts.add(one);

@@ -21,8 +21,8 @@ Ratio speedup_of(const auto& one) {
   return {value, one.speedup_ci.value_or(Interval{value, value})};
 }
 
-bool ties(const Ratio& faster, const Ratio& slower, double least_win) {
-  return faster.value == 0 || (slower.value > 0 && within_noise(faster, slower, least_win));
+bool ties(const Ratio& faster, const Ratio& slower, double tie_threshold) {
+  return faster.value == 0 || (slower.value > 0 && within_noise(faster, slower, tie_threshold));
 }
 
 /// Fastest first. The later keys only make the order independent of that of the files.
@@ -83,7 +83,7 @@ std::vector<Entries> split_by_cases(Entries entries) {
   return sets;
 }
 
-Board board_of(const Entries& entries, double least_win) {
+Board board_of(const Entries& entries, double tie_threshold) {
   Board board{.kind = entries.front()->kind};
   std::unordered_set<std::string_view> placed;
   Entries bests;
@@ -92,7 +92,7 @@ Board board_of(const Entries& entries, double least_win) {
       bests.push_back(entry);
   }
   const std::vector<Rank> ranks = rank_in_order(bests.size(), [&](size_t leader, size_t next) {
-    return ties(speedup_of(*bests[leader]), speedup_of(*bests[next]), least_win);
+    return ties(speedup_of(*bests[leader]), speedup_of(*bests[next]), tie_threshold);
   });
   for (size_t i = 0; i < bests.size(); ++i) bests[i]->place = ranks[i];
   board.entries.reserve(entries.size());
@@ -154,10 +154,11 @@ void score(Standing& standing, const Division& division, const std::vector<doubl
   for (const double p : p_values) {
     // Beyond noise, or the baseline would beat itself half the time.
     const auto beats = [&](const Ratio& one) {
-      return !ties(one, {p, {p, p}}, division.least_win);
+      return !ties(one, {p, {p, p}}, division.tie_threshold);
     };
     const int64_t count = p == 0 ? standing.solved : std::ranges::count_if(speedups, beats);
-    standing.fast_p.push_back(static_cast<double>(count) / static_cast<double>(division.problems));
+    standing.fast_p.push_back(static_cast<double>(count) /
+                              static_cast<double>(division.problem_count));
   }
   if (speedups.empty()) return;
   const Ratio mean = geometric_mean(speedups);
@@ -181,7 +182,7 @@ void add_standings(Division& division, const LeaderboardRules& rules) {
   });
   const std::vector<Rank> ranks = rank_in_order(standings.size(), [&](size_t leader, size_t next) {
     return counts(standings[leader]) == counts(standings[next]) &&
-           ties(speedup_of(standings[leader]), speedup_of(standings[next]), division.least_win);
+           ties(speedup_of(standings[leader]), speedup_of(standings[next]), division.tie_threshold);
   });
   for (size_t i = 0; i < ranks.size(); ++i) standings[i].place = ranks[i];
 }
@@ -191,20 +192,20 @@ Division division_of(const Entries& entries, const LeaderboardRules& rules) {
   Division division{kind.device, kind.device_name, kind.timing_method};
   const bool one_card = std::ranges::all_of(
       entries, [&](const Entry* one) { return one->device_uuid == entries.front()->device_uuid; });
-  division.least_win = std::max(kLeastWin, usual_drift(division.device, one_card));
+  division.tie_threshold = std::max(kLeastWin, usual_drift(division.device, one_card));
   // A reference is known by its content, whatever its folder is called.
   std::map<std::pair<std::string, std::string>, Entries> problems;
   for (Entry* entry : entries) {
     const std::string& reference = entry->kind.reference_sha256;
     problems[{reference, reference.empty() ? entry->kind.task : ""}].push_back(entry);
   }
-  division.problems = std::ssize(problems);
+  division.problem_count = std::ssize(problems);
   for (auto& [problem, of_problem] : problems) {
     std::string task = of_problem.front()->kind.task;
     for (const Entry* entry : of_problem) task = std::min(task, entry->kind.task);
     const size_t first = division.boards.size();
     for (const Entries& set : split_by_cases(std::move(of_problem)))
-      division.boards.emplace_back(board_of(set, division.least_win)).kind.task = task;
+      division.boards.emplace_back(board_of(set, division.tie_threshold)).kind.task = task;
     division.boards[first].in_standings = true;
   }
   name_boards(division.boards);

@@ -38,8 +38,8 @@ struct Division {
   std::string device;
   std::string device_name;
   std::string timing_method;
-  int64_t problems = 0;
-  double least_win = 0;  ///< a smaller share of difference is a tie
+  int64_t problem_count = 0;
+  double tie_threshold = 0;  ///< a smaller share of difference is a tie
   std::vector<Standing> standings;
   std::vector<Board> boards;
 };

@@ -36,7 +36,7 @@ void add_standings(Document& document, const Division& division, const Leaderboa
   for (const double p : rules.p_values) rows[0].emplace_back(fmt::format("fast_{:g}", p));
   for (const Standing& one : division.standings) {
     Row& row = rows.emplace_back(Row{rank_text(one.place), short_name(one.author),
-                                     fmt::format("{}/{}", one.solved, division.problems),
+                                     fmt::format("{}/{}", one.solved, division.problem_count),
                                      std::to_string(one.points), std::to_string(one.prompts),
                                      speedup_text(one)});
     for (const double share : one.fast_p) row.emplace_back(fmt::format("{:.0f}%", 100 * share));
@@ -75,10 +75,10 @@ Document document_of(const Leaderboard& leaderboard) {
 
 /// A row for each submission, with its author's standing.
 std::string format_csv(const Leaderboard& leaderboard) {
-  Csv csv{"device_name",   "timing_method",  "board",          "in_standings",  "rank",
-          "author",        "submission",     "verdict",        "speedup",       "speedup_low",
-          "speedup_high",  "share_of_floor", "message",        "record",        "author_rank",
-          "author_solved", "author_points",  "author_prompts", "author_speedup"};
+  Csv csv{"device_name", "timing_method", "board",          "in_standings",   "rank",
+          "tied",        "author",        "submission",     "verdict",        "speedup",
+          "speedup_low", "speedup_high",  "share_of_floor", "message",        "record",
+          "author_rank", "author_solved", "author_points",  "author_prompts", "author_speedup"};
   for (const Division& division : leaderboard.divisions) {
     std::map<std::string_view, const Standing*> standings;
     for (const Standing& one : division.standings) standings[one.author] = &one;
@@ -86,6 +86,7 @@ std::string format_csv(const Leaderboard& leaderboard) {
       for (const Entry& entry : board.entries) {
         csv.text(division.device_name).text(division.timing_method).text(board.name);
         csv.text(board.in_standings ? "true" : "false").if_known(entry.place.value_or(Rank()).rank);
+        csv.text(entry.place.value_or(Rank()).tied ? "true" : "false");
         csv.text(entry.author).text(entry.submission).text(verdict_name(entry.verdict));
         csv.number(entry.speedup).interval(entry.speedup_ci).number(entry.share_of_floor);
         csv.text(entry.message).text(entry.record);

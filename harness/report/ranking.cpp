@@ -19,8 +19,9 @@ std::vector<Rank> rank_in_order(size_t count,
   return ranks;
 }
 
-bool within_noise(const Ratio& faster, const Ratio& slower, double least_win) {
-  return faster.value < slower.value * (1 + least_win) || faster.interval[0] <= slower.interval[1];
+bool within_noise(const Ratio& faster, const Ratio& slower, double tie_threshold) {
+  return faster.value < slower.value * (1 + tie_threshold) ||
+         faster.interval[0] <= slower.interval[1];
 }
 
 std::vector<Placing> rank_results(std::span<const Result> results) {

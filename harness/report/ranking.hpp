@@ -27,8 +27,8 @@ std::vector<Rank> rank_in_order(size_t count,
 /// Separate workers can differ by this share, for reasons that the intervals do not see.
 inline constexpr double kLeastWin = 0.01;
 
-/// Whether the intervals overlap, or the speedups differ by less than the share `least_win`.
-bool within_noise(const Ratio& faster, const Ratio& slower, double least_win);
+/// Whether the intervals overlap, or the speedups differ by less than the share `tie_threshold`.
+bool within_noise(const Ratio& faster, const Ratio& slower, double tie_threshold);
 
 /// Fastest first, with ties within noise.
 std::vector<Placing> rank_results(std::span<const Result> results);

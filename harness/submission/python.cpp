@@ -58,7 +58,7 @@ Built python_build(const Submission& submission) {
   built.record.name = submission.name;
   if (submission.kind == Submission::Kind::kPeer) {
     built.module = submission.argument;
-    built.record.author = "pytorch";
+    built.record.author = submission.name;
     return built;
   }
   built.module = fs::absolute(submission.argument).lexically_normal();

@@ -94,7 +94,7 @@ Built builtin_build(const Submission& submission, std::string_view task,
     throw MachineError(fmt::format("{} or its log is missing; build again", built.module.string()));
   }
   built.record = {.name = submission.name,
-                  .author = "kjudge",
+                  .author = submission.name,
                   .source = lines[0],
                   .source_sha256 = lines[1],
                   .compiler = lines[2],

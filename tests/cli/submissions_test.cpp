@@ -61,7 +61,7 @@ TEST_P(Submissions, AFailureCostsNobodyElse) {
   EXPECT_TRUE(has(ran.out, "does not define kj_solve"));
   EXPECT_TRUE(has(ran.out, "elu_glu: ranking"));
   EXPECT_EQ(record.results.at(4).submission.author, "张三");
-  EXPECT_EQ(record.results.at(5).submission.author, "kjudge");
+  EXPECT_EQ(record.results.at(5).submission.author, record.results.at(5).submission.name);
 }
 
 TEST_P(Submissions, CasesAfterACrashAreStillJudged) {

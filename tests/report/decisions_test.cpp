@@ -280,7 +280,7 @@ TEST(Leaderboard, OnlyLikeIsRankedWithLike) {
   EXPECT_EQ(leaderboard.divisions.size(), 2);
   EXPECT_EQ(standings(leaderboard), "1:a 2:b");
   EXPECT_EQ(leaderboard.divisions[0].boards.size(), 3);
-  EXPECT_EQ(leaderboard.divisions[0].problems, 1);
+  EXPECT_EQ(leaderboard.divisions[0].problem_count, 1);
   EXPECT_TRUE(has(render(leaderboard, {}), "not in the standings"));
 }
 
@@ -311,6 +311,16 @@ TEST(Leaderboard, ChineseNamesLineUpAndALongBoardFitsAComment) {
   const std::string comment = render(rank_entries(entries, {}), {Format::kMarkdown});
   EXPECT_LT(comment.size(), 65536);
   EXPECT_TRUE(has(comment, "And 1245 more."));
+}
+
+TEST(Headline, IsNotGreenWhenOnlyAMovedBaselineExcusesASlowdown) {
+  const Record older{.environment = {.device = "cuda"}, .results = {result_of("a", "t", {100})}};
+  Record newer{.environment = {.device = "cuda"}, .results = {result_of("a", "t", {150})}};
+  newer.results[0].cases[0].timing->baseline_us *= 1.5;
+  EXPECT_TRUE(has(render(find_changes(older, newer, {}), {}), "Cannot tell"));
+  EXPECT_TRUE(has(render(find_changes(older, older, {}), {}), "No regression"));
+  newer.results = {failed(newer.results[0])};
+  EXPECT_TRUE(has(render(find_changes(newer, newer, {}), {}), "Not accepted, as before"));
 }
 
 }  // namespace

@@ -182,7 +182,7 @@ function floorChart(rows, d, b) {
   })));
   return [make("section.inset",
     make("h2", "Share of the floor, by shape"),
-    make("p.soft", `The floor is a plain kernel that only moves the same bytes. These are the table's first ${series.length}.`),
+    make("p.soft", `The floor is a plain kernel that only moves the same bytes. ${series.length > 1 ? `These are the table's first ${series.length}.` : ""}`),
     make("div.legend", series.map((row, i) => make(`a.series-${i}`, link(d, b, row.index), named(label(row))))),
     make("div.chart", shapes))];
 }
@@ -257,7 +257,7 @@ function frameHeader(division, d, b) {
   const device = (one) => `${one.device_name}${one.timing_method === "none" ? ", not timed" : ""}`;
   const tab = (text, path, current) => make("a", link(...path), current && { ariaCurrent: "page" }, text);
   const submissions = division.boards.reduce((sum, board) => sum + board.entries.length, 0);
-  const summary = [device(division), counted(division.standings.length, "author"), counted(division.problems, "problem"), counted(submissions, "submission")];
+  const summary = [device(division), counted(division.standings.length, "author"), counted(division.problem_count, "problem"), counted(submissions, "submission")];
   const boards = division.boards.length <= MOST_TABS
     ? division.boards.map((board, i) => tab(board.name, [d, i], i === b))
     : chooser("Problem", [[`${d}`, "Choose a problem"], ...division.boards.map((board, i) => [`${d}/${i}`, board.name])], `${d}/${b}`);
