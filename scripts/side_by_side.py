@@ -30,9 +30,7 @@ class Row:
     case: str
     floor_us: float = 0
     times_us: dict[str, float] = field(default_factory=dict)
-
-    def share(self, column: str) -> float:
-        return self.floor_us / self.times_us[column]
+    shares: dict[str, float] = field(default_factory=dict)  # each of the floor timed beside it
 
 
 def add_record(rows: dict[tuple[str, str], Row], record: dict[str, Any]) -> None:
@@ -48,9 +46,11 @@ def add_record(rows: dict[tuple[str, str], Row], record: dict[str, Any]) -> None
             if case["time_us"] >= row.times_us.get(column, math.inf):
                 continue
             row.times_us[column] = case["time_us"]
+            row.shares[column] = case["floor_us"] / case["time_us"]
             if name == OURS:
                 row.floor_us = case["floor_us"]
                 row.times_us["baseline"] = case["baseline_us"]
+                row.shares["baseline"] = case["floor_us"] / case["baseline_us"]
 
 
 def read_rows(paths: list[Path]) -> list[Row]:
@@ -86,7 +86,7 @@ def table(rows: list[Row]) -> str:
     for index, row in enumerate(rows):
         task = "" if index > 0 and rows[index - 1].task == row.task else f"`{row.task}`"
         times = [format_time(row.times_us.get(column)) for column in COLOURS]
-        cells = [task, row.case, *times, format_time(row.floor_us), f"{row.share(OURS):.0%}"]
+        cells = [task, row.case, *times, format_time(row.floor_us), f"{row.shares[OURS]:.0%}"]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
 
@@ -119,7 +119,7 @@ def chart(rows: list[Row]) -> str:
         marks.append(text(LABEL_WIDTH - 14, y, row.case, "end"))
         marks.append(line(LABEL_WIDTH, y, LABEL_WIDTH + PLOT_WIDTH, y))
         timed = [column for column in COLOURS if column in row.times_us]
-        marks += [dot(LABEL_WIDTH + row.share(one) * PLOT_WIDTH, y, one) for one in timed]
+        marks += [dot(LABEL_WIDTH + row.shares[one] * PLOT_WIDTH, y, one) for one in timed]
     for percent in range(0, 101, 25):
         x = LABEL_WIDTH + percent / 100 * PLOT_WIDTH
         marks += [line(x, 32, x, y + 12), text(x, y + 24, f"{percent}%", "middle")]
