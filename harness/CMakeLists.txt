@@ -10,6 +10,8 @@ function(kjudge_add_layer name)
   add_library(kjudge_${name} STATIC ${sources})
   list(TRANSFORM layer_USES PREPEND kjudge_)
   target_link_libraries(kjudge_${name} PUBLIC kjudge_flags ${layer_USES})
+  # Compiling the same templates for every file is most of a full build's time.
+  set_target_properties(kjudge_${name} PROPERTIES UNITY_BUILD ${KJUDGE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 kjudge_add_layer(support FOLDERS support)
@@ -24,6 +26,7 @@ kjudge_add_layer(process FOLDERS process USES support)
 
 kjudge_add_layer(tasks FOLDERS tasks USES support)
 target_sources(kjudge_tasks PRIVATE ${KJUDGE_TASK_SOURCES} "${PROJECT_BINARY_DIR}/generated/all_tasks.cpp")
+set_source_files_properties(${KJUDGE_TASK_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 kjudge_add_layer(device FOLDERS device device/cpu USES support)
 target_link_libraries(kjudge_device PRIVATE OpenMP::OpenMP_CXX)
@@ -37,12 +40,6 @@ kjudge_add_layer(cli FOLDERS cli USES judge submission)
 target_link_libraries(kjudge_cli PRIVATE benchmark::benchmark)
 set_property(SOURCE cli/bench.cpp PROPERTY COMPILE_DEFINITIONS
   "KJUDGE_BENCHMARK_TAKES_UNITS=$<OR:$<NOT:$<BOOL:${benchmark_FOUND}>>,$<VERSION_GREATER_EQUAL:${benchmark_VERSION},1.8>>")
-
-# Compiling the same templates for every file is most of a full build's time.
-if(KJUDGE_UNITY)
-  set_target_properties(kjudge_report kjudge_judge kjudge_cli PROPERTIES
-    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${KJUDGE_HOME}")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${KJUDGE_HOME}")

@@ -7,6 +7,7 @@ target_link_libraries(kjudge_tests PRIVATE kjudge_cli GTest::gtest_main OpenMP::
 target_compile_options(kjudge_tests PRIVATE -O0)  # they build twice as fast, and only call
 target_compile_definitions(kjudge_tests PRIVATE
   KJUDGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KJUDGE_BINARY_DIR="${PROJECT_BINARY_DIR}")
+set_target_properties(kjudge_tests PROPERTIES UNITY_BUILD ${KJUDGE_UNITY} UNITY_BUILD_BATCH_SIZE 10)
 add_dependencies(kjudge_tests kjudge)
 
 add_library(kjudge_fake_nvml MODULE device/fake_nvml.cpp)

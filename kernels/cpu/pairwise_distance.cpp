@@ -31,7 +31,7 @@ template <class T>
 inline __attribute__((always_inline)) float reduce(const Problem<T>& problem, int64_t begin,
                                                    int64_t end) {
   float total = 0;
-  if (problem.p == 2) {
+  if (problem.p == 2) {  // NOLINT(bugprone-branch-clone): it does not look inside OpenMP loops
 #pragma omp simd reduction(+ : total)
     for (int64_t i = begin; i < end; ++i) total += problem.size(i) * problem.size(i);
   } else if (problem.p == 1) {
