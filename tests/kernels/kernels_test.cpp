@@ -92,9 +92,16 @@ TEST_P(Kernels, PassTheEdgeChecks) {
   expect_all_accepted("--submission optimized --submission baseline");
 }
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr int kCpuCases = 20;
+#else
+constexpr int kCpuCases = 60;
+#endif
+
 TEST_P(Kernels, AreRightOnRandomCases) {
   const bool on_gpu = device() == "cuda";
-  write("random.json", random_config(find_task(subject()), on_gpu ? 300 : 60, on_gpu ? 23 : 18));
+  write("random.json",
+        random_config(find_task(subject()), on_gpu ? 300 : kCpuCases, on_gpu ? 23 : 18));
   expect_all_accepted("--config random.json");
 }
 
