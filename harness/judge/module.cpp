@@ -43,13 +43,14 @@ class Module::Bound final : public Callable {
       : module_(module),
         signature_(std::move(signature)),
         params_(std::move(params)),
-        stream_(stream) {}
-
-  size_t workspace_bytes() const override {
-    if (module_.workspace_bytes_ == nullptr) return 0;
+        stream_(stream) {
+    if (module.workspace_bytes_ == nullptr) return;
     const CallFrame frame(signature_, params_, {}, stream_);
-    return catching("kj_workspace_bytes", [&] { return module_.workspace_bytes_(frame.get()); });
+    workspace_bytes_ =
+        catching("kj_workspace_bytes", [&] { return module.workspace_bytes_(frame.get()); });
   }
+
+  size_t workspace_bytes() const override { return workspace_bytes_; }
 
   uint32_t get_ready(const Addresses& addresses, uint32_t poison) override {
     frame_ = std::make_unique<CallFrame>(signature_, params_, addresses, stream_);
@@ -69,6 +70,7 @@ class Module::Bound final : public Callable {
   Signature signature_;
   Params params_;
   void* stream_;
+  size_t workspace_bytes_ = 0;  ///< asked once, since the stage is allocated by the first answer
   std::unique_ptr<CallFrame> frame_;
 };
 

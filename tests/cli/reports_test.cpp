@@ -155,6 +155,14 @@ TEST_P(Duels, EachSeesOnlyItsOwnWorkspace) {
   EXPECT_TRUE(has(compare(asking("64") + asking("65536")).out, "interleaved in one run"));
 }
 
+TEST_P(Duels, AWorkspaceKeepsTheSizeThatWasFirstAskedFor) {
+  const std::string growing =
+      source("growing", "if (call->workspace_bytes != 64) return KJ_FAILED;",
+             "size_t kj_workspace_bytes(const kj_call*) { static size_t n = 0; return n += 64; }");
+  const Record record = judged("check elu_glu --shape 16x256 --submission" + growing);
+  EXPECT_EQ(verdicts(record), Words{"accepted"});
+}
+
 TEST_P(Duels, DoctorCountsFalseAlarms) {
   const Ran ran =
       kjudge("doctor --comparisons 3 --shape 1x8x16x16 --threshold 300 --device " + device());
