@@ -71,11 +71,6 @@ double overall_share(const Result& result) {
   return result.speedup && count > 0 ? std::exp(logs / count) : 0;
 }
 
-std::string overall_speedup(const Result& result) {
-  return result.speedup && result.speedup_ci ? speedup_figure(*result.speedup, *result.speedup_ci)
-                                             : "";
-}
-
 std::string overall_share_figure(const Result& result) { return percent(overall_share(result)); }
 
 std::string result_title(const Result& result) {

@@ -18,8 +18,10 @@ std::string speedup_figure(double speedup, const Interval& interval);
 
 /// The geometric mean of the cases' shares of the floor, or 0 if the result has no speedup.
 double overall_share(const Result& result);
-// These are "" if the result has no speedup.
-std::string overall_speedup(const Result& result);
+/// Of a result, an entry or a standing. This and the next are "" if it has no speedup.
+std::string overall_speedup(const auto& one) {
+  return one.speedup && one.speedup_ci ? speedup_figure(*one.speedup, *one.speedup_ci) : "";
+}
 std::string overall_share_figure(const Result& result);
 
 /// "softmax2d: optimized, suite full", and whatever made the suite easier or harder.

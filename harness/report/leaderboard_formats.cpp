@@ -24,10 +24,6 @@ std::string rank_text(const std::optional<Rank>& place) {
   return place ? fmt::format("{}{}", place->rank, place->tied ? "=" : "") : "-";
 }
 
-std::string speedup_text(const auto& one) {
-  return one.speedup && one.speedup_ci ? speedup_figure(*one.speedup, *one.speedup_ci) : "";
-}
-
 void add_standings(Document& document, const Division& division, const LeaderboardRules& rules) {
   document.heading(fmt::format("{}: {} ({}{}{})", rules.title, division.device_name,
                                division.device, division.timing_method.empty() ? "" : ", ",
@@ -38,7 +34,7 @@ void add_standings(Document& document, const Division& division, const Leaderboa
     Row& row = rows.emplace_back(Row{rank_text(one.place), short_name(one.author),
                                      fmt::format("{}/{}", one.solved, division.problem_count),
                                      std::to_string(one.points), std::to_string(one.prompts),
-                                     speedup_text(one)});
+                                     overall_speedup(one)});
     for (const double share : one.fast_p) row.emplace_back(fmt::format("{:.0f}%", 100 * share));
   }
   document.table(std::move(rows), 2);
@@ -56,7 +52,7 @@ void add_board(Document& document, const Board& board) {
   std::vector<Row> rows{{"rank", "author", "submission", "verdict", "speedup", "floor"}};
   for (const Entry& entry : board.entries) {
     rows.push_back({rank_text(entry.place), short_name(entry.author), short_name(entry.submission),
-                    verdict_cell(entry.verdict), speedup_text(entry),
+                    verdict_cell(entry.verdict), overall_speedup(entry),
                     percent(entry.share_of_floor.value_or(0))});
   }
   document.table(std::move(rows), 4);

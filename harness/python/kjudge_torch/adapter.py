@@ -34,7 +34,7 @@ class Adapter:
         # By slot: the submission's, and its rival's.
         self.entries: dict[int, Entry] = {}
         self.settings: dict[int, Settings] = {}
-        self.folders: list[Path] = []
+        self.folder: Path | None = None  # of the entry that was loaded last
         self.arguments: Any = None
         self.result: Any = None
         self.answers: Any = None  # held while the worker reads them
@@ -72,12 +72,11 @@ class Adapter:
             self.settings[slot] = Settings([self.reference.module, self.reference.module.Model])
         elif request["has_rival"]:
             self.settings[slot] = Settings([])
-        folder = Path(request["path"]).parent
-        for other in self.folders if request["path"].endswith(".py") else []:
-            if names := late_namesakes(other, folder):
-                raise KnownError("raised", f"both entries import their own {names[0]} when called")
         if request["path"].endswith(".py"):
-            self.folders.append(folder)
+            folder = Path(request["path"]).parent
+            if self.folder is not None and (names := late_namesakes(self.folder, folder)):
+                raise KnownError("raised", f"both entries import their own {names[0]} when called")
+            self.folder = folder
         operators = _python_operators()
         self.entries[slot] = Entry(request["path"], request["task"], self.reference, self.device)
         replaced = [
