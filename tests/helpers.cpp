@@ -56,6 +56,11 @@ std::string pytorch_unavailable(const std::string& device) {
   return std::system(probe.c_str()) == 0 ? "" : "python3 has no PyTorch for this device";
 }
 
+std::string sandbox_unavailable() {
+  const char* probe = "bwrap --unshare-all --ro-bind / / --proc /proc true 2>/dev/null";
+  return std::system(probe) == 0 ? "" : "bubblewrap is missing, or may not make namespaces";
+}
+
 std::string directive(const std::string& relative, const std::string& name) {
   for (const std::string& line :
        split(read_file(source_path("tests/submissions/" + relative), SIZE_MAX), '\n')) {
@@ -75,8 +80,9 @@ std::string InFolder::read(const std::string& name) const {
 }
 
 Ran InFolder::shell(const std::string& script) const {
-  write(".script", fmt::format("export KJUDGE={} KJUDGE_CACHE_DIR=$PWD/cache\n{}\n",
-                               shell_quote(kjudge_path().string()), script));
+  write(".script",
+        fmt::format("export KJUDGE={} KJUDGE_CACHE_DIR=$PWD/cache KJUDGE_LOCK_DIR=$PWD\n{}\n",
+                    shell_quote(kjudge_path().string()), script));
   const std::string command = fmt::format("cd {} && bash .script >.out 2>.err </dev/null",
                                           shell_quote(folder_.path().string()));
   const int status = std::system(command.c_str());

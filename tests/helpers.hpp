@@ -27,6 +27,9 @@ std::string unavailable(const std::string& device);
 /// Why PyTorch cannot be used on the device, or "". It is the one that python3 on PATH has.
 std::string pytorch_unavailable(const std::string& device);
 
+/// Why bubblewrap cannot be used, or "".
+std::string sandbox_unavailable();
+
 /// A test submission opens with comments, such as "verdict: accepted", on how it is judged.
 std::string directive(const std::string& relative, const std::string& name);
 

@@ -42,11 +42,12 @@ class Bench {
   explicit Bench(Plan& plan) : plan_(plan) {}
 
   /// `host` is the submission whose worker takes the samples.
-  void add(const std::string& name, const Submission& host, const fs::path& module, CaseJob job,
+  void add(const std::string& name, const Submission& host, const Built& built, CaseJob job,
            Role role) {
     job.role = role;
-    const auto body = [this, &host, module, job](benchmark::State& state) {
-      measure(state, referee_for(host, module, job.task), job);
+    const auto body = [this, &host, built, job](benchmark::State& state) {
+      const GpuLock lock = plan_.lock_gpu(/*timed=*/true);
+      measure(state, referee_for(host, built, job.task), job);
     };
     // The library owns what it registers. NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
     benchmark::RegisterBenchmark(
@@ -59,10 +60,12 @@ class Bench {
 
  private:
   /// One worker at a time, so that no other holds the device's memory.
-  Referee& referee_for(const Submission& host, const fs::path& module, const std::string& task) {
+  Referee& referee_for(const Submission& host, const Built& built, const std::string& task) {
+    const fs::path& module = built.module;
     if (!referee_ || serving_ != std::pair(module, task)) {
       referee_.reset();
-      referee_ = std::make_unique<Referee>(plan_.setup_for(host), module, plan_.take_worker(host));
+      referee_ =
+          std::make_unique<Referee>(plan_.setup_for(host, built), module, plan_.take_worker(host));
       serving_ = {module, task};
     }
     return *referee_;
@@ -127,12 +130,12 @@ int bench_command(const Options& options) {
     for (const Case& spec : selection.config.cases) {
       if (!spec.timed || element_count(spec.shape) == 0) continue;
       const CaseJob job = plan.job(selection, spec, /*timed=*/true);
-      bench.add("baseline", plan.submissions.front(), builds.front().module, job, Role::kBaseline);
-      bench.add("floor", plan.submissions.front(), builds.front().module, job, Role::kFloor);
+      bench.add("baseline", plan.submissions.front(), builds.front(), job, Role::kBaseline);
+      bench.add("floor", plan.submissions.front(), builds.front(), job, Role::kFloor);
       for (size_t i = 0; i < builds.size(); ++i) {
         const Submission& submission = plan.submissions[i];
         if (submission.name != "baseline")
-          bench.add(submission.name, submission, builds[i].module, job, Role::kSubmission);
+          bench.add(submission.name, submission, builds[i], job, Role::kSubmission);
       }
     }
   }

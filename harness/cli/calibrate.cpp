@@ -122,7 +122,7 @@ int calibrate_command(const Options& options) {
     found.add(duel, threshold);
   }
 
-  Record record = judging.blank_record();
+  Record record = new_record(plan, /*timed=*/true);
   record.complete = true;
   record.conditions = judging.conditions();
   const bool with_itself = sides[0].submission.argument == sides[1].submission.argument;

@@ -22,7 +22,7 @@ class Match {
  public:
   Match(Plan& plan, const ChangeRules& rules)
       : plan_(plan), judging_(plan, /*timed=*/true), rules_(rules) {
-    records_[0] = records_[1] = judging_.blank_record();
+    records_[0] = records_[1] = new_record(plan, /*timed=*/true);
     // As many decisions as find_changes will make, at most.
     double decisions = judging_.selections().size() > 1 ? 1 : 0;
     for (const Selection& selection : judging_.selections()) {
@@ -97,7 +97,8 @@ class Match {
     for (size_t side = 0; side < sides.size(); ++side) {
       const auto& [submission, built] = sides.at(side);
       show_progress(fmt::format("{}: {} alone", place, submission.name));
-      settle(side, Referee(plan_.setup_for(submission), built.module).judge(job).result);
+      const GpuLock lock = plan_.lock_gpu(/*timed=*/true);
+      settle(side, Referee(plan_.setup_for(submission, built), built.module).judge(job).result);
     }
     if (!cases[0]->timing || !cases[1]->timing) return;
     timed_apart_ = true;

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include <cstring>
+#include <mutex>
 
 #include "support/descriptor.hpp"
 #include "support/errors.hpp"
@@ -16,6 +17,7 @@ namespace {
 
 constexpr std::string_view kClearLine = "\r\033[K";
 
+std::recursive_mutex console_mutex;
 int page_descriptor = STDOUT_FILENO;
 int page_error = 0;
 bool progress_shown = false;
@@ -26,6 +28,7 @@ bool is_terminal(int descriptor) {
 }
 
 bool write_words(int descriptor, std::string_view text) {
+  const std::lock_guard lock(console_mutex);
   if (std::exchange(progress_shown, false)) write_all(STDERR_FILENO, kClearLine);
   since_last_words = {};
   return write_all(descriptor, text);
@@ -44,6 +47,7 @@ Page new_page() { return Page(prints_in_colour()); }
 void print(const Page& page) { print(page.text()); }
 
 void print(std::string_view text) {
+  const std::lock_guard lock(console_mutex);
   if (!write_words(page_descriptor, text) && errno != EPIPE) page_error = errno;
 }
 
@@ -55,6 +59,7 @@ void notify(std::string_view message) {
 
 void show_progress(std::string_view activity) {
   constexpr double kQuietS = 3;
+  const std::lock_guard lock(console_mutex);
   if (!is_terminal(STDERR_FILENO)) {
     if (since_last_words.seconds() > kQuietS) notify(printable(activity));
     return;

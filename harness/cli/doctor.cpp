@@ -10,6 +10,7 @@
 #include "device/gpu_monitor.hpp"
 #include "report/figures.hpp"
 #include "report/statistics.hpp"
+#include "submission/confinement.hpp"
 #include "submission/python.hpp"
 #include "submission/toolchain.hpp"
 #include "support/errors.hpp"
@@ -23,6 +24,15 @@ void say(std::string_view topic, const std::string& text, Ink ink = Ink::kPlain)
   Page page = new_page();
   page.paragraph(fmt::format("{:<11}{}", topic, text), 0, ink);
   print(page);
+}
+
+void say_sandbox() {
+  try {
+    open_sandbox({});
+    say("sandbox", "bubblewrap works");
+  } catch (const MachineError& error) {
+    say("sandbox", error.what(), Ink::kCaution);
+  }
 }
 
 void say_compiler(const Environment& machine) {
@@ -49,6 +59,8 @@ bool say_noise(Worker& worker) {
   job.spec.shape = {on_gpu ? 32 : 2, 64, 56, 56};
   job.spec.params = default_params(task);
   GpuMonitor monitor(worker.environment().device_uuid);
+  const GpuLock lock(worker.environment().device_uuid, GpuLock::Use::kTiming,
+                     [] { show_progress(kWaitingForGpu); });
   const CaseResult result = worker.judge(job).result;
   monitor.read(/*own_processes=*/1);
   if (!result.timing) {
@@ -129,6 +141,7 @@ int doctor_command(const Options& options) {
                    ? "off"
                    : fmt::format("{}, up to {}", cache.folder().string(),
                                  format_bytes(static_cast<double>(cache.limit_bytes()))));
+  say_sandbox();
   bool works = true;
   if (setup.device == "auto") {
     try {

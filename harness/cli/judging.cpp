@@ -9,6 +9,7 @@
 #include "cli/console.hpp"
 #include "judge/timing.hpp"
 #include "report/statistics.hpp"
+#include "support/errors.hpp"
 #include "support/home.hpp"
 
 namespace kjudge {
@@ -29,6 +30,15 @@ bool has_prompt(const Submission& submission) {
   return fs::is_regular_file(prompt, ignored) && fs::file_size(prompt, ignored) > 0;
 }
 
+std::optional<fs::path> find_sanitizer(Plan& plan) {
+  if (!plan.options.sanitize) return std::nullopt;
+  if (plan.setup.device == "cpu")
+    throw UsageError("--sanitize runs compute-sanitizer, which needs the cuda device");
+  plan.setup.device = "cuda";
+  if (auto path = find_cuda_tool("compute-sanitizer")) return path;
+  throw MachineError("--sanitize needs compute-sanitizer, from the CUDA toolkit; put it on PATH");
+}
+
 Plan& opened(Plan& plan) {
   plan.open();
   return plan;
@@ -40,29 +50,28 @@ std::string describe_failure(const CaseOutcome& failure) {
   return fmt::format("{}: {}", verdict_name(failure.result.verdict), failure.result.message);
 }
 
-Judging::Judging(Plan& plan, bool timed, std::optional<fs::path> sanitizer)
-    : started_at_(utc_now()),
+Record new_record(const Plan& plan, bool timed) {
+  return {.run_id = fmt::format("{:016x}", unpredictable_seed()),
+          .kjudge_version = std::string(version()),
+          .started_at = utc_now(),
+          .seed = plan.seed,
+          .timing_method = timed ? timing_method(plan.setup.device) : "none",
+          .environment = plan.machine,
+          .sandboxed = plan.setup.sandbox.has_value()};
+}
+
+Judging::Judging(Plan& plan, bool timed)
+    : sanitizer_(find_sanitizer(plan)),
       plan_(opened(plan)),
-      timed_(timed),
-      sanitizer_(std::move(sanitizer)),
       selections_(plan.selections()),
       monitor_(timed ? plan.machine.device_uuid : ""),
       builder_(plan.build_order()) {}
 
-Record Judging::blank_record() const {
-  return {.run_id = fmt::format("{:016x}", unpredictable_seed()),
-          .kjudge_version = std::string(version()),
-          .started_at = started_at_,
-          .seed = plan_.seed,
-          .timing_method = timed_ ? timing_method(plan_.setup.device) : "none",
-          .environment = plan_.machine};
-}
-
 Contender Judging::build(const Selection& selection, size_t index) {
   const Submission& submission = plan_.submissions[index];
-  show_progress("building " + submission.name);
+  plan_.show("building " + submission.name);
   Built built = builder_.get(index, selection.config.task->name);
-  if (!built.warnings.empty())
+  if (!built.warnings.empty() && !plan_.options.quiet)
     notify(fmt::format("building {}:\n{}", built.record.name, built.warnings));
   if (built.record.author.empty()) {
     built.record.author = plan_.options.author.empty() ? "anonymous" : plan_.options.author;
@@ -87,7 +96,7 @@ void Judging::judge(const Selection& selection, const Contender& contender, bool
     return;
   }
   Hearing hearing{
-      .setup = plan_.setup_for(submission),
+      .setup = plan_.setup_for(submission, contender.built),
       .module = contender.built.module,
       .jobs = {},
       .fail_fast = plan_.options.fail_fast,
@@ -95,19 +104,24 @@ void Judging::judge(const Selection& selection, const Contender& contender, bool
       .sanitizer = sanitizer_,
       .progress =
           [&](const std::string& activity) {
-            show_progress(fmt::format("{}, {}: {}", result.task, submission.name, activity));
+            plan_.show(fmt::format("{}, {}: {}", result.task, submission.name, activity));
           },
       .after_timing = [&] { read_conditions(); },
       .replay = [&](const CaseJob& job,
                     Replay kind) { return plan_.replay(selection, submission, job, kind); }};
   for (const Case& spec : selection.config.cases)
     hearing.jobs.push_back(plan_.job(selection, spec, timed));
+  const GpuLock lock = plan_.lock_gpu(timed);
   hear(hearing, plan_.take_worker(submission), result);
 }
 
 Referee Judging::referee_for_duels(const Contender& older, const Contender& newer) {
-  const Submission& host = older.submission.needs_python() ? older.submission : newer.submission;
-  Referee referee(plan_.setup_for(host), newer.built.module, plan_.take_worker(host));
+  const bool older_hosts = older.submission.needs_python();
+  const Contender& host = older_hosts ? older : newer;
+  const Contender& guest = older_hosts ? newer : older;
+  WorkerSetup setup = plan_.setup_for(host.submission, host.built);
+  setup.admit(guest.submission, guest.built);
+  Referee referee(setup, newer.built.module, plan_.take_worker(host.submission));
   referee.add_rival(older.built.module);
   return referee;
 }
@@ -119,6 +133,7 @@ Duel Judging::duel(Referee& referee, CaseJob job, double threshold, double alpha
   // is missed only by a fluke, and no change at all is seen to be the same.
   job.duel_precision =
       std::max(threshold, kLeastThreshold) / 2 * critical_t(HUGE_VAL) / critical_t(HUGE_VAL, alpha);
+  const GpuLock lock = plan_.lock_gpu(/*timed=*/true);
   CaseOutcome outcome = referee.attempt(job);
   if (!outcome.result.timing) return {.failure = std::move(outcome)};
   read_conditions();

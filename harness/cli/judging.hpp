@@ -21,13 +21,15 @@ struct Duel {
 /// "wrong_answer: ...".
 std::string describe_failure(const CaseOutcome& failure);
 
+/// Of a run that begins now, on a plan that is open.
+Record new_record(const Plan& plan, bool timed);
+
 class Judging {
  public:
   /// Opens the plan, and starts its builds.
-  Judging(Plan& plan, bool timed, std::optional<fs::path> sanitizer = {});
+  Judging(Plan& plan, bool timed);
 
   const std::vector<Selection>& selections() const { return selections_; }
-  Record blank_record() const;
   const std::optional<Conditions>& conditions() const { return monitor_.conditions(); }
 
   Contender build(const Selection& selection, size_t index);
@@ -43,10 +45,8 @@ class Judging {
  private:
   void read_conditions();
 
-  std::string started_at_;
-  Plan& plan_;
-  bool timed_;
   std::optional<fs::path> sanitizer_;
+  Plan& plan_;
   std::vector<Selection> selections_;
   GpuMonitor monitor_;
   Builder builder_;

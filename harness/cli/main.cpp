@@ -81,6 +81,9 @@ void add_worker_options(CLI::App& command, Options& options) {
       "Per case, builds excluded (default: 30)");
   add(command, "--memory-limit", "MIB", options.memory_limit_mib,
       "Host memory that a submission may use, besides its tensors (default: 4096)");
+  command.add_flag_function(
+      "--sandbox,!--no-sandbox", [&options](int64_t given) { options.sandbox = given > 0; },
+      "Build and run in bubblewrap, away from the network and your files");
 }
 
 void add_judging_options(CLI::App& command, Options& options) {

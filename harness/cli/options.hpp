@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,8 @@ struct Options {
   int64_t calls = 0;
   bool fail_fast = false;
   bool sanitize = false;
+  std::optional<bool> sandbox;  ///< by default, only for a batch
+  bool quiet = false;           ///< for one of many, which shows no progress and no warnings
   std::string json;
 
   std::vector<std::string> operands;  ///< records, folders of them, or two submissions

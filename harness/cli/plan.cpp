@@ -8,6 +8,8 @@
 
 #include "cli/console.hpp"
 #include "cli/device_choice.hpp"
+#include "submission/belongings.hpp"
+#include "submission/confinement.hpp"
 #include "submission/python.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -39,7 +41,7 @@ void name_the_task(CaseOptions& cases, const std::vector<Submission>& submission
   if (!cases.tasks.empty() || !cases.configs.empty()) return;
   const Task* task = nullptr;
   for (const Submission& submission : submissions) {
-    if (!submission.native() && submission.kind != Submission::Kind::kPython) continue;
+    if (!submission.is_file()) continue;
     const Task* guess = guess_task(submission.argument);
     if (guess == nullptr || (task != nullptr && guess != task)) {
       throw UsageError(fmt::format("name the task that {} solves; `kjudge list` shows the tasks",
@@ -121,30 +123,81 @@ Plan::Plan(Options given) : options(std::move(given)) {
   setup.memory_limit_bytes = options.memory_limit_mib << 20;
 }
 
+void Plan::find_own_files() {
+  for (Submission& submission : submissions) {
+    if (reference) submission.files = reference_files(*reference);
+    if (submission.native()) submission.files = headers_beside(submission.argument);
+    if (submission.is_file()) submission.files.emplace_back(submission.argument);
+  }
+}
+
 void Plan::open() {
+  if (!machine.device.empty()) return;
+  if (options.sandbox.value_or(false)) {
+    find_own_files();
+    setup.sandbox = open_sandbox(flags);
+  }
   native_worker_ = open_first_worker(setup);
   machine = native_worker_->environment();
-  const auto needy = std::ranges::find_if(submissions, &Submission::needs_python);
-  if (needy == submissions.end()) return;
   if (std::ranges::all_of(submissions, &Submission::needs_python)) native_worker_.reset();
-  show_progress("starting PyTorch");
-  python_ = python_launch(options.python, machine, BuildCache::from_environment());
-  python_worker_ = std::make_unique<Worker>(setup_for(*needy));
-  machine = python_worker_->environment();
+  if (std::ranges::any_of(submissions, &Submission::needs_python)) {
+    show_progress("starting PyTorch");
+    python_ = python_launch(options.python, machine, BuildCache::from_environment());
+    if (setup.sandbox) show_python(*setup.sandbox, *python_);
+    WorkerSetup hosted = setup;
+    hosted.python = python_;
+    python_worker_ = std::make_unique<Worker>(hosted);
+    machine = python_worker_->environment();
+  }
+  if (setup.sandbox) end_spare_workers();  // which can see no submission
+}
+
+void Plan::open_like(const Plan& opened) {
+  setup = opened.setup;
+  machine = opened.machine;
+  if (std::ranges::any_of(submissions, &Submission::needs_python)) {
+    python_ = opened.python_;
+  } else {
+    machine.pytorch.clear();
+  }
 }
 
 std::unique_ptr<Worker> Plan::take_worker(const Submission& submission) {
   return std::move(submission.needs_python() ? python_worker_ : native_worker_);
 }
 
-WorkerSetup Plan::setup_for(const Submission& submission) const {
+void Plan::end_spare_workers() {
+  native_worker_.reset();
+  python_worker_.reset();
+}
+
+WorkerSetup Plan::setup_for(const Submission& submission, const Built& built) const {
   WorkerSetup own = setup;
   if (submission.needs_python()) own.python = python_;
+  own.admit(submission, built);
   return own;
 }
 
+GpuLock Plan::lock_gpu(bool timed) {
+  return {machine.device_uuid, timed ? GpuLock::Use::kTiming : GpuLock::Use::kChecking, [&] {
+            // The other would count them as users of its GPU, and they have sized themselves by
+            // the memory that it left.
+            end_spare_workers();
+            show_progress(kWaitingForGpu);
+          }};
+}
+
+void Plan::show(std::string_view activity) const {
+  if (!options.quiet) show_progress(activity);
+}
+
 BuildOrder Plan::build_order() const {
-  return {submissions, machine, flags, python_, reference ? reference->reference.path : ""};
+  return {.submissions = submissions,
+          .machine = machine,
+          .user_flags = flags,
+          .python = python_,
+          .reference = reference ? reference->reference.path : "",
+          .sandbox = setup.sandbox};
 }
 
 std::vector<Selection> Plan::selections() const {
@@ -154,7 +207,7 @@ std::vector<Selection> Plan::selections() const {
   for (size_t i = 0;
        i < chosen.size() && options.cases.suite.empty() && chosen[i].suite != "custom"; ++i) {
     const int64_t left_out = std::ssize(configs[i].cases) - std::ssize(chosen[i].config.cases);
-    if (left_out == 0 || configs[i].name == "builtin") continue;
+    if (left_out == 0 || options.quiet || configs[i].name == "builtin") continue;
     notify(fmt::format("the suite {} leaves out {} of {}, whose suites are: {}", chosen[i].suite,
                        counted(left_out, "case"), configs[i].name,
                        join(suite_names(configs[i]), ", ")));
@@ -183,6 +236,7 @@ std::string Plan::replay(const Selection& selection, const Submission& submissio
     words.insert(words.end(), {option, value});
   };
   if (job.reference) {
+    if (setup.sandbox && !reference->folder.empty()) words.push_back("." / reference->folder / "");
     add("--reference", selection.config.name);
     add("--mode", job.reference->mode);
   } else {
@@ -214,6 +268,7 @@ std::string Plan::replay(const Selection& selection, const Submission& submissio
   if (options.memory_limit_mib != defaults.memory_limit_mib) {
     add("--memory-limit", std::to_string(options.memory_limit_mib));
   }
+  if (setup.sandbox) words.emplace_back("--sandbox");
   if (kind == Replay::kSanitized) words.emplace_back("--sanitize");
   for (std::string& word : words) word = shell_quote(word);
   return join(words, " ");

@@ -3,6 +3,7 @@
 
 #include "cli/reference_plan.hpp"
 #include "judge/hearing.hpp"
+#include "process/gpu_lock.hpp"
 #include "submission/builder.hpp"
 
 namespace kjudge {
@@ -14,11 +15,18 @@ class Plan {
 
   /// Settles the device, and finds Python if the run needs it. Throws MachineError.
   void open();
+  /// In place of `open`: takes over what another plan has found, and starts nothing.
+  void open_like(const Plan& opened);
   /// A worker that `open` started, if one is left that suits the submission.
   std::unique_ptr<Worker> take_worker(const Submission& submission);
   /// How many of those are left.
   int spare_workers() const { return (native_worker_ ? 1 : 0) + (python_worker_ ? 1 : 0); }
-  WorkerSetup setup_for(const Submission& submission) const;
+  void end_spare_workers();
+  WorkerSetup setup_for(const Submission& submission, const Built& built) const;
+  /// Waits until no other kjudge is in the way.
+  GpuLock lock_gpu(bool timed);
+  /// As progress, unless the options ask for quiet.
+  void show(std::string_view activity) const;
   BuildOrder build_order() const;
 
   /// Once the device is settled, since it decides the default suite.
@@ -39,11 +47,15 @@ class Plan {
   Environment machine;
 
  private:
+  void find_own_files();
+
   std::optional<Launch> python_;
   std::unique_ptr<Worker> native_worker_;
   std::unique_ptr<Worker> python_worker_;
 };
 
 uint64_t unpredictable_seed();
+
+inline constexpr std::string_view kWaitingForGpu = "waiting for another kjudge to leave the GPU";
 
 }  // namespace kjudge

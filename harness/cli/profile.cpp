@@ -57,6 +57,7 @@ int profile_command(const Options& options) {
     notify(fmt::format("compile_error in {}:\n{}", built.record.name, *built.error));
     return kExitNotAccepted;
   }
+  const GpuLock lock = plan.lock_gpu(/*timed=*/false);
   const CaseResult result = examiner.judge(job).result;
   Page page = new_page();
   page.paragraph(fmt::format("{}: {} on {}, {} device, seed {}: {}", job.task, built.record.name,

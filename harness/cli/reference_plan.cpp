@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "submission/belongings.hpp"
 #include "submission/contest_folder.hpp"
 #include "submission/submission.hpp"
 #include "support/errors.hpp"
@@ -65,6 +66,7 @@ std::optional<ReferencePlan> plan_reference(Options& options) {
   ReferencePlan plan{{fs::absolute(path).lexically_normal(), mode},
                      std::make_shared<Task>(Task{.name = name}),
                      {}};
+  if (has_folder) plan.folder = options.cases.tasks.front();
   plan.config = {plan.task.get(), path, sha256(read_file(path, kMaxSourceBytes)), {}};
   plan.config.cases.push_back(
       {.id = std::string(kDeclaredInputs), .suites = {"full", "quick", "contest"}});
@@ -73,6 +75,13 @@ std::optional<ReferencePlan> plan_reference(Options& options) {
   }
   if (options.declared_only) options.cases.suite = "contest";
   return plan;
+}
+
+std::vector<fs::path> reference_files(const ReferencePlan& plan) {
+  std::vector<fs::path> files;
+  if (!plan.folder.empty()) files = own_items_of(plan.folder);
+  files.emplace_back(plan.reference.path);
+  return files;
 }
 
 }  // namespace kjudge

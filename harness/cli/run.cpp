@@ -7,30 +7,19 @@
 #include "cli/judging.hpp"
 #include "cli/record_file.hpp"
 #include "report/scoreboard.hpp"
-#include "support/errors.hpp"
 
 namespace kjudge {
 namespace {
-
-std::optional<fs::path> find_sanitizer(Plan& plan) {
-  if (!plan.options.sanitize) return std::nullopt;
-  if (plan.setup.device == "cpu")
-    throw UsageError("--sanitize runs compute-sanitizer, which needs the cuda device");
-  plan.setup.device = "cuda";
-  if (auto path = find_cuda_tool("compute-sanitizer")) return path;
-  throw MachineError("--sanitize needs compute-sanitizer, from the CUDA toolkit; put it on PATH");
-}
 
 class Run {
  public:
   Run(const Options& options, bool timed) : plan_(options), timed_(timed) {
     check_record_path(plan_);
-    sanitizer_ = find_sanitizer(plan_);
   }
 
   int execute() {
-    Judging judging(plan_, timed_, sanitizer_);
-    record_ = judging.blank_record();
+    Judging judging(plan_, timed_);
+    record_ = new_record(plan_, timed_);
     show([&](Page& page) { add_heading(page, record_); });
     try {
       for (const Selection& selection : judging.selections()) judge_task(judging, selection);
@@ -87,7 +76,6 @@ class Run {
   Plan plan_;
   bool timed_;
   Record record_;
-  std::optional<fs::path> sanitizer_;
 };
 
 }  // namespace

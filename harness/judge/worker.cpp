@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "judge/case_result.hpp"
+#include "submission/confinement.hpp"
+#include "submission/python.hpp"
 #include "submission/toolchain.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
@@ -20,7 +22,8 @@ constexpr std::string_view kAdapterSays = "kjudge: ";
 Launch worker_launch(const WorkerSetup& setup, const fs::path& scratch) {
   Launch launch{setup.tool,
                 inherit({"PATH", "LD_LIBRARY_PATH", "CUDA_DEVICE_ORDER", "OMP_NUM_THREADS"}),
-                scratch};
+                scratch, setup.sandbox};
+  if (launch.sandbox && setup.device == "cuda") launch.sandbox->allow_gpus();
   std::vector<std::string>& variables = launch.environment;
   if (setup.python) {
     std::ranges::copy(setup.python->command, std::back_inserter(launch.command));
@@ -53,6 +56,15 @@ std::string last_words(const Output& output) {
 }
 
 }  // namespace
+
+void WorkerSetup::admit(const Submission& submission, const Built& built) {
+  if (!sandbox) return;
+  sandbox = with_files_of(std::move(*sandbox), submission);
+  if (built.module.is_absolute()) sandbox->show(built.module);
+  if (built.own_cache.empty() || !python) return;
+  sandbox->allow_writing(built.own_cache);
+  keep_builds_in(built.own_cache, *python);
+}
 
 Worker::Worker(WorkerSetup setup)
     : setup_(std::move(setup)), child_(worker_launch(setup_, scratch_.path())) {

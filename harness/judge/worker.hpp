@@ -5,7 +5,7 @@
 
 #include "judge/protocol.hpp"
 #include "process/child.hpp"
-#include "support/files.hpp"
+#include "submission/submission.hpp"
 
 namespace kjudge {
 
@@ -15,6 +15,10 @@ struct WorkerSetup {
   int64_t memory_limit_bytes = 0;  ///< resident, besides the tensors of a case
   std::optional<Launch> python;    ///< the adapter, if Python is to host the worker
   std::vector<std::string> tool;   ///< a command that the worker runs under
+  std::optional<Sandbox> sandbox;
+
+  /// Lets the worker load this submission. Without a sandbox, there is nothing to do.
+  void admit(const Submission& submission, const Built& built);
 };
 
 /// Any method may throw Interrupted.

@@ -52,6 +52,11 @@ std::vector<char*> as_pointers(const std::vector<std::string>& words) {
 pid_t spawn_keeper(const Launch& launch, int lifeline, int channel, int prints) {
   std::vector<std::string> command = launch.command;
   command.insert(command.begin(), home_folder() / "kjudge-keeper");
+  // The keeper goes inside, where it sees how the program ended, and the program cannot kill it.
+  if (launch.sandbox) {
+    const std::vector<std::string> outside = Sandbox(*launch.sandbox).command(launch.folder);
+    command.insert(command.begin(), outside.begin(), outside.end());
+  }
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -103,6 +108,12 @@ std::vector<std::string> inherit(std::initializer_list<const char*> names) {
       variables.push_back(fmt::format("{}={}", name, value));
   }
   return variables;
+}
+
+void Launch::set(std::string_view name, const std::string& value) {
+  const std::string opening = fmt::format("{}=", name);
+  std::erase_if(environment, [&](const std::string& old) { return old.starts_with(opening); });
+  environment.push_back(opening + value);
 }
 
 Child::Child(const Launch& launch) {
@@ -187,6 +198,8 @@ std::string Child::take_line() {
 }
 
 Output Child::take_output() { return std::exchange(output_, {}); }
+
+bool Child::was_stopped() const { return status_ == SIGKILL || status_ == SIGTERM; }
 
 std::string Child::ending() const {
   const int status = status_.value_or(SIGKILL);

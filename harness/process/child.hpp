@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "process/process_tree.hpp"
+#include "process/sandbox.hpp"
 #include "support/descriptor.hpp"
 #include "support/stopwatch.hpp"
 
@@ -17,6 +18,10 @@ struct Launch {
   std::vector<std::string> command;      ///< the program's full path, then its arguments
   std::vector<std::string> environment;  ///< NAME=value; nothing else is inherited
   std::filesystem::path folder;          ///< empty for ours
+  std::optional<Sandbox> sandbox;
+
+  /// In place of any value that the variable has.
+  void set(std::string_view name, const std::string& value);
 };
 
 /// NAME=value for those of the names that are set here.
@@ -62,6 +67,8 @@ class Child {
 
   /// After Event::kExited.
   bool succeeded() const { return status_ == 0; }
+  /// By SIGKILL or SIGTERM, as when the system is short of memory or shuts down.
+  bool was_stopped() const;
   /// "exited with status 1", "was killed by SIGSEGV (Segmentation fault)".
   std::string ending() const;
 

@@ -22,6 +22,15 @@ namespace {
 
 constexpr int kCannotRun = 127;
 
+/// In a sandbox, the program may neither trace the keeper nor fork without end. The limit counts
+/// threads too, and only those inside.
+void guard_sandbox() {
+  constexpr rlim_t kMostThreads = 4096;
+  const rlimit threads{kMostThreads, kMostThreads};
+  ::setrlimit(RLIMIT_NPROC, &threads);
+  ::prctl(PR_SET_DUMPABLE, 0);
+}
+
 [[noreturn]] void become(char** command) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::setpgid(0, 0);  // so that kill(0, ...) in the program spares the keeper
@@ -74,6 +83,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  if (::getpid() == 1) guard_sandbox();
   sigset_t handled;
   sigemptyset(&handled);
   for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE}) sigaddset(&handled, signal);

@@ -128,6 +128,12 @@ struct Result {
   std::vector<std::string> not_run;
 };
 
+/// Which submission of a batch a record is for.
+struct BatchMark {
+  std::string path;         ///< below the batch's folder
+  std::string fingerprint;  ///< of its files and the options
+};
+
 struct Record {
   std::string run_id;
   std::string kjudge_version;
@@ -138,6 +144,8 @@ struct Record {
   std::string timing_method;  ///< "none" if nothing was to be timed
   Environment environment;
   std::optional<Conditions> conditions;
+  std::optional<bool> sandboxed;
+  std::optional<BatchMark> batch;
   std::vector<Result> results;
 };
 

@@ -139,6 +139,11 @@ void fields(auto& visit, Conditions& it) {
   visit("other_processes", it.other_processes);
 }
 
+void fields(auto& visit, BatchMark& it) {
+  visit("path", it.path);
+  visit("fingerprint", it.fingerprint);
+}
+
 void fields(auto& visit, Record& it) {
   visit("run_id", it.run_id);
   visit("kjudge_version", it.kjudge_version);
@@ -149,6 +154,8 @@ void fields(auto& visit, Record& it) {
   visit("timing_method", it.timing_method);
   visit("environment", it.environment);
   visit("conditions", it.conditions);
+  visit("sandboxed", it.sandboxed);
+  visit("batch", it.batch);
   visit("results", it.results);
 }
 

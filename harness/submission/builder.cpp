@@ -3,23 +3,26 @@
 #include <algorithm>
 
 #include "device/host_info.hpp"
+#include "submission/confinement.hpp"
 #include "submission/python.hpp"
 #include "support/errors.hpp"
 
 namespace kjudge {
 
+bool builds_overlap_timing(const std::string& device, int gpus) {
+  return device == "cuda" && usable_cores() > 2 * kSpareCores * gpus;
+}
+
 Builder::Builder(BuildOrder order)
     : order_(std::move(order)), promises_(order_.submissions.size()) {
-  /// Kept free for the worker, which must queue each sample before its hold expires.
-  constexpr int kSpareCores = 2;
   const std::vector<Submission>& submissions = order_.submissions;
   if (std::ranges::any_of(submissions, &Submission::native)) {
     context_ = {order_.machine, find_toolchain(order_.machine, order_.user_flags),
-                BuildCache::from_environment()};
+                BuildCache::from_environment(), order_.sandbox};
   }
   for (std::promise<Built>& promise : promises_) builds_.push_back(promise.get_future());
 
-  overlaps_timing_ = order_.machine.device == "cuda" && usable_cores() > 2 * kSpareCores;
+  overlaps_timing_ = builds_overlap_timing(order_.machine.device, 1);
   const auto work = [this](const std::stop_token& cancelled) {
     for (size_t i = 0; !cancelled.stop_requested() && (i = next_++) < promises_.size();) {
       try {
@@ -45,11 +48,20 @@ Built Builder::build(size_t index, const std::stop_token& cancelled) const {
   if (submission.native() && context_) return compile(submission, *context_, folder, cancelled);
   if (!submission.needs_python()) return {};
   Built built = python_build(submission);
+  if (submission.kind != Submission::Kind::kPython || !order_.python) return built;
+  Launch python = *order_.python;
+  if (order_.sandbox) {
+    built.own_cache = folder.string() + ".cache";
+    fs::create_directory(built.own_cache);
+    keep_builds_in(built.own_cache, python);
+    python.sandbox = with_files_of(*order_.sandbox, submission);
+    python.sandbox->allow_writing(built.own_cache);
+  }
   // A lone entry builds in its worker, which saves starting PyTorch twice.
-  if (submission.kind == Submission::Kind::kPython && order_.python &&
+  if (submission.build_ahead ||
       std::ranges::count(order_.submissions, submission.kind, &Submission::kind) > 1) {
-    built.error = build_ahead(*order_.python, order_.machine, submission, order_.reference, folder,
-                              cancelled);
+    built.error =
+        build_ahead(python, order_.machine, submission, order_.reference, folder, cancelled);
   }
   return built;
 }
@@ -59,9 +71,8 @@ Built Builder::get(size_t index, std::string_view task) {
     for (const std::shared_future<Built>& build : builds_) build.wait();
   }
   const Submission& submission = order_.submissions.at(index);
-  if (submission.kind == Submission::Kind::kOurs)
-    return builtin_build(submission, task, order_.machine);
-  return builds_[index].get();
+  if (submission.kind != Submission::Kind::kOurs) return builds_[index].get();
+  return builtin_build(submission, task, order_.machine);
 }
 
 }  // namespace kjudge

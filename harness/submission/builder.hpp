@@ -9,12 +9,19 @@
 
 namespace kjudge {
 
+/// Kept free for each GPU's worker, which must queue each sample before its hold expires.
+inline constexpr int kSpareCores = 2;
+
+/// Whether this machine can build while it times on so many GPUs, without disturbing that.
+bool builds_overlap_timing(const std::string& device, int gpus);
+
 struct BuildOrder {
   std::vector<Submission> submissions;
   Environment machine;
   std::vector<std::string> user_flags;
   std::optional<Launch> python;
   std::string reference;  ///< whose init list Python entries are built from, if any
+  std::optional<Sandbox> sandbox;
 };
 
 class Builder {

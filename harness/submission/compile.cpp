@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "submission/compiler_output.hpp"
+#include "submission/confinement.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
 #include "support/sha256.hpp"
@@ -17,6 +18,8 @@ namespace {
 /// Otherwise the loader gives two modules in one worker the same inline variables and the same
 /// statics of inline functions, and a new version of a kernel would run on the old one's tables.
 constexpr const char* kExports = "{ global: kj_*; local: *; };\n";
+
+constexpr size_t kMaxModuleBytes = size_t{256} << 20;
 
 /// nvcc passes file names through a shell, and any compiler takes "-x" or "@x" for an option. So a
 /// path with such characters is never an argument: a file with a plain name includes it.
@@ -30,8 +33,9 @@ fs::path safe_source(const Submission& submission, const fs::path& folder) {
   return wrapper;
 }
 
-Launch compiler_launch(const Submission& submission, const Toolchain& toolchain,
+Launch compiler_launch(const Submission& submission, const BuildContext& context,
                        const fs::path& folder) {
+  const Toolchain& toolchain = context.toolchain;
   write_file_atomically(folder / "exports.map", kExports);
   Launch launch{
       {toolchain.compiler, "-shared", "-o", folder / "module.so", "-MD", "-MF",
@@ -47,7 +51,11 @@ Launch compiler_launch(const Submission& submission, const Toolchain& toolchain,
   }
   // After the source, where libraries must stand.
   launch.command.insert(launch.command.end(), toolchain.flags.begin(), toolchain.flags.end());
-  launch.environment.push_back("TMPDIR=" + folder.string());
+  launch.set("TMPDIR", folder);
+  if (context.sandbox) {
+    launch.sandbox = with_files_of(*context.sandbox, submission);
+    launch.sandbox->allow_writing(folder);
+  }
   return launch;
 }
 
@@ -59,6 +67,8 @@ std::string failure_message(Child& compiler, Child::Event event, const std::stri
   if (event == Child::Event::kMemoryLimit) {
     return fmt::format("the compiler used more than {}", format_bytes(kBuildMemoryBytes));
   }
+  if (compiler.was_stopped())
+    throw MachineError("the compiler was killed from outside; the machine may be short of memory");
   // The disk is asked too, since a source can make its compiler say anything.
   constexpr uintmax_t kFullBytes = 256 << 20;
   if (printed.find("No space left on device") != std::string::npos &&
@@ -121,19 +131,26 @@ Built compile(const Submission& submission, const BuildContext& context, const f
   built.record.compiler = context.toolchain.version;
   built.record.flags = context.toolchain.flags;
 
-  // The path is part of the key, since it decides which headers are found.
-  const std::string key =
-      join({context.toolchain.identity, kExports, source, built.record.source_sha256}, "\n");
+  // The path and the sandbox are part of the key, since they decide which headers are found.
+  const std::string key = join({context.toolchain.identity, kExports, source,
+                                built.record.source_sha256, context.sandbox ? "confined" : ""},
+                               "\n");
   std::optional<CacheEntry> entry = context.cache.find(key);
   built.from_cache = entry.has_value();
   if (entry) {
     write_file_atomically(built.module, entry->module);
   } else {
-    Child compiler(compiler_launch(submission, context.toolchain, folder));
+    Child compiler(compiler_launch(submission, context, folder));
     const Child::Event event = compiler.wait({kBuildTimeoutS, kBuildMemoryBytes, {}, cancelled});
-    entry = {{}, compiler.take_output().head, try_read_file(built.module).value_or("")};
+    entry = {{}, compiler.take_output().head, ""};
     if (event != Child::Event::kExited || !compiler.succeeded()) {
       built.error = failure_message(compiler, event, entry->printed, folder);
+      return built;
+    }
+    entry->module = read_plain_file(built.module, kMaxModuleBytes).value_or("");
+    if (entry->module.empty()) {
+      built.error = fmt::format("the compiler made no module, or one of more than {}",
+                                format_bytes(kMaxModuleBytes));
       return built;
     }
     if (auto inputs = inputs_read(source, folder, started_ns)) {

@@ -11,6 +11,7 @@ struct BuildContext {
   Environment machine;
   Toolchain toolchain;
   BuildCache cache;
+  std::optional<Sandbox> sandbox;
 };
 
 /// The module is left in `folder`, which must be new. Throws Interrupted, or MachineError if the

@@ -34,23 +34,28 @@ Launch python_launch(const std::string& interpreter, const Environment& machine,
   Launch launch{{python, "-B", "-u", "-X", "utf8", home_folder() / "python/kjudge_host.py"},
                 inherit({"LD_LIBRARY_PATH", "PYTHONPATH", "CC", "CXX", "CPATH", "LIBRARY_PATH"}),
                 {}};
-  const auto set = [&](std::string_view name, const std::string& value) {
-    launch.environment.push_back(fmt::format("{}={}", name, value));
-  };
-  set("PATH", python.parent_path().string() + ":" + environment_value("PATH"));  // for its ninja
+  launch.set("PATH",
+             python.parent_path().string() + ":" + environment_value("PATH"));  // for its ninja
   const std::string user_base = environment_value("PYTHONUSERBASE");
-  set("PYTHONUSERBASE", user_base.empty() ? environment_value("HOME") + "/.local" : user_base);
-  set("KJUDGE_CACHE_DIR", cache.folder().empty() ? "" : fs::absolute(cache.folder()).string());
-  set("KJUDGE_CACHE_MIB", std::to_string(cache.limit_bytes() >> 20));
-  set("KJUDGE_HOST_CPU", machine.host_cpu);   // for a build with -march=native
-  set("TORCHINDUCTOR_COMPILE_THREADS", "1");  // or its pool of processes would stay behind
+  launch.set("PYTHONUSERBASE",
+             user_base.empty() ? environment_value("HOME") + "/.local" : user_base);
+  launch.set("KJUDGE_CACHE_DIR",
+             cache.folder().empty() ? "" : fs::absolute(cache.folder()).string());
+  launch.set("KJUDGE_CACHE_MIB", std::to_string(cache.limit_bytes() >> 20));
+  launch.set("KJUDGE_HOST_CPU", machine.host_cpu);   // for a build with -march=native
+  launch.set("TORCHINDUCTOR_COMPILE_THREADS", "1");  // or its pool of processes would stay behind
   if (machine.device == "cuda") {
     std::string capability = machine.architecture.substr(3);
-    set("TORCH_CUDA_ARCH_LIST", capability.insert(capability.size() - 1, "."));
+    launch.set("TORCH_CUDA_ARCH_LIST", capability.insert(capability.size() - 1, "."));
     if (const auto nvcc = find_cuda_tool("nvcc"))
-      set("CUDA_HOME", fs::canonical(*nvcc).parent_path().parent_path());
+      launch.set("CUDA_HOME", fs::canonical(*nvcc).parent_path().parent_path());
   }
   return launch;
+}
+
+void keep_builds_in(const fs::path& own_cache, Launch& python) {
+  python.set("KJUDGE_CACHE_DIR", own_cache);
+  python.set("KJUDGE_CACHE_MIB", "1024");
 }
 
 Built python_build(const Submission& submission) {
@@ -75,13 +80,13 @@ std::optional<std::string> build_ahead(Launch python, const Environment& machine
   python.command.insert(python.command.end(),
                         {"build", machine.device,
                          fs::absolute(submission.argument).lexically_normal(), reference, report});
-  python.environment.insert(
-      python.environment.end(),
-      {"CUDA_VISIBLE_DEVICES=", "HOME=" + folder.string(), "TMPDIR=" + folder.string()});
+  python.set("CUDA_VISIBLE_DEVICES", "");
+  python.set("HOME", folder);
+  python.set("TMPDIR", folder);
+  if (python.sandbox) python.sandbox->allow_writing(folder);
   python.folder = folder;
-  Child child(python);
-  child.wait({kBuildTimeoutS, kBuildMemoryBytes, {}, cancelled});
-  const std::optional<std::string> failure = try_read_file(report);
+  Child(python).wait({kBuildTimeoutS, kBuildMemoryBytes, {}, cancelled});
+  const std::optional<std::string> failure = read_plain_file(report, kMaxSourceBytes);
   return failure ? std::optional(first_messages(*failure)) : std::nullopt;
 }
 

@@ -12,6 +12,9 @@ namespace kjudge {
 Launch python_launch(const std::string& interpreter, const Environment& machine,
                      const BuildCache& cache);
 
+/// In place of the shared cache, which code in a sandbox must not write to.
+void keep_builds_in(const fs::path& own_cache, Launch& python);
+
 /// The record of an entry or a peer, whose module is its own path or name.
 Built python_build(const Submission& submission);
 

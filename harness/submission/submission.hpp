@@ -19,8 +19,12 @@ struct Submission {
   std::string argument;  ///< as it was given
   std::string name;
   std::string device;  ///< what a native file's extension calls for
+  /// All that a sandbox shows it of its surroundings. Filled in only where that is needed.
+  std::vector<fs::path> files;
+  bool build_ahead = false;  ///< a Python entry, even if it is alone
 
   bool native() const { return kind == Kind::kNative; }
+  bool is_file() const { return kind == Kind::kNative || kind == Kind::kPython; }
   bool needs_python() const { return kind == Kind::kPython || kind == Kind::kPeer; }
 };
 
@@ -46,6 +50,7 @@ struct Built {
   std::optional<std::string> error;
   std::string warnings;
   bool from_cache = false;
+  fs::path own_cache;  ///< in a sandbox, where a Python entry keeps its extensions
 };
 
 /// One of our own modules, which the project's build has compiled.

@@ -74,6 +74,13 @@ std::optional<std::string> try_read_file(const fs::path& path) {
   return read_up_to(path, SIZE_MAX);
 }
 
+std::optional<std::string> read_plain_file(const fs::path& path, size_t limit_bytes) {
+  std::error_code error;
+  const bool plain = fs::is_regular_file(fs::symlink_status(path, error));
+  if (!plain || fs::file_size(path, error) > limit_bytes) return std::nullopt;
+  return read_up_to(path, limit_bytes);
+}
+
 void check_writable(const fs::path& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored) || !path.has_filename()) {
@@ -130,6 +137,17 @@ std::string environment_value(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+void remove_tree(const fs::path& folder) {
+  std::error_code error;
+  fs::remove_all(folder, error);
+  if (!error) return;
+  fs::permissions(folder, fs::perms::owner_all, error);
+  for (fs::directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+    if (fs::is_directory(at->symlink_status(error))) remove_tree(at->path());
+  }
+  fs::remove_all(folder, error);
+}
+
 ScratchFolder::ScratchFolder(const fs::path& parent) {
   fs::path folder = parent.empty() ? fs::path(environment_value("TMPDIR")) : parent;
   if (folder.empty()) folder = "/tmp";
@@ -140,9 +158,6 @@ ScratchFolder::ScratchFolder(const fs::path& parent) {
   path_ = pattern;
 }
 
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
+ScratchFolder::~ScratchFolder() { remove_tree(path_); }
 
 }  // namespace kjudge

@@ -16,6 +16,9 @@ std::string read_file(const fs::path& path, size_t limit_bytes);
 /// For files that may well be absent, such as those under /proc.
 std::optional<std::string> try_read_file(const fs::path& path);
 
+/// For what a submission may have left: nothing if it is a link or a pipe, or beyond the limit.
+std::optional<std::string> read_plain_file(const fs::path& path, size_t limit_bytes);
+
 /// Throws UsageError unless write_file_atomically can be expected to succeed. Changes nothing.
 void check_writable(const fs::path& path);
 
@@ -28,6 +31,9 @@ std::optional<fs::path> find_program(const std::string& name);
 
 /// An environment variable's value, or "" if it is not set.
 std::string environment_value(const char* name);
+
+/// As far as it can, also where the owner has made a folder read-only.
+void remove_tree(const fs::path& folder);
 
 /// A private folder that is removed with this object.
 class ScratchFolder {

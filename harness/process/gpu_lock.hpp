@@ -1,0 +1,25 @@
+// Keeps the kjudge processes of one machine out of each other's timing, whoever runs them.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "support/descriptor.hpp"
+
+namespace kjudge {
+
+/// The kernel frees it when its process ends, however that happens.
+class GpuLock {
+ public:
+  enum class Use { kChecking, kTiming };  ///< many may check at once
+
+  /// By UUID, since each Slurm job or container numbers its GPUs from 0. An empty one, which the
+  /// cpu device has, locks nothing. Calls `waiting` again and again while another has the GPU.
+  /// Throws Interrupted or MachineError.
+  GpuLock(const std::string& uuid, Use use, const std::function<void()>& waiting);
+
+ private:
+  Descriptor file_;
+};
+
+}  // namespace kjudge

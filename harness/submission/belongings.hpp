@@ -1,0 +1,28 @@
+// Which files are a submission's own. A stranger made them, so a link may lead anywhere.
+#pragma once
+
+#include <vector>
+
+#include "support/files.hpp"
+
+namespace kjudge {
+
+/// What a folder holds, in order of name, without hidden items and Python's caches. Throws
+/// UsageError if it cannot be read.
+std::vector<fs::path> items_of(const fs::path& folder);
+
+/// Whether the path, with every link followed, exists and is in the folder or below it.
+bool stays_within(const fs::path& path, const fs::path& folder);
+
+/// The items, but for links that lead out of the folder. Throws UsageError if there are more than
+/// a sandbox can show.
+std::vector<fs::path> own_items_of(const fs::path& folder);
+
+/// The header files beside a source, and a folder named include.
+std::vector<fs::path> headers_beside(const fs::path& source);
+
+/// Changes when any file at or below the paths does. Names count from `base`, so that the tree
+/// can be moved.
+std::string hash_files(const std::vector<fs::path>& paths, const fs::path& base);
+
+}  // namespace kjudge

@@ -1,0 +1,20 @@
+// The sandbox that submissions are built and run in.
+#pragma once
+
+#include "process/child.hpp"
+#include "submission/submission.hpp"
+
+namespace kjudge {
+
+/// Shows the compilers, kjudge, and the folders that `user_flags` name. Proves that it works by
+/// running it, and otherwise throws MachineError with the remedy.
+Sandbox open_sandbox(const std::vector<std::string>& user_flags);
+
+/// Shows the launch's Python and its packages. A wrapper such as pyenv's, which would need much
+/// more, gives way to the interpreter that it starts. Throws MachineError.
+void show_python(Sandbox& sandbox, Launch& python);
+
+/// The sandbox, with the submission's own files in view.
+Sandbox with_files_of(Sandbox sandbox, const Submission& submission);
+
+}  // namespace kjudge
