@@ -121,7 +121,7 @@ Words verdicts(const Record& record) {
 
 Words task_names() {
   Words names;
-  for (const Task& task : all_tasks()) names.push_back(task.name);
+  for (const Task& task : builtin_tasks()) names.push_back(task.name);
   return names;
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "cli/console.hpp"
 #include "process/interrupt.hpp"
 #include "support/errors.hpp"
@@ -32,13 +30,12 @@ WorkerSetup choose_device(std::string_view option, const std::vector<Submission>
   WorkerSetup setup;
   setup.device = kinds[find_name("device", option.substr(0, colon), kinds)];
   if (colon < option.size()) {
-    size_t number = 0;
-    const auto [end, error] = std::from_chars(option.begin() + colon + 1, option.end(), number);
-    if (setup.device != "cuda" || error != std::errc() || end != option.end()) {
+    const std::optional<uint64_t> number = parse_whole(option.substr(colon + 1));
+    if (setup.device != "cuda" || !number) {
       throw UsageError(
           fmt::format("--device {}: write auto, cpu, cuda or cuda:N", in_quotes(option)));
     }
-    setup.gpu = visible_gpu(number);
+    setup.gpu = visible_gpu(*number);
   }
   for (const Submission& submission : submissions) {
     if (!submission.native()) continue;

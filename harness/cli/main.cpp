@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/selection.hpp"
 #include "process/interrupt.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
@@ -26,11 +27,15 @@ CLI::Option* add(CLI::App& command, const std::string& name, const std::string& 
 }
 
 void add_tasks(CLI::App& command, CaseOptions& cases) {
-  command.add_option("task", cases.tasks, "Tasks (default: all), or one contest folder")
+  command
+      .add_option("task", cases.tasks,
+                  "Tasks (default: all), by name or by their folder; or one contest folder")
       ->type_name("TASK");
 }
 
 void add_config_options(CLI::App& command, CaseOptions& cases) {
+  add(command, "--task-folder", "DIR", cases.task_folders,
+      "Add the task in this folder; repeatable");
   add(command, "--config", "FILE", cases.configs,
       "Cases from this file in place of the task's own");
   add(command, "--suite", "NAME", cases.suite,
@@ -173,7 +178,8 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
   CLI::App& starter = command("new", new_command, "Write a correct starter submission");
   starter
       .add_option_function<std::string>(
-          "task", [&](const std::string& task) { options.cases.tasks = {task}; }, "The task")
+          "task", [&](const std::string& task) { options.cases.tasks = {task}; },
+          "The task, or its folder")
       ->type_name("TASK")
       ->required();
   starter.add_option("file", options.new_file, "A new .cu file, or .cpp for the cpu device")
@@ -242,6 +248,7 @@ int run(std::vector<std::string> arguments) {
     throw UsageError(std::string(error.what()) + " (see --help)");
   }
   if (chosen == nullptr) throw UsageError("name a command\n\n" + app.help());
+  add_task_folders(options.cases);
   return chosen(options);
 }
 

@@ -6,12 +6,12 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "submission/submission.hpp"
+#include "cli/selection.hpp"
+#include "cli/task_modules.hpp"
 #include "support/descriptor.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
 #include "support/text.hpp"
-#include "tasks/config.hpp"
 
 namespace kjudge {
 namespace {
@@ -21,7 +21,7 @@ std::string opening_comment(const Task& task, const std::string& device) {
   std::vector<std::string> lines{fmt::format("{}: {}", task.name, task.formula), task.tensors + ".",
                                  ""};
   const Signature signature =
-      case_geometry(task, builtin_config(task, KJ_FLOAT32).cases.front()).signature;
+      case_geometry(task, builtin_config(task, task.dtypes.front()).cases.front()).signature;
   for (size_t i = 0; i < signature.inputs.size(); ++i) {
     lines.push_back(
         fmt::format("inputs[{}] is {}, which is read-only", i, signature.inputs[i].name));
@@ -45,6 +45,12 @@ std::string opening_comment(const Task& task, const std::string& device) {
   return comment + "//\n";
 }
 
+fs::path find_starter(const Task& task, const std::string& device) {
+  const std::string extension = device == "cuda" ? ".cu" : ".cpp";
+  if (task.folder.empty()) return home_folder() / "starters" / (task.name + extension);
+  return find_task_source(task, "starter", device).value_or(task.folder / ("baseline" + extension));
+}
+
 }  // namespace
 
 int new_command(const Options& options) {
@@ -55,9 +61,8 @@ int new_command(const Options& options) {
     throw UsageError(fmt::format("{}: name a .cu file for a GPU, or a .cpp file for the cpu device",
                                  in_quotes(path)));
   }
-  const fs::path starter =
-      home_folder() / "starters" / (task.name + (*device == "cuda" ? ".cu" : ".cpp"));
-  const std::string text = opening_comment(task, *device) + read_file(starter, kMaxSourceBytes);
+  const std::string text =
+      opening_comment(task, *device) + read_file(find_starter(task, *device), kMaxSourceBytes);
 
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) {
@@ -71,9 +76,11 @@ int new_command(const Options& options) {
     throw MachineError(fmt::format("cannot write {}: {}", printable(path), reason));
   }
   Page page = new_page();
-  page.command(fmt::format("Wrote {}. To judge it beside ours:", path), 0);
-  page.command(fmt::format("{} run {} --submission {} --submission optimized",
-                           shell_quote(options.program), task.name, shell_quote(path)),
+  const bool ours = task.folder.empty();
+  page.command(fmt::format("Wrote {}. To judge it{}:", path, ours ? " beside ours" : ""), 0);
+  page.command(fmt::format("{} run {} --submission {}{}", shell_quote(options.program),
+                           shell_quote(task_argument(task)), shell_quote(path),
+                           ours ? " --submission optimized" : ""),
                2);
   print(page);
   return kExitOk;

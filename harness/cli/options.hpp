@@ -11,6 +11,7 @@ namespace kjudge {
 /// Which cases.
 struct CaseOptions {
   std::vector<std::string> tasks;
+  std::vector<std::string> task_folders;
   std::vector<std::string> configs;
   std::string suite;
   std::vector<std::string> ids;

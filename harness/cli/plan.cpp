@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <random>
 
 #include "cli/console.hpp"
@@ -18,13 +17,9 @@ namespace kjudge {
 namespace {
 
 uint64_t parse_seed(std::string_view text) {
-  uint64_t seed = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), seed);
-  if (error != std::errc() || end != text.end()) {
-    throw UsageError(fmt::format("--seed is {}, but must be a whole number from 0 to {}",
-                                 in_quotes(text), UINT64_MAX));
-  }
-  return seed;
+  if (const std::optional<uint64_t> seed = parse_whole(text)) return *seed;
+  throw UsageError(fmt::format("--seed is {}, but must be a whole number from 0 to {}",
+                               in_quotes(text), UINT64_MAX));
 }
 
 void check_limits(const Options& options) {
@@ -50,6 +45,26 @@ void name_the_task(CaseOptions& cases, const std::vector<Submission>& submission
     task = guess;
   }
   if (task != nullptr) cases.tasks = {task->name};
+}
+
+/// An added task need have no optimized kernel.
+std::string default_submission(const CaseOptions& cases) {
+  for (const Config& config : load_configs(cases)) {
+    const Task& task = *config.task;
+    if (!task.folder.empty() && !find_task_source(task, "optimized", "cuda") &&
+        !find_task_source(task, "optimized", "cpu"))
+      return "baseline";
+  }
+  return "optimized";
+}
+
+void check_peers(const std::vector<Config>& configs, const std::vector<Submission>& submissions) {
+  const auto peer = std::ranges::find(submissions, Submission::Kind::kPeer, &Submission::kind);
+  for (const Config& config : configs) {
+    if (config.task->folder.empty() || peer == submissions.end()) continue;
+    throw UsageError(fmt::format("{} knows only the built-in tasks; for {}, submit a .py file",
+                                 peer->name, config.task->name));
+  }
 }
 
 void warn_of_other_task(const std::vector<Config>& configs,
@@ -101,7 +116,7 @@ Plan::Plan(Options given) : options(std::move(given)) {
                                  shell_quote(name)));
   }
   reference = plan_reference(options);
-  if (options.submissions.empty()) options.submissions = {"optimized"};
+  if (options.submissions.empty()) options.submissions = {default_submission(options.cases)};
   submissions = find_submissions(options.submissions, /*may_repeat=*/options.in_pairs);
   for (const std::string& text : options.flags)
     std::ranges::copy(split_words(text), std::back_inserter(flags));
@@ -112,6 +127,7 @@ Plan::Plan(Options given) : options(std::move(given)) {
     name_the_task(options.cases, submissions);
     configs = load_configs(options.cases);
     warn_of_other_task(configs, submissions);
+    check_peers(configs, submissions);
   } else if (std::ranges::all_of(submissions, &Submission::needs_python)) {
     configs = {reference->config};
   } else {
@@ -139,6 +155,7 @@ void Plan::open() {
   }
   native_worker_ = open_first_worker(setup);
   machine = native_worker_->environment();
+  build_added_tasks();
   if (std::ranges::all_of(submissions, &Submission::needs_python)) native_worker_.reset();
   if (std::ranges::any_of(submissions, &Submission::needs_python)) {
     show_progress("starting PyTorch");
@@ -152,7 +169,24 @@ void Plan::open() {
   if (setup.sandbox) end_spare_workers();  // which can see no submission
 }
 
+void Plan::build_added_tasks() {
+  std::vector<const Task*> tasks;
+  for (const Config& config : configs) {
+    if (!config.task->folder.empty()) tasks.push_back(config.task);
+  }
+  if (tasks.empty()) return;
+  show_progress("building the task's reference and baseline");
+  const bool optimized = std::ranges::count(submissions, "optimized", &Submission::name) > 0;
+  added_ = std::make_shared<TaskModules>(tasks, optimized, machine);
+  if (!setup.sandbox) return;
+  for (const Task* task : tasks) setup.sandbox->hide(task->folder);
+  for (const auto& [key, built] : added_->builds()) {
+    if (key.second != "optimized") setup.sandbox->show(built.module);
+  }
+}
+
 void Plan::open_like(const Plan& opened) {
+  added_ = opened.added_;
   setup = opened.setup;
   machine = opened.machine;
   if (std::ranges::any_of(submissions, &Submission::needs_python)) {
@@ -197,7 +231,8 @@ BuildOrder Plan::build_order() const {
           .user_flags = flags,
           .python = python_,
           .reference = reference ? reference->reference.path : "",
-          .sandbox = setup.sandbox};
+          .sandbox = setup.sandbox,
+          .added = added_ ? added_->builds() : TaskModules::Builds()};
 }
 
 std::vector<Selection> Plan::selections() const {
@@ -216,7 +251,9 @@ std::vector<Selection> Plan::selections() const {
 }
 
 CaseJob Plan::job(const Selection& selection, const Case& spec, bool timed) const {
-  return {.task = selection.config.task->name,
+  const Task& task = *selection.config.task;
+  return {.task = task.name,
+          .added = task.folder.empty() ? std::nullopt : std::optional(added_->for_worker(task)),
           .reference = reference ? std::optional(reference->reference) : std::nullopt,
           .spec = spec,
           .run_seed = seed,
@@ -240,7 +277,7 @@ std::string Plan::replay(const Selection& selection, const Submission& submissio
     add("--reference", selection.config.name);
     add("--mode", job.reference->mode);
   } else {
-    words.push_back(job.task);
+    words.push_back(task_argument(*selection.config.task));
   }
   if (kind == Replay::kWithEarlierCases) {
     if (!job.reference && selection.config.name != "builtin")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/reference_plan.hpp"
+#include "cli/task_modules.hpp"
 #include "judge/hearing.hpp"
 #include "process/gpu_lock.hpp"
 #include "submission/builder.hpp"
@@ -15,6 +16,8 @@ class Plan {
 
   /// Settles the device, and finds Python if the run needs it. Throws MachineError.
   void open();
+  /// The part of `open` that comes once the machine is known. Throws UsageError.
+  void build_added_tasks();
   /// In place of `open`: takes over what another plan has found, and starts nothing.
   void open_like(const Plan& opened);
   /// A worker that `open` started, if one is left that suits the submission.
@@ -49,6 +52,7 @@ class Plan {
  private:
   void find_own_files();
 
+  std::shared_ptr<const TaskModules> added_;
   std::optional<Launch> python_;
   std::unique_ptr<Worker> native_worker_;
   std::unique_ptr<Worker> python_worker_;

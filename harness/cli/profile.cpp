@@ -44,11 +44,12 @@ int profile_command(const Options& options) {
         "profile takes .cu and .cpp files; profile a Python entry from its own script");
   }
   const Selection selection = one_case(plan);
+  Examiner examiner = open_here(plan.setup);
+  plan.machine = examiner.environment();
+  plan.build_added_tasks();
   CaseJob job = plan.job(selection, selection.config.cases.front(), /*timed=*/false);
   job.under_tool = true;
 
-  Examiner examiner = open_here(plan.setup);
-  plan.machine = examiner.environment();
   Builder builder(plan.build_order());
   Built built = builder.get(0, job.task);
   if (const auto failure = built.error ? std::nullopt : examiner.load(built.module, job))

@@ -16,9 +16,8 @@ namespace {
 
 /// A task wins over a folder of its name, which is then written with a slash.
 bool names_folder(const std::string& word) {
-  const auto same = [&](const Task& task) { return fold_name(task.name) == fold_name(word); };
   std::error_code ignored;
-  return std::ranges::none_of(all_tasks(), same) &&
+  return task_named(word) == nullptr &&
          (word.find('/') != std::string::npos || fs::is_directory(word, ignored));
 }
 

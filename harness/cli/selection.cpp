@@ -134,17 +134,17 @@ std::vector<Selection> select_cases(const std::vector<Config>& configs, const Ca
   return selections;
 }
 
-const Task* guess_task(const std::string& path) {
-  const std::string source = try_read_file(path).value_or("");
-  for (const std::string& text :
-       {fs::path(path).stem().string(), source.substr(0, source.find('\n'))}) {
-    std::vector<const Task*> named;
-    for (const Task& task : all_tasks()) {
-      if (fold_name(text).find(fold_name(task.name)) != std::string::npos) named.push_back(&task);
-    }
-    if (named.size() == 1) return named.front();
+std::string task_argument(const Task& task) {
+  if (task.folder.empty()) return task.name;
+  return (task.folder.native().starts_with('-') ? "." / task.folder : task.folder) / "";
+}
+
+void add_task_folders(CaseOptions& options) {
+  for (const std::string& folder : options.task_folders) add_task_folder(folder);
+  for (std::string& word : options.tasks) {
+    const bool is_name = word.find('/') == std::string::npos && task_named(word) != nullptr;
+    if (!is_name && is_task_folder(word)) word = add_task_folder(word).name;
   }
-  return nullptr;
 }
 
 }  // namespace kjudge

@@ -6,6 +6,13 @@
 
 namespace kjudge {
 
+/// Adds those of --task-folder. One that stands in a task's place is added too, and gives way to
+/// its name.
+void add_task_folders(CaseOptions& options);
+
+/// What names the task in a command: its name, or its folder.
+std::string task_argument(const Task& task);
+
 /// The given files, and the built-in config of each named task that has none; else all built-ins.
 std::vector<Config> load_configs(const CaseOptions& options);
 
@@ -18,8 +25,5 @@ struct Selection {
 /// Configs with no chosen case are left out. An empty `default_suite` stands for every case.
 std::vector<Selection> select_cases(const std::vector<Config>& configs, const CaseOptions& options,
                                     const std::string& default_suite);
-
-/// The task that a file's name or its first line names, such as softmax2d for my_softmax2d_v2.cu.
-const Task* guess_task(const std::string& path);
 
 }  // namespace kjudge

@@ -95,7 +95,7 @@ std::optional<CaseResult> Examiner::load(const std::string& submission, const Ca
 
 std::unique_ptr<Problem> Examiner::open_problem(const CaseJob& job, CaseResult& result) const {
   if (python_) python_->ask({.action = "begin_case"}, Party::kReference);
-  if (!job.reference) return std::make_unique<TaskProblem>(*device_, find_task(job.task), job.spec);
+  if (!job.reference) return std::make_unique<TaskProblem>(*device_, job);
   open_reference(job);
   auto problem = std::make_unique<ModelProblem>(python(), *device_, job.spec.id, result.seed);
   describe_inputs(problem->signature(), result);

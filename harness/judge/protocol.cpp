@@ -26,7 +26,14 @@ void fields(auto& visit, ModelReference& it) {
   visit("mode", it.mode);
 }
 
+void fields(auto& visit, AddedTask& it) {
+  visit("contract", it.contract);
+  visit("reference", it.reference);
+  visit("baseline", it.baseline);
+}
+
 void fields(auto& visit, CaseJob& it) {
+  visit("added", it.added);
   visit("reference", it.reference);
   visit("find_own_kernel", it.find_own_kernel);
   visit("task", it.task);

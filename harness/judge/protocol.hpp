@@ -13,10 +13,18 @@ struct ModelReference {
   std::string mode;  ///< "train" or "eval"
 };
 
+/// What a worker needs of a task that is not built in.
+struct AddedTask {
+  std::string contract;
+  std::string reference;  ///< its module's path
+  std::string baseline;
+};
+
 inline constexpr std::string_view kDeclaredInputs = "declared";
 
 struct CaseJob {
   std::string task;
+  std::optional<AddedTask> added;
   std::optional<ModelReference> reference;
   Case spec;
   uint64_t run_seed = 0;

@@ -9,6 +9,7 @@
 #include "submission/build_cache.hpp"
 #include "support/descriptor.hpp"
 #include "support/text.hpp"
+#include "tasks/contract.hpp"
 
 namespace kjudge {
 namespace {
@@ -44,6 +45,8 @@ class Channel {
 const Channel* open_channel = nullptr;
 
 Reply answer(Examiner& examiner, const Request& request, const Channel& channel) {
+  if (request.job.added && task_named(request.job.task) == nullptr)
+    add_task(parse_contract(request.job.added->contract, request.job.task));
   if (request.load) return {.load_failure = examiner.load(*request.load, request.job)};
   return {.outcome = examiner.judge(request.job, [&](size_t bytes) {
     channel.send({.reserved_bytes = static_cast<int64_t>(bytes)});

@@ -5,16 +5,17 @@
 
 namespace kjudge {
 
-TaskProblem::TaskProblem(Device& device, const Task& task, const Case& spec)
+TaskProblem::TaskProblem(Device& device, const CaseJob& job)
     : device_(device),
-      task_(task),
-      spec_(spec),
-      geometry_(case_geometry(task, spec)),
-      reference_(builtin_module(device.environment().device, task.name, "reference")) {}
+      spec_(job.spec),
+      geometry_(case_geometry(find_task(job.task), job.spec)),
+      reference_(job.added ? std::filesystem::path(job.added->reference)
+                           : builtin_module(device.environment().device, job.task, "reference")),
+      baseline_(job.added ? std::filesystem::path(job.added->baseline)
+                          : builtin_module(device.environment().device, job.task, "baseline")) {}
 
 std::unique_ptr<Callable> TaskProblem::baseline() {
-  return Module(builtin_module(device_.environment().device, task_.name, "baseline"))
-      .bind(signature(), spec_.params, device_.stream());
+  return Module(baseline_).bind(signature(), spec_.params, device_.stream());
 }
 
 size_t TaskProblem::workspace_bytes() const {

@@ -1,15 +1,15 @@
-// A case of a built-in task.
+// A case of a native task.
 #pragma once
 
 #include "judge/problem.hpp"
+#include "judge/protocol.hpp"
 #include "support/shared_library.hpp"
-#include "tasks/case.hpp"
 
 namespace kjudge {
 
 class TaskProblem final : public Problem {
  public:
-  TaskProblem(Device& device, const Task& task, const Case& spec);
+  TaskProblem(Device& device, const CaseJob& job);
 
   const Signature& signature() const override { return geometry_.signature; }
   std::unique_ptr<Callable> baseline() override;
@@ -21,10 +21,10 @@ class TaskProblem final : public Problem {
 
  private:
   Device& device_;
-  const Task& task_;
   Case spec_;
   Geometry geometry_;
   SharedLibrary reference_;
+  std::filesystem::path baseline_;
   std::unique_ptr<CallFrame> frame_;
 };
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <vector>
 
 #include "support/errors.hpp"
@@ -63,15 +62,13 @@ BuildCache BuildCache::from_environment() {
   if (const fs::path home = environment_value("HOME"); folder.empty() && !home.empty()) {
     folder = home / ".cache/kjudge";
   }
-  uint32_t limit_mib = 1024;
-  if (const std::string text = environment_value("KJUDGE_CACHE_MIB"); !text.empty()) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), limit_mib);
-    if (error != std::errc() || *end != '\0') {
-      throw UsageError(
-          fmt::format("KJUDGE_CACHE_MIB is {}, but must be a whole number", in_quotes(text)));
-    }
+  const std::string text = environment_value("KJUDGE_CACHE_MIB");
+  const std::optional<uint64_t> limit_mib = text.empty() ? 1024 : parse_whole(text);
+  if (!limit_mib || *limit_mib > UINT32_MAX) {
+    throw UsageError(
+        fmt::format("KJUDGE_CACHE_MIB is {}, but must be a whole number", in_quotes(text)));
   }
-  return {folder, folder.empty() ? 0 : uintmax_t{limit_mib} << 20};
+  return {folder, folder.empty() ? 0 : *limit_mib << 20};
 }
 
 fs::path BuildCache::path_of(const std::string& key) const {

@@ -72,7 +72,9 @@ Built Builder::get(size_t index, std::string_view task) {
   }
   const Submission& submission = order_.submissions.at(index);
   if (submission.kind != Submission::Kind::kOurs) return builds_[index].get();
-  return builtin_build(submission, task, order_.machine);
+  const auto added = order_.added.find({std::string(task), submission.name});
+  return added != order_.added.end() ? added->second
+                                     : builtin_build(submission, task, order_.machine);
 }
 
 }  // namespace kjudge

@@ -22,6 +22,8 @@ struct BuildOrder {
   std::optional<Launch> python;
   std::string reference;  ///< whose init list Python entries are built from, if any
   std::optional<Sandbox> sandbox;
+  /// By task and name: a baseline or an optimized kernel that is not built in.
+  std::map<std::pair<std::string, std::string>, Built> added;
 };
 
 class Builder {

@@ -74,6 +74,8 @@ std::optional<std::string> try_read_file(const fs::path& path) {
   return read_up_to(path, SIZE_MAX);
 }
 
+std::string read_opening(const fs::path& path) { return read_up_to(path, 0).value_or(""); }
+
 std::optional<std::string> read_plain_file(const fs::path& path, size_t limit_bytes) {
   std::error_code error;
   const bool plain = fs::is_regular_file(fs::symlink_status(path, error));

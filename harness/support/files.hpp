@@ -16,6 +16,9 @@ std::string read_file(const fs::path& path, size_t limit_bytes);
 /// For files that may well be absent, such as those under /proc.
 std::optional<std::string> try_read_file(const fs::path& path);
 
+/// The first few kilobytes, or "".
+std::string read_opening(const fs::path& path);
+
 /// For what a submission may have left: nothing if it is a link or a pipe, or beyond the limit.
 std::optional<std::string> read_plain_file(const fs::path& path, size_t limit_bytes);
 

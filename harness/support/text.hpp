@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,12 @@ namespace kjudge {
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
+
+/// Decimal digits and nothing else.
+std::optional<uint64_t> parse_whole(std::string_view text);
+
+/// As C has them.
+bool is_identifier(std::string_view text);
 
 /// Lower case without separators, so that "Channel-Shuffle" matches "channel_shuffle".
 std::string fold_name(std::string_view name);

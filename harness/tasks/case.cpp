@@ -19,6 +19,12 @@ void check_shape(const Task& task, const Shape& shape) {
     throw UsageError(fmt::format("the shape has rank {}, but {} takes rank {}: {}", shape.size(),
                                  task.name, ranks, task.axes));
   }
+  check_sizes(shape);
+}
+
+}  // namespace
+
+void check_sizes(const Shape& shape) {
   int64_t product = 1;
   for (const int64_t size : shape) {
     if (size < 0) throw UsageError(fmt::format("the shape has a negative size, {}", size));
@@ -30,8 +36,6 @@ void check_shape(const Task& task, const Shape& shape) {
     }
   }
 }
-
-}  // namespace
 
 void check_dtype(const Task& task, kj_dtype dtype) {
   if (std::ranges::count(task.dtypes, dtype) != 0) return;

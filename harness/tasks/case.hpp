@@ -26,6 +26,7 @@ inline constexpr int64_t kMaxElements = int64_t{1} << 56;
 
 /// Checks the case against the task's contract. Throws UsageError with the cause.
 Geometry case_geometry(const Task& task, const Case& spec);
+void check_sizes(const Shape& shape);
 void check_dtype(const Task& task, kj_dtype dtype);
 
 /// The shape, then whatever else differs from the defaults: "2x6x5x5-groups=3-shifted".

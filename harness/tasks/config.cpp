@@ -12,6 +12,7 @@
 #include "support/sha256.hpp"
 #include "support/text.hpp"
 #include "support/typed_json.hpp"
+#include "tasks/json_values.hpp"
 
 namespace kjudge {
 namespace {
@@ -19,54 +20,6 @@ namespace {
 using nlohmann::json;
 
 constexpr int kConfigVersion = 1;
-constexpr size_t kMaxNameBytes = 200;
-
-[[noreturn]] void wrong_kind(std::string_view what, const json& found, std::string_view wanted) {
-  throw UsageError(
-      fmt::format("{} is {}, but must be {}", what, shorten(printable(found.dump()), 60), wanted));
-}
-
-void check_keys(const json& object, std::string_view what, const std::vector<std::string>& known) {
-  if (!object.is_object()) wrong_kind(what, object, "an object, in braces");
-  for (const auto& entry : object.items()) {
-    if (std::ranges::count(known, entry.key()) == 0) {
-      throw UsageError(unknown_name("key", entry.key(), known));
-    }
-  }
-}
-
-/// Null counts as absent, since programs that write configs often mean it so.
-const json* member(const json& object, const char* key) {
-  const auto found = object.find(key);
-  return found == object.end() || found->is_null() ? nullptr : &*found;
-}
-
-std::string read_name(const json& value, std::string_view what) {
-  if (!value.is_string()) wrong_kind(what, value, "a name in quotes");
-  std::string name(trim(value.get_ref<const std::string&>()));
-  if (name.empty() || name.size() > kMaxNameBytes) {
-    wrong_kind(what, value, fmt::format("1 to {} bytes long", kMaxNameBytes));
-  }
-  return name;
-}
-
-double read_number(const json& value, std::string_view what) {
-  if (value.is_number()) return value.get<double>();
-  if (value.is_string()) {
-    if (const auto number = parse_number(value.get_ref<const std::string&>())) return *number;
-  }
-  wrong_kind(what, value, "a number");
-}
-
-int64_t read_size(const json& value) {
-  const double size = read_number(value, "a size in \"shape\"");
-  if (size != std::floor(size)) wrong_kind("a size in \"shape\"", value, "a whole number");
-  if (size < 0) throw UsageError(fmt::format("the shape has a negative size, {}", size));
-  if (size > static_cast<double>(kMaxElements)) {
-    throw UsageError(fmt::format("the size {} overflows: the limit is 2^56", value.dump()));
-  }
-  return value.is_number_integer() ? value.get<int64_t>() : static_cast<int64_t>(size);
-}
 
 Shape read_shape(const json& value) {
   if (value.is_string()) return parse_shape(value.get_ref<const std::string&>());
@@ -181,10 +134,7 @@ void name_the_unnamed(Config& config) {
 }
 
 Config read_config(const json& root, kj_dtype dtype) {
-  // The version comes first: a later format's keys would otherwise be reported as typing errors.
-  if (const json* version = member(root, "schema_version"); version && *version != kConfigVersion) {
-    wrong_kind("\"schema_version\"", *version, fmt::format("{} for this kjudge", kConfigVersion));
-  }
+  check_version(root, kConfigVersion);
   check_keys(root, "the config",
              {"task", "cases", "checks", "name", "dtype", "distribution", "tolerance", "suites",
               "schema_version", "$schema"});
@@ -239,7 +189,13 @@ Config load_config(const fs::path& path, kj_dtype dtype) {
 
 Config builtin_config(const Task& task, kj_dtype dtype) {
   check_dtype(task, dtype);
-  Config config = load_config(home_folder() / "configs" / (task.name + ".json"), dtype);
+  const fs::path path = task.folder.empty() ? home_folder() / "configs" / (task.name + ".json")
+                                            : task.folder / "config.json";
+  Config config = load_config(path, dtype);
+  if (config.task != &task) {
+    throw UsageError(fmt::format("{} is a config for {}, but belongs to {}",
+                                 printable(path.string()), config.task->name, task.name));
+  }
   config.name = "builtin";
   return config;
 }

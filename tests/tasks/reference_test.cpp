@@ -14,7 +14,7 @@ class Reference : public OnEachDevice {
   void expect(const std::string& task, const Shape& shape, const Params& params,
               const std::vector<Values>& inputs, const Values& right) {
     if (!device_) device_ = open_device(device());
-    TaskProblem problem(*device_, find_task(task), {.shape = shape, .params = params});
+    TaskProblem problem(*device_, {.task = task, .spec = {.shape = shape, .params = params}});
     const Stage stage(*device_, problem.signature(), {problem.workspace_bytes()});
     for (size_t i = 0; i < inputs.size(); ++i) {
       const std::vector<float> floats(inputs[i].begin(), inputs[i].end());

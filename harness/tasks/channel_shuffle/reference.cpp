@@ -1,5 +1,5 @@
 // Input channel g * (C / groups) + j becomes output channel j * groups + g, bit for bit.
-#include "tasks/reference.hpp"
+#include <kjudge_reference.h>
 
 using namespace kjudge;
 using namespace kjudge::reference;

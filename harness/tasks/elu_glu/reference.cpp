@@ -1,5 +1,5 @@
 // y = elu(a, alpha) * b, where a and b are the two halves of x's last dimension.
-#include "tasks/reference.hpp"
+#include <kjudge_reference.h>
 
 using namespace kjudge;
 using namespace kjudge::reference;

@@ -1,5 +1,5 @@
 // y = (sum of |x1 - x2 + eps|^p)^(1/p) along each row; for p = inf, the largest term.
-#include "tasks/reference.hpp"
+#include <kjudge_reference.h>
 
 using namespace kjudge;
 using namespace kjudge::reference;

@@ -2,7 +2,7 @@
 //
 // With s sorted, quartile k is the mean of s[kn/4 - 1] and s[kn/4] where 4 divides kn, and else
 // s[floor(kn/4)]. One NaN makes every output NaN.
-#include "tasks/reference.hpp"
+#include <kjudge_reference.h>
 
 #ifdef __CUDACC__
 #include <cub/device/device_radix_sort.cuh>

@@ -1,7 +1,7 @@
 // y = exp(x - max) / sum(exp(x - max)) down each column of C channels.
 //
 // A column that is all -inf, or holds +inf or NaN, comes out as NaN by this very arithmetic.
-#include "tasks/reference.hpp"
+#include <kjudge_reference.h>
 
 using namespace kjudge;
 using namespace kjudge::reference;

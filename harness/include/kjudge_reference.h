@@ -1,4 +1,5 @@
-// Tools for references. Each is one source, compiled once for the host and once for the GPU.
+// For a task's reference: one source, compiled once for the host and once for the GPU. It defines
+// kj_reference_expect, and may define kj_reference_prepare and kj_workspace_bytes.
 #pragma once
 
 #include <algorithm>
