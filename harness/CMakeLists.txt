@@ -36,7 +36,7 @@ target_link_libraries(kjudge_submission PUBLIC Threads::Threads)
 
 kjudge_add_layer(judge FOLDERS judge USES submission tasks report)
 
-kjudge_add_layer(cli FOLDERS cli USES judge submission)
+kjudge_add_layer(cli FOLDERS cli batch USES judge submission)
 target_link_libraries(kjudge_cli PRIVATE benchmark::benchmark)
 set_property(SOURCE cli/bench.cpp PROPERTY COMPILE_DEFINITIONS
   "KJUDGE_BENCHMARK_TAKES_UNITS=$<OR:$<NOT:$<BOOL:${benchmark_FOUND}>>,$<VERSION_GREATER_EQUAL:${benchmark_VERSION},1.8>>")

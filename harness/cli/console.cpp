@@ -71,6 +71,16 @@ void show_progress(std::string_view activity) {
   progress_shown = true;
 }
 
+void show_status(std::string_view status) {
+  constexpr double kEveryS = 10;
+  static Stopwatch since_status;
+  const std::lock_guard lock(console_mutex);
+  if (is_terminal(STDERR_FILENO)) return show_progress(status);
+  if (since_status.seconds() < kEveryS) return;
+  since_status = {};
+  notify(status);
+}
+
 void check_standard_output() {
   write_words(STDERR_FILENO, "");
   if (std::fflush(stdout) != 0 && errno != EPIPE) page_error = errno;

@@ -22,6 +22,9 @@ void notify(std::string_view message);
 /// On a terminal, one line that is rewritten. Elsewhere, a line every few seconds.
 void show_progress(std::string_view activity);
 
+/// The same, but off a terminal it is not held back by other output.
+void show_status(std::string_view status);
+
 /// Throws MachineError if results could not be written. A reader that left early is no error.
 void check_standard_output();
 

@@ -49,6 +49,17 @@ WorkerSetup choose_device(std::string_view option, const std::vector<Submission>
   return setup;
 }
 
+size_t most_gpus() {
+  if (const char* listed = std::getenv("CUDA_VISIBLE_DEVICES")) return split(listed, ',').size();
+  size_t nodes = 0;
+  std::error_code error;
+  for (const fs::directory_entry& node : fs::directory_iterator("/dev", error)) {
+    const std::string name = node.path().filename();
+    nodes += name.starts_with("nvidia") && parse_whole(name.substr(6)) ? 1 : 0;
+  }
+  return nodes;
+}
+
 std::unique_ptr<Worker> open_first_worker(WorkerSetup& setup) {
   catch_interrupts();  // from here on there are processes to end, and results to keep
   const bool any_will_do = setup.device == "auto";

@@ -48,6 +48,13 @@ void add_device_option(CLI::App& command, Options& options) {
   add(command, "--device", "NAME", options.device, "auto (the default), cpu, cuda or cuda:N");
 }
 
+void add_call_options(CLI::App& command, Options& options) {
+  add(command, "--flags", "WORDS", options.flags,
+      "Compiler flags and libraries: \"-DN=4 -lcublas\"");
+  add(command, "--seed", "N", options.seed, "Repeat a run's inputs (default: unpredictable)");
+  add(command, "--calls", "N", options.calls, "Check at least this many calls per case");
+}
+
 void add_case_options(CLI::App& command, Options& options) {
   CaseOptions& cases = options.cases;
   add_config_options(command, cases);
@@ -56,10 +63,7 @@ void add_case_options(CLI::App& command, Options& options) {
   add(command, "--param", "NAME=VALUE", cases.params,
       "A parameter for --shape or --case; repeatable");
   add(command, "--distribution", "NAME", cases.distribution, "The inputs for --shape or --case");
-  add(command, "--flags", "WORDS", options.flags,
-      "Compiler flags and libraries: \"-DN=4 -lcublas\"");
-  add(command, "--seed", "N", options.seed, "Repeat a run's inputs (default: unpredictable)");
-  add(command, "--calls", "N", options.calls, "Check at least this many calls per case");
+  add_call_options(command, options);
 }
 
 void add_kernel_options(CLI::App& command, Options& options) {
@@ -75,9 +79,7 @@ void add_python_option(CLI::App& command, Options& options) {
       "A Python with PyTorch (default: python3 on PATH)");
 }
 
-void add_worker_options(CLI::App& command, Options& options) {
-  add(command, "--reference", "MODEL.py", options.reference,
-      "A PyTorch reference in place of a task");
+void add_process_options(CLI::App& command, Options& options) {
   add(command, "--mode", "NAME", options.mode,
       "Run the models in train or eval mode (default: eval for a folder, else train)");
   command.add_flag("--declared-only", options.declared_only, "Try only the reference's own inputs");
@@ -88,7 +90,19 @@ void add_worker_options(CLI::App& command, Options& options) {
       "Host memory that a submission may use, besides its tensors (default: 4096)");
   command.add_flag_function(
       "--sandbox,!--no-sandbox", [&options](int64_t given) { options.sandbox = given > 0; },
-      "Build and run in bubblewrap, away from the network and your files");
+      "Build and run in bubblewrap, away from the network and your files (default: in a batch)");
+}
+
+void add_worker_options(CLI::App& command, Options& options) {
+  add(command, "--reference", "MODEL.py", options.reference,
+      "A PyTorch reference in place of a task");
+  add_process_options(command, options);
+}
+
+void add_hearing_options(CLI::App& command, Options& options) {
+  command.add_flag("--fail-fast", options.fail_fast, "Stop each submission at its first failure");
+  command.add_flag("--sanitize", options.sanitize,
+                   "Also run the edge checks under compute-sanitizer's memcheck and racecheck");
 }
 
 void add_judging_options(CLI::App& command, Options& options) {
@@ -97,9 +111,28 @@ void add_judging_options(CLI::App& command, Options& options) {
   add_worker_options(command, options);
   add(command, "--author", "NAME", options.author, "Whose the submitted files are, for the record");
   add(command, "--json", "FILE", options.json, "Write the record here; - for standard output");
-  command.add_flag("--fail-fast", options.fail_fast, "Stop each submission at its first failure");
-  command.add_flag("--sanitize", options.sanitize,
-                   "Also run the edge checks under compute-sanitizer's memcheck and racecheck");
+  add_hearing_options(command, options);
+}
+
+void add_batch_options(CLI::App& command, Options& options) {
+  BatchOptions& batch = options.batch;
+  add(command, "folder", "DIR", batch.folder,
+      "It holds AUTHOR/TASK.cu files, contest folders, or KernelBench's samples")
+      ->required();
+  add(command, "--out", "DIR", batch.out, "Where the records go; run again to resume")->required();
+  add(command, "--shard", "I/N", batch.shard, "Only part I of N, counted from 0");
+  add(command, "--problems", "DIR", batch.problems, "KernelBench's problems, for its samples");
+  add(command, "--authors", "SOURCE", batch.authors,
+      "layout (the default), git, or a JSON file of paths and names");
+  add(command, "--jobs", "N", batch.jobs, "Builds at a time (default: by the cores and the memory)")
+      ->check(CLI::Range(1, 1024).description(""));
+  command.add_flag("--dry-run", batch.dry_run, "Only list what is still to be judged");
+  add_config_options(command, options.cases);
+  add_call_options(command, options);
+  add(command, "--device", "NAME", options.device,
+      "auto (the default), cpu, cuda for every GPU, or cuda:N");
+  add_process_options(command, options);
+  add_hearing_options(command, options);
 }
 
 void add_output_options(CLI::App& command, Options& options, const std::string& formats) {
@@ -198,6 +231,9 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
 
   add_leaderboard_options(
       command("leaderboard", leaderboard_command, "Rank the authors of many records"), options);
+
+  add_batch_options(command("batch", batch_command, "Judge every submission below a folder"),
+                    options);
 
   CLI::App& profile = command("profile", profile_command,
                               "Run one case in this process, for a profiler or a debugger");

@@ -21,6 +21,16 @@ struct CaseOptions {
   std::string distribution;
 };
 
+struct BatchOptions {
+  std::string folder;
+  std::string out;
+  std::string shard = "0/1";
+  std::string problems;
+  std::string authors = "layout";
+  size_t jobs = 0;
+  bool dry_run = false;
+};
+
 struct Options {
   std::string program;  ///< how kjudge was called, for commands that it prints
   CaseOptions cases;
@@ -60,6 +70,7 @@ struct Options {
   std::string order = "contest";
   std::vector<std::string> p_values;
 
+  BatchOptions batch;
   std::string new_file;
   std::vector<std::string> benchmark_flags;
 };

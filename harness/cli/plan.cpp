@@ -157,16 +157,18 @@ void Plan::open() {
   machine = native_worker_->environment();
   build_added_tasks();
   if (std::ranges::all_of(submissions, &Submission::needs_python)) native_worker_.reset();
-  if (std::ranges::any_of(submissions, &Submission::needs_python)) {
-    show_progress("starting PyTorch");
-    python_ = python_launch(options.python, machine, BuildCache::from_environment());
-    if (setup.sandbox) show_python(*setup.sandbox, *python_);
-    WorkerSetup hosted = setup;
-    hosted.python = python_;
-    python_worker_ = std::make_unique<Worker>(hosted);
-    machine = python_worker_->environment();
-  }
+  if (std::ranges::any_of(submissions, &Submission::needs_python)) open_python();
   if (setup.sandbox) end_spare_workers();  // which can see no submission
+}
+
+void Plan::open_python() {
+  show_progress("starting PyTorch");
+  python_ = python_launch(options.python, machine, BuildCache::from_environment());
+  if (setup.sandbox) show_python(*setup.sandbox, *python_);
+  WorkerSetup hosted = setup;
+  hosted.python = python_;
+  python_worker_ = std::make_unique<Worker>(hosted);
+  machine = python_worker_->environment();
 }
 
 void Plan::build_added_tasks() {

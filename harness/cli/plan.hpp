@@ -16,8 +16,9 @@ class Plan {
 
   /// Settles the device, and finds Python if the run needs it. Throws MachineError.
   void open();
-  /// The part of `open` that comes once the machine is known. Throws UsageError.
+  // Two parts of `open`, which need the machine to be known.
   void build_added_tasks();
+  void open_python();
   /// In place of `open`: takes over what another plan has found, and starts nothing.
   void open_like(const Plan& opened);
   /// A worker that `open` started, if one is left that suits the submission.

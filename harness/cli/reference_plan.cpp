@@ -53,7 +53,7 @@ std::optional<ReferencePlan> plan_reference(Options& options) {
     const fs::path folder = options.cases.tasks.front();
     if (path.empty()) path = find_reference(folder);
     if (options.submissions.empty()) options.submissions = {find_entry(folder)};
-    name = (fs::absolute(folder) / "").lexically_normal().parent_path().filename();
+    name = folder_name(folder);
   }
   if (path.extension() != ".py")
     throw UsageError(fmt::format("--reference {}: give a .py file", in_quotes(path.string())));

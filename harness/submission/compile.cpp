@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "submission/belongings.hpp"
 #include "submission/compiler_output.hpp"
 #include "submission/confinement.hpp"
 #include "support/errors.hpp"
@@ -131,10 +132,11 @@ Built compile(const Submission& submission, const BuildContext& context, const f
   built.record.compiler = context.toolchain.version;
   built.record.flags = context.toolchain.flags;
 
-  // The path and the sandbox are part of the key, since they decide which headers are found.
-  const std::string key = join({context.toolchain.identity, kExports, source,
-                                built.record.source_sha256, context.sandbox ? "confined" : ""},
-                               "\n");
+  // The path, the sandbox and the files in view decide which headers are found.
+  const std::string key =
+      join({context.toolchain.identity, built.record.source_sha256, kExports, source,
+            context.sandbox ? "confined" : "", hash_files(submission.files, source.parent_path())},
+           "\n");
   std::optional<CacheEntry> entry = context.cache.find(key);
   built.from_cache = entry.has_value();
   if (entry) {

@@ -16,6 +16,8 @@
 namespace kjudge {
 namespace {
 
+constexpr std::string_view kDraftPrefix = ".kjudge-";
+
 /// Stops soon after `limit_bytes`, so that an endless file ends too. Sets errno on failure.
 std::optional<std::string> read_up_to(const fs::path& path, size_t limit_bytes) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -52,7 +54,8 @@ fs::path follow_links(fs::path path) {
 
 /// A new file beside `target`, on the same file system so that it can be renamed over it.
 std::pair<Descriptor, fs::path> create_beside(const fs::path& target) {
-  fs::path path = target.parent_path() / fmt::format(".kjudge-{:08x}", std::random_device()());
+  fs::path path =
+      target.parent_path() / fmt::format("{}{:08x}", kDraftPrefix, std::random_device()());
   Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   return {std::move(file), std::move(path)};
 }
@@ -118,6 +121,20 @@ void write_file_atomically(const fs::path& path, std::string_view content) {
     ::unlink(draft.c_str());
     throw MachineError(failure("write", path, error));
   }
+}
+
+void remove_old_drafts(const fs::path& folder) {
+  const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(1);
+  std::error_code error;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder, error)) {
+    const std::string name = file.path().filename();
+    const bool draft = name.starts_with(kDraftPrefix) && name.size() == kDraftPrefix.size() + 8;
+    if (draft && file.last_write_time(error) < long_ago) fs::remove(file, error);
+  }
+}
+
+std::string folder_name(const fs::path& folder) {
+  return (fs::absolute(folder) / "").lexically_normal().parent_path().filename();
 }
 
 std::optional<fs::path> find_program(const std::string& name) {

@@ -29,6 +29,12 @@ void check_writable(const fs::path& path);
 /// written in place. Throws MachineError.
 void write_file_atomically(const fs::path& path, std::string_view content);
 
+/// Those that write_file_atomically was writing when its process was killed.
+void remove_old_drafts(const fs::path& folder);
+
+/// Its own name, also for "." or with a slash at the end.
+std::string folder_name(const fs::path& folder);
+
 /// The first executable of this name on PATH; a name with a slash stands for itself.
 std::optional<fs::path> find_program(const std::string& name);
 

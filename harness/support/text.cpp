@@ -273,6 +273,14 @@ std::string format_bytes(double bytes) {
   return fmt::format("{:.{}f} {}", bytes, whole ? 0 : 1, kUnits.at(unit));
 }
 
+std::string first_few(std::vector<std::string> items, size_t most, std::string_view separator) {
+  if (const size_t count = items.size(); count > most + 1) {
+    items.resize(most);
+    items.push_back(fmt::format("and {} more", count - most));
+  }
+  return join(items, separator);
+}
+
 std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -55,6 +55,10 @@ std::vector<std::string> split_words(std::string_view text);
 /// "1.5 GiB".
 std::string format_bytes(double bytes);
 
+/// "a, b, c, and 7 more".
+std::string first_few(std::vector<std::string> items, size_t most = 5,
+                      std::string_view separator = ", ");
+
 /// "1 case", "2 cases".
 std::string counted(int64_t count, std::string_view noun);
 

@@ -1,0 +1,142 @@
+#include "batch/authors.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "process/child.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "support/typed_json.hpp"
+#include "tasks/json_values.hpp"
+
+namespace kjudge {
+namespace {
+
+/// By a path below the batch's folder.
+using Authors = std::map<std::string, std::string>;
+
+/// As people write it: "./S1\12/" is S1/12.
+std::string normal_path(const std::string& key) {
+  std::string path(trim(key));
+  std::ranges::replace(path, '\\', '/');
+  return (fs::path(path) / "").lexically_normal().parent_path();
+}
+
+Authors read_manifest(const std::string& file) {
+  constexpr size_t kMaxBytes = size_t{16} << 20;
+  constexpr size_t kMaxDepth = 4;
+  if (!fs::exists(file) && fs::path(file).extension() != ".json")
+    throw UsageError(
+        fmt::format("--authors {}: write layout, git or a JSON file", in_quotes(file)));
+  const nlohmann::json root = parse_typed_json(read_file(file, kMaxBytes), kMaxDepth,
+                                               [&](const JsonPath&) { return printable(file); });
+  Authors authors;
+  try {
+    if (!root.is_object())
+      wrong_kind("the manifest", root, R"(an object, like {"S1/12": "team-a"})");
+    for (const auto& [key, name] : root.items()) {
+      if (!authors.emplace(normal_path(key), read_name(name, "the author of " + in_quotes(key)))
+               .second)
+        throw UsageError(fmt::format("the path {} is repeated", in_quotes(key)));
+    }
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", printable(file), error.what()));
+  }
+  return authors;
+}
+
+std::string ask_git(const fs::path& folder, const std::vector<std::string>& arguments) {
+  const std::optional<fs::path> git = find_program("git");
+  if (!git) throw MachineError("--authors git needs git, which is not on PATH");
+  // A stranger's repository must not get to run a program, or to fetch.
+  Launch launch{{*git, "-c", "log.showSignature=false", "-c", "core.fsmonitor=false"},
+                inherit({"PATH", "HOME", "XDG_CONFIG_HOME"}),
+                folder};
+  launch.set("GIT_ALLOW_PROTOCOL", "none");
+  launch.command.insert(launch.command.end(), arguments.begin(), arguments.end());
+  Child child(launch);
+  const bool answered = child.wait({.seconds = 600}) == Child::Event::kExited && child.succeeded();
+  const std::string printed = child.take_output().head;
+  if (!answered) throw UsageError("--authors git: " + shorten(trim(printed), 300));
+  return printed;
+}
+
+/// Whoever added each file, through any renaming since.
+Authors read_history(const fs::path& folder) {
+  if (trim(ask_git(folder, {"rev-parse", "--is-shallow-repository"})) == "true") {
+    throw UsageError(
+        "--authors git: this clone is shallow, so its history does not say who added what; run "
+        "`git fetch --unshallow`");
+  }
+  const ScratchFolder scratch;
+  const fs::path log = scratch.path() / "log";
+  // Only exact renames: one entry that replaces another much like it is not the same entry.
+  ask_git(folder, {"log", "--reverse", "--topo-order", "--relative", "--name-status", "-z",
+                   "-M100%", "--diff-filter=ADR", "--no-ext-diff", "--no-textconv",
+                   "--format=by%x00%aN", "--output=" + log.string(), "--", "."});
+  const std::vector<std::string> words = split(try_read_file(log).value_or(""), '\0');
+  Authors authors;
+  std::string author;
+  for (size_t at = 0; at + 1 < words.size(); at += 2) {
+    const std::string_view kind = trim(words[at]);
+    const std::string& subject = words[at + 1];
+    if (kind == "by") author = subject;
+    if (kind == "A") authors.emplace(subject, author);
+    if (kind.starts_with('R'))
+      authors[words.at(++at + 1)] = authors.emplace(subject, author).first->second;
+    if (kind == "D" || kind.starts_with('R')) authors.erase(subject);
+  }
+  return authors;
+}
+
+Authors::const_iterator nearest_at_or_above(const Authors& authors, fs::path path) {
+  while (!authors.contains(path) && path.has_parent_path()) path = path.parent_path();
+  return authors.find(path);
+}
+
+}  // namespace
+
+std::vector<std::string> name_authors(Tree& tree, const std::string& source) {
+  if (source == "layout") return {};
+  const bool from_git = source == "git";
+  const Authors authors = from_git ? read_history(tree.root) : read_manifest(source);
+  std::vector<std::string> unnamed;
+  std::set<std::string> used;
+  for (BatchItem& item : tree.items) {
+    fs::path path = item.id;
+    if (from_git && item.layout == BatchItem::Layout::kContestFolder)
+      path /= find_files(item, {}).source.filename();
+    auto found = nearest_at_or_above(authors, path);
+    // A folder whose entry cannot be told from its other files.
+    if (const auto first = authors.lower_bound(path);
+        !path.has_filename() && first != authors.end() && first->first.starts_with(path.native())) {
+      found = first;
+    }
+    if (found == authors.end()) {
+      unnamed.push_back(item.id);
+    } else {
+      item.author = found->second;
+      used.insert(found->first);
+    }
+  }
+  std::vector<std::string> unused;
+  for (const auto& [path, author] : authors) {
+    if (!from_git && !used.contains(path)) unused.push_back(path);
+  }
+  std::vector<std::string> warnings;
+  if (!unnamed.empty()) {
+    warnings.push_back(
+        fmt::format("{} gives no author for these, which keep their folder's name: {}", source,
+                    first_few(unnamed)));
+  }
+  if (!unused.empty())
+    warnings.push_back(
+        fmt::format("{} has paths that match no submission: {}", source, first_few(unused)));
+  return warnings;
+}
+
+}  // namespace kjudge

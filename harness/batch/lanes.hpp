@@ -1,0 +1,58 @@
+// Shares a batch's items among its devices. A device with its threads is a lane.
+//
+// Each thread takes an item, builds it, waits for its lane's device and judges it. So there is no
+// queue of finished builds, and no more is in memory than one item for each thread.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <vector>
+
+namespace kjudge {
+
+class Lanes {
+ public:
+  /// Without `overlap`, nothing is built while anything is judged.
+  Lanes(size_t lanes, size_t threads, bool overlap)
+      : lanes_(lanes), threads_(std::max(threads, lanes)), overlap_(overlap) {}
+
+  /// Returns false if the machine failed it. That item is tried once more, and a lane that fails
+  /// three times running takes no further items.
+  using Work = std::function<bool(size_t item, size_t lane)>;
+
+  /// If `work` throws, no more items are begun, and the exception is passed on when the rest end.
+  void work_through(size_t items, const Work& work);
+
+  // For `work` to call. Each waits for its turn.
+  void build(const std::function<void()>& step);
+  void judge(size_t lane, const std::function<void()>& step);
+
+ private:
+  struct Lane {
+    bool judging = false;
+    int failures = 0;
+  };
+  struct Attempt {
+    size_t item;
+    bool last;
+  };
+
+  void serve(size_t lane, const Work& work);
+  /// Runs the step unlocked, and then `after` locked, whether or not the step throws.
+  void take_turn(std::unique_lock<std::mutex>& lock, const std::function<void()>& step,
+                 const std::function<void()>& after);
+
+  std::vector<Lane> lanes_;
+  size_t threads_;
+  bool overlap_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Attempt> left_;
+  std::exception_ptr thrown_;
+  int building_ = 0;
+  int built_ = 0;  ///< waiting to be judged, or being judged
+};
+
+}  // namespace kjudge

@@ -1,0 +1,71 @@
+#include "batch/ledger.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "report/record_json.hpp"
+#include "report/stored_record.hpp"
+#include "submission/belongings.hpp"
+#include "support/errors.hpp"
+#include "support/sha256.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+std::optional<Record> try_read_record(const fs::path& path) {
+  const std::optional<std::string> text = read_plain_file(path, kMaxRecordBytes);
+  if (!text) return std::nullopt;
+  try {
+    return parse_record(*text);
+  } catch (const UsageError&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void Ledger::open_for_writing() const {
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  if (error)
+    throw UsageError(
+        fmt::format("cannot make {}: {}", printable(folder_.string()), error.message()));
+  check_writable(folder_ / ".probe");
+  remove_old_drafts(folder_);
+}
+
+/// Readable, and harmless in any shell or file system. The hash keeps it unique.
+fs::path Ledger::path_of(const BatchItem& item) const {
+  constexpr size_t kMostLetters = 120;
+  std::string name = item.id.substr(item.id.size() - std::min(item.id.size(), kMostLetters));
+  for (char& letter : name) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (code >= 0x80 || std::isalnum(code) == 0) letter = '_';
+  }
+  return folder_ / fmt::format("{}-{:.16}.json", name, sha256(item.id));
+}
+
+std::optional<Record> Ledger::read(const BatchItem& item) const {
+  return try_read_record(path_of(item));
+}
+
+void Ledger::write(const BatchItem& item, const Record& record) const {
+  write_file_atomically(path_of(item), format_record(record));
+}
+
+std::vector<std::string> Ledger::orphans(const std::vector<BatchItem>& items) const {
+  if (!fs::is_directory(folder_)) return {};
+  std::set<fs::path> owned;
+  for (const BatchItem& item : items) owned.insert(path_of(item));
+  std::vector<std::string> names;
+  for (const fs::path& file : items_of(folder_)) {
+    if (file.extension() != ".json" || owned.contains(file)) continue;
+    if (const auto record = try_read_record(file); record && record->batch)
+      names.push_back(file.filename());
+  }
+  return names;
+}
+
+}  // namespace kjudge

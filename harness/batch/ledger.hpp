@@ -1,0 +1,29 @@
+// A batch's folder of records. They are its only state, so there is nothing for a kill to tear.
+#pragma once
+
+#include "batch/tree.hpp"
+#include "report/record.hpp"
+
+namespace kjudge {
+
+class Ledger {
+ public:
+  explicit Ledger(fs::path folder) : folder_(std::move(folder)) {}
+
+  /// Makes the folder, and clears away what killed runs were writing. Throws UsageError.
+  void open_for_writing() const;
+
+  fs::path path_of(const BatchItem& item) const;
+  /// Nothing if there is none, or it is damaged.
+  std::optional<Record> read(const BatchItem& item) const;
+  /// Throws MachineError.
+  void write(const BatchItem& item, const Record& record) const;
+
+  /// The names of a batch's records that belong to none of these items.
+  std::vector<std::string> orphans(const std::vector<BatchItem>& items) const;
+
+ private:
+  fs::path folder_;
+};
+
+}  // namespace kjudge

@@ -1,0 +1,53 @@
+// Finds the submissions below a folder. docs/batches.md gives the layouts.
+#pragma once
+
+#include <vector>
+
+#include "report/verdict.hpp"
+#include "support/files.hpp"
+
+namespace kjudge {
+
+struct BatchItem {
+  enum class Layout { kTaskFile, kContestFolder, kKernelBench };
+
+  Layout layout = Layout::kTaskFile;
+  std::string id;  ///< its path below the batch's folder
+  fs::path path;
+  std::string author;
+  std::string task;  ///< for the record; only a task file's is one of ours
+};
+
+struct Tree {
+  fs::path root;
+  std::vector<BatchItem> items;       ///< in order of id
+  std::vector<std::string> left_out;  ///< what looks like a submission, and why it is none
+};
+
+/// Throws UsageError if the folder cannot be read.
+Tree find_items(const fs::path& root);
+
+/// What an item consists of.
+struct ItemFiles {
+  fs::path source;
+  fs::path reference;                        ///< unless the task is one of ours
+  std::vector<fs::path> all;                 ///< those two, and whatever else it may read
+  std::string defect;                        ///< why it cannot be judged, in place of the above
+  Verdict verdict = Verdict::kCompileError;  ///< for the defect
+};
+
+/// `problems` is KernelBench's folder of them.
+ItemFiles find_files(const BatchItem& item, const fs::path& problems);
+
+struct Shard {
+  uint64_t index = 0;
+  uint64_t count = 1;
+
+  /// By the id alone, so that no other submission's coming or going moves it.
+  bool holds(const BatchItem& item) const;
+};
+
+/// "I/N". Throws UsageError.
+Shard parse_shard(std::string_view text);
+
+}  // namespace kjudge

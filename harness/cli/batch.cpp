@@ -1,0 +1,279 @@
+// kjudge batch: every submission below a folder, each to a record of its own.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "batch/lanes.hpp"
+#include "batch/scratch.hpp"
+#include "cli/batch_plan.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/device_choice.hpp"
+#include "cli/judging.hpp"
+#include "device/host_info.hpp"
+#include "process/interrupt.hpp"
+#include "report/figures.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+bool is_python_item(const BatchItem& item) {
+  return item.layout != BatchItem::Layout::kTaskFile || !device_for_source(item.path);
+}
+
+/// Building ahead costs a second start of PyTorch, which is wasted on an entry with no extension.
+bool builds_extension(const ItemFiles& files) {
+  return std::ranges::any_of(files.all, [](const fs::path& file) {
+    const std::string text =
+        file.extension() == ".py" ? read_plain_file(file, kMaxSourceBytes).value_or("") : "";
+    return text.find("cpp_extension") != std::string::npos;
+  });
+}
+
+std::string describe_time(double seconds) {
+  if (seconds < 90) return fmt::format("{:.0f} s", seconds);
+  if (seconds < 90 * 60) return fmt::format("{:.0f} min", seconds / 60);
+  return fmt::format("{:.1f} h", seconds / 3600);
+}
+
+class Batch {
+ public:
+  explicit Batch(BatchPlan& plan) : plan_(plan) {}
+
+  void judge_pending() {
+    const BatchScratch scratch;
+    open_devices();
+    const bool overlap =
+        builds_overlap_timing(hosts_.front()->machine.device, static_cast<int>(hosts_.size()));
+    const size_t threads = build_threads(overlap);
+    Lanes lanes(hosts_.size(), threads, overlap);
+    notify(fmt::format("judging {}, and building up to {} at a time",
+                       counted(std::ssize(plan_.pending), "submission"), threads));
+    clock_ = {};
+    lanes.work_through(plan_.pending.size(), [&](size_t index, size_t lane) {
+      const BatchItem& item = *plan_.pending[index].item;
+      Record record;
+      try {
+        record = judge(item, lanes, lane);
+      } catch (const MachineError& error) {
+        check_interrupt();
+        notify(fmt::format("{} was not judged: {}", item.id, error.what()));
+        return false;
+      }
+      keep(item, record);
+      return true;
+    });
+    hosts_.clear();
+  }
+
+  int64_t judged() const { return judged_; }
+
+ private:
+  /// A plan that opens the device as the pending items need it, and whose findings they share.
+  std::unique_ptr<Plan> open_host(const std::string& device) const {
+    const Options& given = plan_.options;
+    Options options{.submissions = {"baseline"},
+                    .python = given.python,
+                    .device = device,
+                    .memory_limit_mib = given.memory_limit_mib,
+                    .sandbox = given.sandbox};
+    for (const BatchPlan::Pending& one : plan_.pending) {
+      std::vector<std::string>& tasks = options.cases.tasks;
+      if (one.item->layout == BatchItem::Layout::kTaskFile &&
+          std::ranges::count(tasks, one.item->task) == 0)
+        tasks.push_back(one.item->task);
+    }
+    auto host = std::make_unique<Plan>(options);
+    host->flags = split_words(join(given.flags, " "));  // for the folders that they name
+    host->open();
+    if (std::ranges::any_of(plan_.pending, [](auto& one) { return is_python_item(*one.item); }))
+      host->open_python();
+    host->end_spare_workers();
+    if (std::optional<Sandbox>& sandbox = host->setup.sandbox) {
+      // They may lie inside a folder that the sandbox shows, such as /usr.
+      sandbox->hide(plan_.tree.root);
+      sandbox->hide(given.batch.out);
+    }
+    return host;
+  }
+
+  void open_devices() {
+    const std::string& device = plan_.options.device;
+    hosts_.push_back(open_host(device));
+    const bool every_gpu = hosts_.front()->machine.device == "cuda" && !hosts_.front()->setup.gpu;
+    for (size_t gpu = 1; every_gpu && gpu < most_gpus(); ++gpu) {
+      try {
+        hosts_.push_back(open_host(fmt::format("cuda:{}", gpu)));
+      } catch (const MachineError& error) {
+        notify(fmt::format("going on without cuda:{}: {}", gpu, error.what()));
+      }
+    }
+    std::vector<std::string> names;
+    for (const auto& host : hosts_) {
+      names.push_back(host->machine.device_name);
+      monitors_.push_back(std::make_unique<GpuMonitor>(host->machine.device_uuid));
+    }
+    plan_.check_devices(names);
+    notify(fmt::format("using {}", join(names, ", ")));
+    if (std::ranges::count(names, names.front()) != std::ssize(names)) {
+      notify(
+          "these GPUs differ, so their records will be ranked apart; choose some with "
+          "CUDA_VISIBLE_DEVICES");
+    }
+  }
+
+  size_t build_threads(bool overlap) const {
+    if (plan_.options.batch.jobs > 0)
+      return std::max<size_t>(plan_.options.batch.jobs, hosts_.size());
+    // A PyTorch extension takes two compilers, and each of those far more memory.
+    const bool python = !hosts_.front()->machine.pytorch.empty();
+    const auto cores =
+        static_cast<size_t>(usable_cores()) - (overlap ? kSpareCores * hosts_.size() : 0);
+    const size_t by_memory = host_free_bytes() >> (python ? 32 : 30);
+    return std::max(std::min({cores / (python ? 2 : 1), by_memory, plan_.pending.size()}),
+                    hosts_.size());
+  }
+
+  Record judge(const BatchItem& item, Lanes& lanes, size_t lane) const {
+    const ItemFiles files = find_files(item, plan_.options.batch.problems);
+    const BatchMark mark{item.id, plan_.fingerprint(item, files)};
+    Record record = files.defect.empty() ? judge_files(item, files, lanes, lane)
+                                         : refusal(item, files, *hosts_[lane]);
+    for (Result& result : record.results) result.submission.name = item.id;
+    record.batch = mark;
+    record.complete = true;
+    return record;
+  }
+
+  static Record refusal(const BatchItem& item, const ItemFiles& files, const Plan& host) {
+    Record record = new_record(host, /*timed=*/true);
+    record.results.push_back({.task = item.task,
+                              .submission = {.author = item.author, .source = item.path},
+                              .verdict = files.verdict,
+                              .message = files.defect});
+    return record;
+  }
+
+  Record judge_files(const BatchItem& item, const ItemFiles& files, Lanes& lanes,
+                     size_t lane) const {
+    Plan plan(plan_.options_for(item, files));
+    plan.open_like(*hosts_[lane]);
+    plan.submissions.front().files = files.all;
+    plan.submissions.front().build_ahead = builds_extension(files);
+    std::optional<Judging> judging;
+    std::optional<Contender> contender;
+    double seconds = 0;
+    const auto clocked = [&](auto step) {
+      return [&seconds, step] {
+        check_interrupt();
+        const Stopwatch clock;
+        step();
+        seconds += clock.seconds();
+      };
+    };
+    lanes.build(clocked([&] {
+      judging.emplace(plan, /*timed=*/true);
+      contender.emplace(judging->build(judging->selections().front(), 0));
+    }));
+    Record record = new_record(plan, /*timed=*/true);
+    const auto hear_all = clocked([&] {
+      for (const Selection& selection : judging->selections())
+        judging->judge(selection, *contender, /*timed=*/true, record.results.emplace_back());
+    });
+    if (contender->built.error) {
+      // Slurm stops a job by signalling each of its processes, and may come to the compiler first.
+      ::usleep(50'000);
+      hear_all();
+    } else {
+      lanes.judge(lane, hear_all);
+    }
+    record.conditions = judging->conditions();
+    record.duration_s = std::round(seconds * 1000) / 1000;
+    return record;
+  }
+
+  void keep(const BatchItem& item, const Record& record) {
+    check_interrupt();  // the same signal may have ended its worker
+    plan_.ledger.write(item, record);
+    const std::lock_guard lock(tally_mutex_);
+    const Verdict verdict = verdict_of(record);
+    ++plan_.verdicts[verdict];
+    Page page = new_page();
+    page.command(fmt::format("{:<14} {:>14}  {}", verdict_name(verdict),
+                             overall_speedup(record.results.front()), item.id),
+                 0);
+    print(page);
+    const int64_t left = std::ssize(plan_.pending) - ++judged_;
+    if (left == 0) return;
+    const double each_s = clock_.seconds() / static_cast<double>(judged_);
+    show_status(fmt::format("{} of {} judged; about {} left", judged_, plan_.pending.size(),
+                            describe_time(each_s * static_cast<double>(left))));
+  }
+
+  BatchPlan& plan_;
+  std::vector<std::unique_ptr<Plan>> hosts_;  ///< one for each lane
+  /// They keep NVML open. Opening it for each item would disturb the one that is being timed.
+  std::vector<std::unique_ptr<GpuMonitor>> monitors_;
+  Stopwatch clock_;
+  std::mutex tally_mutex_;
+  int64_t judged_ = 0;
+};
+
+void print_pending(const BatchPlan& plan) {
+  Page page = new_page();
+  for (const auto& [item, reason] : plan.pending) {
+    page.command(fmt::format("{:<11} {} ({}, by {})", reason, item->id, item->task, item->author),
+                 0);
+  }
+  print(page);
+}
+
+/// Returns the exit status.
+int print_tally(const BatchPlan& plan, int64_t judged) {
+  int status = kExitOk;
+  int64_t records = 0;
+  std::vector<std::string> parts;
+  for (const auto& [verdict, count] : plan.verdicts) {
+    status = std::max(status, exit_status(verdict));
+    records += count;
+    parts.push_back(fmt::format("{} {}", count, verdict_name(verdict)));
+  }
+  Page page = new_page();
+  page.paragraph(fmt::format("{}, {} of them new{}{}", counted(records, "record"), judged,
+                             parts.empty() ? "" : ": ", join(parts, ", ")),
+                 0, Ink::kBold);
+  if (const int64_t left = std::ssize(plan.pending) - judged; left > 0) {
+    page.paragraph(fmt::format("{} still to be judged; run the same command again.", left), 0,
+                   Ink::kCaution);
+    status = kExitMachine;
+  } else if (records > 0) {
+    page.command(fmt::format("To rank them: {} leaderboard {}", shell_quote(plan.options.program),
+                             shell_quote(plan.options.batch.out)),
+                 0);
+  }
+  print(page);
+  return status;
+}
+
+}  // namespace
+
+int batch_command(const Options& options) {
+  BatchPlan plan(options);
+  if (options.batch.dry_run) {
+    print_pending(plan);
+    return kExitOk;
+  }
+  Batch batch(plan);
+  try {
+    if (!plan.pending.empty()) batch.judge_pending();
+  } catch (...) {
+    if (batch.judged() > 0) print_tally(plan, batch.judged());
+    throw;
+  }
+  return print_tally(plan, batch.judged());
+}
+
+}  // namespace kjudge

@@ -1,0 +1,181 @@
+#include "cli/batch_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "batch/authors.hpp"
+#include "cli/console.hpp"
+#include "cli/device_choice.hpp"
+#include "cli/plan.hpp"
+#include "submission/belongings.hpp"
+#include "support/errors.hpp"
+#include "support/home.hpp"
+#include "support/sha256.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+bool on_our_task(const BatchItem& item) { return item.layout == BatchItem::Layout::kTaskFile; }
+
+std::string device_needed(const BatchItem& item) {
+  return on_our_task(item) ? device_for_source(item.path).value_or("") : "";
+}
+
+Tree search_tree(const Options& options) {
+  const fs::path root = options.batch.folder;
+  Tree tree = find_items(root);
+  if (!tree.left_out.empty()) {
+    const size_t shown = options.batch.dry_run ? tree.left_out.size() : 5;
+    notify("left out:\n  " + first_few(tree.left_out, shown, "\n  "));
+  }
+  if (tree.items.empty()) {
+    throw UsageError(fmt::format(
+        "{} holds no submission. A batch takes AUTHOR/TASK.cu, .cpp or .py, contest folders such "
+        "as S1/ID/, and KernelBench's level_L_problem_P_sample_N_kernel.py",
+        printable(root.string())));
+  }
+  if (std::ranges::count(tree.items, BatchItem::Layout::kKernelBench, &BatchItem::layout) > 0 &&
+      !fs::is_directory(options.batch.problems)) {
+    throw UsageError(
+        "KernelBench's samples need --problems DIR, with the folder that holds level1 and the "
+        "rest");
+  }
+  for (const std::string& warning : name_authors(tree, options.batch.authors)) notify(warning);
+  return tree;
+}
+
+}  // namespace
+
+Verdict verdict_of(const Record& record) {
+  const auto gravest = std::ranges::max_element(record.results, {}, &Result::verdict);
+  return gravest == record.results.end() ? Verdict::kJudgeError : gravest->verdict;
+}
+
+BatchPlan::BatchPlan(Options given) : options(std::move(given)), ledger(options.batch.out) {
+  options.quiet = true;
+  options.sandbox = options.sandbox.value_or(true);
+  const Shard shard = parse_shard(options.batch.shard);
+  for (const std::string& path : options.cases.configs) {
+    Config config = load_config(path, parse_dtype(options.cases.dtype));
+    configs_.emplace(config.task->name, std::move(config));
+  }
+  tree = search_tree(options);
+  for (const BatchItem& item : tree.items) {
+    if (item.layout != BatchItem::Layout::kContestFolder) continue;
+    const fs::path inside = fs::weakly_canonical(fs::absolute(options.batch.out));
+    if (inside.lexically_relative(fs::canonical(item.path)).native().starts_with("..")) continue;
+    throw UsageError(fmt::format("--out lies inside the submission {}", in_quotes(item.id)));
+  }
+  settle_device();
+  if (!options.batch.dry_run) ledger.open_for_writing();
+  for (const BatchItem& item : tree.items) {
+    if (fits_device(item) && shard.holds(item)) consult_ledger(item);
+  }
+  for (const auto& [name, kind] : recorded_devices_) {
+    if (device_ != "auto" && kind != device_) check_devices({"the " + device_ + " device"});
+  }
+  if (const std::vector<std::string> orphans = ledger.orphans(tree.items); !orphans.empty()) {
+    notify(
+        fmt::format("{} in {} no longer have a submission, and count on a leaderboard until you "
+                    "remove them: {}",
+                    counted(std::ssize(orphans), "record"), options.batch.out, first_few(orphans)));
+  }
+}
+
+bool BatchPlan::fits_device(const BatchItem& item) const {
+  const std::string needed = device_needed(item);
+  return needed.empty() || needed == device_;
+}
+
+/// From the whole tree, so that every shard settles on the same.
+void BatchPlan::settle_device() {
+  device_ = choose_device(options.device, {}).device;
+  for (const char* kind : {"cuda", "cpu"}) {
+    if (device_ == "auto" && std::ranges::count(tree.items, kind, device_needed) > 0)
+      options.device = device_ = kind;
+  }
+  std::vector<std::string> unfit;
+  for (const BatchItem& item : tree.items) {
+    if (!fits_device(item)) unfit.push_back(item.id);
+  }
+  if (unfit.empty()) return;
+  const std::string message = fmt::format("left out, since they need --device {}: {}",
+                                          device_ == "cpu" ? "cuda" : "cpu", first_few(unfit));
+  if (unfit.size() == tree.items.size()) throw UsageError(message);
+  notify(message);
+}
+
+Options BatchPlan::options_for(const BatchItem& item, const ItemFiles& files) const {
+  Options own = options;
+  own.author = item.author;
+  own.submissions = {files.source};
+  own.cases.configs.clear();
+  if (device_needed(item).empty()) own.flags.clear();
+  if (on_our_task(item)) {
+    own.cases.tasks = {item.task};
+    for (auto [config, end] = configs_.equal_range(item.task); config != end; ++config)
+      own.cases.configs.push_back(config->second.name);
+    own.mode.clear();
+    own.declared_only = false;
+  } else {
+    if (item.layout == BatchItem::Layout::kContestFolder) own.cases.tasks = {item.path / ""};
+    own.reference = files.reference;
+    own.cases.dtype = CaseOptions().dtype;
+  }
+  return own;
+}
+
+/// Once for each task, so that a mistake stops the batch now and not in the night.
+void BatchPlan::check_options(const BatchItem& item, const ItemFiles& files) {
+  const auto [hash, is_new] = task_hashes_.try_emplace(on_our_task(item) ? item.task : "");
+  if (!is_new) return;
+  const Plan plan(options_for(item, files));
+  if (plan.reference) return;
+  for (const Config& config : plan.configs) hash->second += config.sha256;
+  if (const fs::path& folder = find_task(item.task).folder; !folder.empty())
+    hash->second += hash_files(items_of(folder), folder);
+}
+
+std::string BatchPlan::fingerprint(const BatchItem& item, const ItemFiles& files) const {
+  if (!files.defect.empty()) return "";
+  const Options own = options_for(item, files);
+  std::vector<fs::path> its_own = files.all;
+  std::erase(its_own, files.reference);  // which may lie anywhere
+  const auto task_hash = task_hashes_.find(on_our_task(item) ? item.task : "");
+  return sha256(fmt::format("{}\n{} {} {}\n{} {} {} {}\n{} {} {} {} {} {} {} {}\n{}", version(),
+                            hash_files(its_own, tree.root), kjudge::fingerprint(files.reference),
+                            task_hash == task_hashes_.end() ? "" : task_hash->second, item.task,
+                            fold_name(own.cases.suite), dtype_name(parse_dtype(own.cases.dtype)),
+                            fold_name(own.mode), own.declared_only, own.seed, own.calls,
+                            own.timeout_s, own.memory_limit_mib, own.fail_fast, own.sanitize,
+                            own.sandbox == true, join(own.flags, " ")));
+}
+
+void BatchPlan::consult_ledger(const BatchItem& item) {
+  const ItemFiles files = find_files(item, options.batch.problems);
+  if (files.defect.empty()) check_options(item, files);
+  std::optional<Record> record = ledger.read(item);
+  if (!record) return pending.push_back({&item, "new"});
+  recorded_devices_[record->environment.device_name] = record->environment.device;
+  if (!record->batch || record->batch->fingerprint != fingerprint(item, files))
+    return pending.push_back({&item, "changed"});
+  const Verdict verdict = verdict_of(*record);
+  if (verdict == Verdict::kJudgeError) return pending.push_back({&item, verdict_name(verdict)});
+  ++verdicts[verdict];
+  // A new name for its author is no reason to judge it again.
+  if (options.batch.dry_run || record->results.front().submission.author == item.author) return;
+  for (Result& result : record->results) result.submission.author = item.author;
+  ledger.write(item, *record);
+}
+
+void BatchPlan::check_devices(const std::vector<std::string>& names) const {
+  const auto recorded = [&](const std::string& name) { return recorded_devices_.contains(name); };
+  if (recorded_devices_.empty() || std::ranges::any_of(names, recorded)) return;
+  throw UsageError(fmt::format(
+      "{} holds records from {}, which cannot be ranked with those from {}; choose another --out",
+      printable(options.batch.out), printable(recorded_devices_.begin()->first), names.front()));
+}
+
+}  // namespace kjudge

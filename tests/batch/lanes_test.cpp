@@ -1,0 +1,75 @@
+// How a batch shares its items among several devices.
+#include "batch/lanes.hpp"
+
+#include <atomic>
+#include <latch>
+#include <thread>
+
+#include "helpers.hpp"
+
+namespace kjudge::testing {
+namespace {
+
+void pause_briefly() { std::this_thread::sleep_for(std::chrono::milliseconds(1)); }
+
+TEST(Lanes, EveryDeviceWorksAtOnceWhileOthersBuild) {
+  Lanes lanes(3, 4, /*overlap=*/true);
+  std::latch all_at_work(4);
+  std::array<std::atomic<int>, 3> begun{};
+  lanes.work_through(4, [&](size_t /*item*/, size_t lane) {
+    const auto meet = [&] { all_at_work.arrive_and_wait(); };
+    ++begun.at(lane) == 1 ? lanes.judge(lane, meet) : lanes.build(meet);
+    return true;
+  });
+  EXPECT_EQ(std::tuple(begun[0].load(), begun[1].load(), begun[2].load()), std::tuple(2, 1, 1));
+}
+
+TEST(Lanes, ADeviceJudgesOneAtATimeAndWithoutOverlapNothingBuilds) {
+  for (const bool overlap : {false, true}) {
+    Lanes lanes(2, 6, overlap);
+    std::array<std::atomic<int>, 2> judging{};
+    std::atomic<int> building = 0;
+    std::vector<int> times_judged(60);
+    lanes.work_through(times_judged.size(), [&](size_t item, size_t lane) {
+      lanes.build([&] { ++building, pause_briefly(), --building; });
+      lanes.judge(lane, [&] {
+        EXPECT_EQ(++judging.at(lane), 1);
+        pause_briefly();
+        EXPECT_TRUE(overlap || building == 0);
+        --judging.at(lane);
+        ++times_judged[item];
+      });
+      return true;
+    });
+    EXPECT_EQ(times_judged, std::vector<int>(60, 1));
+  }
+}
+
+TEST(Lanes, ABrokenDeviceRetiresAndItsItemsGoElsewhere) {
+  Lanes lanes(2, 2, /*overlap=*/true);
+  std::atomic<int> failures = 0;
+  std::vector<int> times_judged(20);
+  lanes.work_through(times_judged.size(), [&](size_t item, size_t lane) {
+    if (lane == 1) return ++failures, false;
+    while (failures < 3) pause_briefly();
+    pause_briefly();
+    return ++times_judged[item], true;
+  });
+  EXPECT_EQ(failures, 3);
+  EXPECT_EQ(times_judged, std::vector<int>(20, 1));
+}
+
+TEST(Lanes, AnExceptionEndsTheWork) {
+  Lanes lanes(1, 3, /*overlap=*/false);
+  std::atomic<int> begun = 0;
+  const auto work = [&](size_t /*item*/, size_t lane) {
+    ++begun;
+    lanes.judge(lane, [] { throw std::runtime_error("the disk is full"); });
+    return true;
+  };
+  EXPECT_THROW(lanes.work_through(50, work), std::runtime_error);
+  EXPECT_LE(begun, 3);
+}
+
+}  // namespace
+}  // namespace kjudge::testing
