@@ -26,7 +26,8 @@ def properties_in(schema: Any) -> set[str]:
 
 record_schema = load(ROOT / "schemas/record.schema.json")
 config_schema = load(ROOT / "schemas/config.schema.json")
-for schema in (record_schema, config_schema):
+task_schema = load(ROOT / "schemas/task.schema.json")
+for schema in (record_schema, config_schema, task_schema):
     Validator.check_schema(schema)
 records, configs = Validator(record_schema), Validator(config_schema)
 
@@ -42,8 +43,9 @@ own_config = {
 }
 Path("own.json").write_text(json.dumps(own_config))
 configs.validate(own_config)
-for path in ROOT.glob("configs/*.json"):
+for path in [*ROOT.glob("configs/*.json"), *ROOT.glob("examples/*/config.json")]:
     configs.validate(load(path))
+Validator(task_schema).validate(load(ROOT / "examples/rms_norm/task.json"))
 for command in ("run", "check"):
     text = kjudge(command, "--config", "own.json", "--device", "cpu", "--json", "-")
     records.validate(json.loads(text))
