@@ -150,6 +150,10 @@ void find_contest_files(const fs::path& folder, ItemFiles& files) {
 
 }  // namespace
 
+std::string BatchItem::device() const {
+  return on_native_task() ? device_for_source(path).value_or("") : "";
+}
+
 Tree find_items(const fs::path& root) {
   Tree tree = Search(root).tree;
   std::ranges::sort(tree.items, {}, &BatchItem::id);

@@ -15,7 +15,11 @@ struct BatchItem {
   std::string id;  ///< its path below the batch's folder
   fs::path path;
   std::string author;
-  std::string task;  ///< for the record; only a task file's is one of ours
+  std::string task;  ///< for the record; a native task's name only for a task file
+
+  bool on_native_task() const { return layout == Layout::kTaskFile; }
+  /// What a native file calls for; empty for Python.
+  std::string device() const;
 };
 
 struct Tree {
@@ -30,7 +34,7 @@ Tree find_items(const fs::path& root);
 /// What an item consists of.
 struct ItemFiles {
   fs::path source;
-  fs::path reference;                        ///< unless the task is one of ours
+  fs::path reference;                        ///< unless the task is a native one
   std::vector<fs::path> all;                 ///< those two, and whatever else it may read
   std::string defect;                        ///< why it cannot be judged, in place of the above
   Verdict verdict = Verdict::kCompileError;  ///< for the defect

@@ -6,12 +6,10 @@
 
 #include "batch/lanes.hpp"
 #include "batch/scratch.hpp"
-#include "cli/batch_plan.hpp"
+#include "cli/batch_devices.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/device_choice.hpp"
 #include "cli/judging.hpp"
-#include "device/host_info.hpp"
 #include "process/interrupt.hpp"
 #include "report/figures.hpp"
 #include "support/errors.hpp"
@@ -19,10 +17,6 @@
 
 namespace kjudge {
 namespace {
-
-bool is_python_item(const BatchItem& item) {
-  return item.layout != BatchItem::Layout::kTaskFile || !device_for_source(item.path);
-}
 
 /// Building ahead costs a second start of PyTorch, which is wasted on an entry with no extension.
 bool builds_extension(const ItemFiles& files) {
@@ -45,11 +39,9 @@ class Batch {
 
   void judge_pending() {
     const BatchScratch scratch;
-    open_devices();
-    const bool overlap =
-        builds_overlap_timing(hosts_.front()->machine.device, static_cast<int>(hosts_.size()));
-    const size_t threads = build_threads(overlap);
-    Lanes lanes(hosts_.size(), threads, overlap);
+    const BatchDevices devices(plan_);
+    const size_t threads = devices.build_threads();
+    Lanes lanes(devices.count(), threads, devices.overlap());
     notify(fmt::format("judging {}, and building up to {} at a time",
                        counted(std::ssize(plan_.pending), "submission"), threads));
     clock_ = {};
@@ -57,7 +49,7 @@ class Batch {
       const BatchItem& item = *plan_.pending[index].item;
       Record record;
       try {
-        record = judge(item, lanes, lane);
+        record = judge(item, devices.host(lane), lanes, lane);
       } catch (const MachineError& error) {
         check_interrupt();
         notify(fmt::format("{} was not judged: {}", item.id, error.what()));
@@ -66,82 +58,16 @@ class Batch {
       keep(item, record);
       return true;
     });
-    hosts_.clear();
   }
 
   int64_t judged() const { return judged_; }
 
  private:
-  /// A plan that opens the device as the pending items need it, and whose findings they share.
-  std::unique_ptr<Plan> open_host(const std::string& device) const {
-    const Options& given = plan_.options;
-    Options options{.submissions = {"baseline"},
-                    .python = given.python,
-                    .device = device,
-                    .memory_limit_mib = given.memory_limit_mib,
-                    .sandbox = given.sandbox};
-    for (const BatchPlan::Pending& one : plan_.pending) {
-      std::vector<std::string>& tasks = options.cases.tasks;
-      if (one.item->layout == BatchItem::Layout::kTaskFile &&
-          std::ranges::count(tasks, one.item->task) == 0)
-        tasks.push_back(one.item->task);
-    }
-    auto host = std::make_unique<Plan>(options);
-    host->flags = split_words(join(given.flags, " "));  // for the folders that they name
-    host->open();
-    if (std::ranges::any_of(plan_.pending, [](auto& one) { return is_python_item(*one.item); }))
-      host->open_python();
-    host->end_spare_workers();
-    if (std::optional<Sandbox>& sandbox = host->setup.sandbox) {
-      // They may lie inside a folder that the sandbox shows, such as /usr.
-      sandbox->hide(plan_.tree.root);
-      sandbox->hide(given.batch.out);
-    }
-    return host;
-  }
-
-  void open_devices() {
-    const std::string& device = plan_.options.device;
-    hosts_.push_back(open_host(device));
-    const bool every_gpu = hosts_.front()->machine.device == "cuda" && !hosts_.front()->setup.gpu;
-    for (size_t gpu = 1; every_gpu && gpu < most_gpus(); ++gpu) {
-      try {
-        hosts_.push_back(open_host(fmt::format("cuda:{}", gpu)));
-      } catch (const MachineError& error) {
-        notify(fmt::format("going on without cuda:{}: {}", gpu, error.what()));
-      }
-    }
-    std::vector<std::string> names;
-    for (const auto& host : hosts_) {
-      names.push_back(host->machine.device_name);
-      monitors_.push_back(std::make_unique<GpuMonitor>(host->machine.device_uuid));
-    }
-    plan_.check_devices(names);
-    notify(fmt::format("using {}", join(names, ", ")));
-    if (std::ranges::count(names, names.front()) != std::ssize(names)) {
-      notify(
-          "these GPUs differ, so their records will be ranked apart; choose some with "
-          "CUDA_VISIBLE_DEVICES");
-    }
-  }
-
-  size_t build_threads(bool overlap) const {
-    if (plan_.options.batch.jobs > 0)
-      return std::max<size_t>(plan_.options.batch.jobs, hosts_.size());
-    // A PyTorch extension takes two compilers, and each of those far more memory.
-    const bool python = !hosts_.front()->machine.pytorch.empty();
-    const auto cores =
-        static_cast<size_t>(usable_cores()) - (overlap ? kSpareCores * hosts_.size() : 0);
-    const size_t by_memory = host_free_bytes() >> (python ? 32 : 30);
-    return std::max(std::min({cores / (python ? 2 : 1), by_memory, plan_.pending.size()}),
-                    hosts_.size());
-  }
-
-  Record judge(const BatchItem& item, Lanes& lanes, size_t lane) const {
+  Record judge(const BatchItem& item, const Plan& host, Lanes& lanes, size_t lane) const {
     const ItemFiles files = find_files(item, plan_.options.batch.problems);
     const BatchMark mark{item.id, plan_.fingerprint(item, files)};
-    Record record = files.defect.empty() ? judge_files(item, files, lanes, lane)
-                                         : refusal(item, files, *hosts_[lane]);
+    Record record = files.defect.empty() ? judge_files(item, files, host, lanes, lane)
+                                         : refusal(item, files, host);
     for (Result& result : record.results) result.submission.name = item.id;
     record.batch = mark;
     record.complete = true;
@@ -157,10 +83,10 @@ class Batch {
     return record;
   }
 
-  Record judge_files(const BatchItem& item, const ItemFiles& files, Lanes& lanes,
+  Record judge_files(const BatchItem& item, const ItemFiles& files, const Plan& host, Lanes& lanes,
                      size_t lane) const {
     Plan plan(plan_.options_for(item, files));
-    plan.open_like(*hosts_[lane]);
+    plan.open_like(host);
     plan.submissions.front().files = files.all;
     plan.submissions.front().build_ahead = builds_extension(files);
     std::optional<Judging> judging;
@@ -214,9 +140,6 @@ class Batch {
   }
 
   BatchPlan& plan_;
-  std::vector<std::unique_ptr<Plan>> hosts_;  ///< one for each lane
-  /// They keep NVML open. Opening it for each item would disturb the one that is being timed.
-  std::vector<std::unique_ptr<GpuMonitor>> monitors_;
   Stopwatch clock_;
   std::mutex tally_mutex_;
   int64_t judged_ = 0;

@@ -17,12 +17,6 @@
 namespace kjudge {
 namespace {
 
-bool on_our_task(const BatchItem& item) { return item.layout == BatchItem::Layout::kTaskFile; }
-
-std::string device_needed(const BatchItem& item) {
-  return on_our_task(item) ? device_for_source(item.path).value_or("") : "";
-}
-
 Tree search_tree(const Options& options) {
   const fs::path root = options.batch.folder;
   Tree tree = find_items(root);
@@ -85,7 +79,7 @@ BatchPlan::BatchPlan(Options given) : options(std::move(given)), ledger(options.
 }
 
 bool BatchPlan::fits_device(const BatchItem& item) const {
-  const std::string needed = device_needed(item);
+  const std::string needed = item.device();
   return needed.empty() || needed == device_;
 }
 
@@ -93,7 +87,7 @@ bool BatchPlan::fits_device(const BatchItem& item) const {
 void BatchPlan::settle_device() {
   device_ = choose_device(options.device, {}).device;
   for (const char* kind : {"cuda", "cpu"}) {
-    if (device_ == "auto" && std::ranges::count(tree.items, kind, device_needed) > 0)
+    if (device_ == "auto" && std::ranges::count(tree.items, kind, &BatchItem::device) > 0)
       options.device = device_ = kind;
   }
   std::vector<std::string> unfit;
@@ -112,8 +106,8 @@ Options BatchPlan::options_for(const BatchItem& item, const ItemFiles& files) co
   own.author = item.author;
   own.submissions = {files.source};
   own.cases.configs.clear();
-  if (device_needed(item).empty()) own.flags.clear();
-  if (on_our_task(item)) {
+  if (item.device().empty()) own.flags.clear();
+  if (item.on_native_task()) {
     own.cases.tasks = {item.task};
     for (auto [config, end] = configs_.equal_range(item.task); config != end; ++config)
       own.cases.configs.push_back(config->second.name);
@@ -129,7 +123,7 @@ Options BatchPlan::options_for(const BatchItem& item, const ItemFiles& files) co
 
 /// Once for each task, so that a mistake stops the batch now and not in the night.
 void BatchPlan::check_options(const BatchItem& item, const ItemFiles& files) {
-  const auto [hash, is_new] = task_hashes_.try_emplace(on_our_task(item) ? item.task : "");
+  const auto [hash, is_new] = task_hashes_.try_emplace(item.on_native_task() ? item.task : "");
   if (!is_new) return;
   const Plan plan(options_for(item, files));
   if (plan.reference) return;
@@ -143,7 +137,7 @@ std::string BatchPlan::fingerprint(const BatchItem& item, const ItemFiles& files
   const Options own = options_for(item, files);
   std::vector<fs::path> its_own = files.all;
   std::erase(its_own, files.reference);  // which may lie anywhere
-  const auto task_hash = task_hashes_.find(on_our_task(item) ? item.task : "");
+  const auto task_hash = task_hashes_.find(item.on_native_task() ? item.task : "");
   return sha256(fmt::format("{}\n{} {} {}\n{} {} {} {}\n{} {} {} {} {} {} {} {}\n{}", version(),
                             hash_files(its_own, tree.root), kjudge::fingerprint(files.reference),
                             task_hash == task_hashes_.end() ? "" : task_hash->second, item.task,

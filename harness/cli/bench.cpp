@@ -128,7 +128,7 @@ int bench_command(const Options& options) {
       return kExitNotAccepted;
     }
     for (const Case& spec : selection.config.cases) {
-      if (!spec.timed || element_count(spec.shape) == 0) continue;
+      if (!plan.can_time(spec)) continue;
       const CaseJob job = plan.job(selection, spec, /*timed=*/true);
       bench.add("baseline", plan.submissions.front(), builds.front(), job, Role::kBaseline);
       bench.add("floor", plan.submissions.front(), builds.front(), job, Role::kFloor);

@@ -36,8 +36,7 @@ Options with_defaults(Options options) {
 /// The first timed case of those chosen.
 CaseJob choose_job(const Plan& plan, const Selection& selection) {
   for (const Case& spec : selection.config.cases) {
-    if (spec.timed && (plan.reference || element_count(spec.shape) > 0))
-      return plan.job(selection, spec, /*timed=*/true);
+    if (plan.can_time(spec)) return plan.job(selection, spec, /*timed=*/true);
   }
   throw UsageError("no timed case was chosen");
 }

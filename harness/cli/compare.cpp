@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/judging.hpp"
+#include "cli/replay.hpp"
 #include "cli/report_options.hpp"
 #include "judge/conclusion.hpp"
 #include "report/changes.hpp"
@@ -57,8 +58,7 @@ class Match {
     for (size_t i = 0; i < std::min(older.cases.size(), newer.cases.size()); ++i) {
       const std::array cases{&older.cases[i], &newer.cases[i]};
       const Case& spec = selection.config.cases[i];
-      const bool empty = !plan_.reference && element_count(spec.shape) == 0;
-      if (!spec.timed || empty || cases[0]->verdict != Verdict::kAccepted ||
+      if (!plan_.can_time(spec) || cases[0]->verdict != Verdict::kAccepted ||
           cases[1]->verdict != Verdict::kAccepted) {
         continue;
       }
@@ -83,7 +83,8 @@ class Match {
     const CaseOutcome& failure = *duel.failure;
     const auto settle = [&](size_t side, CaseResult result) {
       if (is_failure(result.verdict))
-        result.replay = plan_.replay(selection, sides.at(side).submission, job, Replay::kAlone);
+        result.replay =
+            replay_command(plan_, selection, sides.at(side).submission, job, Replay::kAlone);
       *cases.at(side) = std::move(result);
     };
     // A wrong answer has one author, and may come from a race that a second try would miss.

@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "cli/console.hpp"
+#include "cli/replay.hpp"
 #include "judge/timing.hpp"
 #include "report/statistics.hpp"
 #include "support/errors.hpp"
@@ -107,8 +108,10 @@ void Judging::judge(const Selection& selection, const Contender& contender, bool
             plan_.show(fmt::format("{}, {}: {}", result.task, submission.name, activity));
           },
       .after_timing = [&] { read_conditions(); },
-      .replay = [&](const CaseJob& job,
-                    Replay kind) { return plan_.replay(selection, submission, job, kind); }};
+      .replay =
+          [&](const CaseJob& job, Replay kind) {
+            return replay_command(plan_, selection, submission, job, kind);
+          }};
   for (const Case& spec : selection.config.cases)
     hearing.jobs.push_back(plan_.job(selection, spec, timed));
   const GpuLock lock = plan_.lock_gpu(timed);

@@ -35,11 +35,9 @@ class Plan {
 
   /// Once the device is settled, since it decides the default suite.
   std::vector<Selection> selections() const;
+  /// A timed case, unless it is empty.
+  bool can_time(const Case& spec) const { return spec.timed && element_count(spec.shape) > 0; }
   CaseJob job(const Selection& selection, const Case& spec, bool timed) const;
-
-  /// The command that runs a job again.
-  std::string replay(const Selection& selection, const Submission& submission, const CaseJob& job,
-                     Replay kind) const;
 
   Options options;
   std::vector<Submission> submissions;
