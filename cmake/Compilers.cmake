@@ -6,7 +6,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+# A build finds its libraries as an installation does: ours beside it, and the others where they are.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+list(PREPEND CMAKE_INSTALL_RPATH "$ORIGIN")
 
 if(KJUDGE_CUDA)
   set(nvcc "${CMAKE_CUDA_COMPILER}")
@@ -46,6 +50,14 @@ if(KJUDGE_HAS_CUDA)
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_EXTENSIONS OFF)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # which Debian 12's CMake does not know
+  # The loader may not know of the toolkit, and another machine may keep it in the usual place.
+  find_library(KJUDGE_CUDART cudart PATHS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
+  if(KJUDGE_CUDART)
+    cmake_path(GET KJUDGE_CUDART PARENT_PATH toolkit_libraries)
+    cmake_path(NORMAL_PATH toolkit_libraries)
+  endif()
+  set(cuda_rpath ${toolkit_libraries} /usr/local/cuda/lib64)
+  list(TRANSFORM cuda_rpath PREPEND "LINKER:-rpath,")
   message(STATUS "Building the cuda device for: ${CMAKE_CUDA_ARCHITECTURES}")
 elseif(KJUDGE_CUDA AND NOT KJUDGE_CUDA STREQUAL "AUTO")
   message(FATAL_ERROR "KJUDGE_CUDA is on, but nvcc 12 or later was not found")
@@ -73,3 +85,5 @@ if(KJUDGE_SANITIZE)
 endif()
 target_compile_options(kjudge_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+target_link_options(kjudge_flags INTERFACE "$<$<LINK_LANGUAGE:CUDA>:${cuda_rpath}>")
+
