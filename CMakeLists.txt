@@ -11,13 +11,12 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-# Everything that kjudge needs at run time, in a folder that moves with it.
-set(KJUDGE_HOME "${PROJECT_BINARY_DIR}/lib/kjudge")
-
 include(cmake/Compilers.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Home.cmake)
 include(cmake/Tasks.cmake)
 add_subdirectory(harness)
+include(cmake/Install.cmake)
 
 if(KJUDGE_TESTS)
   enable_testing()

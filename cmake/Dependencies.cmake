@@ -10,12 +10,16 @@ macro(kjudge_require package least_version repository tag)
     FetchContent_Declare(${package} GIT_REPOSITORY "https://github.com/${repository}.git"
                          GIT_TAG ${tag} GIT_SHALLOW ON SYSTEM)
     FetchContent_MakeAvailable(${package})
+    # This keeps its own files out of our installation.
+    FetchContent_GetProperties(${package} SOURCE_DIR fetched)
+    set_property(DIRECTORY "${fetched}" PROPERTY EXCLUDE_FROM_ALL ON)
   elseif(${package}_VERSION VERSION_LESS ${least_version})
     message(FATAL_ERROR "${package} ${${package}_VERSION} is older than ${least_version}. To fetch "
                         "${tag} in its place, add -DCMAKE_DISABLE_FIND_PACKAGE_${package}=ON")
   endif()
 endmacro()
 
+set(BUILD_SHARED_LIBS OFF)  # what is fetched is not installed, so it is linked in
 set(BENCHMARK_ENABLE_TESTING OFF)
 set(BENCHMARK_ENABLE_INSTALL OFF)
 set(BUILD_GMOCK OFF)

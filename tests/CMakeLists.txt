@@ -18,6 +18,12 @@ include(GoogleTest)
 gtest_discover_tests(kjudge_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
   PROPERTIES TIMEOUT 600)
 
+foreach(way prefix archive)
+  add_test(NAME Install.WorksWhenMoved/${way} COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh"
+    ${way} "${CMAKE_COMMAND}" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}" ${PROJECT_VERSION})
+  set_tests_properties(Install.WorksWhenMoved/${way} PROPERTIES TIMEOUT 600 RESOURCE_LOCK install)
+endforeach()
+
 # kjudge compiles these itself when it judges them. This target is for the compiler's warnings and
 # the linter, above all on machines with no GPU to judge the .cu files on.
 file(GLOB judged CONFIGURE_DEPENDS submissions/*/*.cpp)
