@@ -87,3 +87,20 @@ target_compile_options(kjudge_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 target_link_options(kjudge_flags INTERFACE "$<$<LINK_LANGUAGE:CUDA>:${cuda_rpath}>")
 
+# In a unity build, replaces the .cu files in the list `variable` with one that includes them all,
+# which CMake does for CUDA only from 3.31. Each gets its own names for a submission's functions.
+function(kjudge_unite_cuda variable)
+  if(NOT KJUDGE_UNITY)
+    return()
+  endif()
+  set(text "#include <kjudge.h>\n")
+  foreach(source IN LISTS ${variable})
+    cmake_path(GET source STEM stem)
+    foreach(name kj_solve kj_workspace_bytes)
+      string(APPEND text "#undef ${name}\n#define ${name} ${name}_${stem}\n")
+    endforeach()
+    string(APPEND text "#include \"${source}\"\n")
+  endforeach()
+  set(${variable} "${CMAKE_CURRENT_BINARY_DIR}/${variable}.cu" PARENT_SCOPE)
+  file(CONFIGURE OUTPUT "${variable}.cu" CONTENT "@text@" @ONLY)
+endfunction()

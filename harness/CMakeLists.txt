@@ -16,7 +16,7 @@ endfunction()
 
 kjudge_add_layer(support FOLDERS support)
 target_link_libraries(kjudge_support PUBLIC fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-set_property(SOURCE support/home.cpp PROPERTY COMPILE_DEFINITIONS "KJUDGE_VERSION=\"${PROJECT_VERSION}\"")
+target_compile_definitions(kjudge_support PRIVATE "KJUDGE_VERSION=\"${PROJECT_VERSION}\"")
 # The cache hashes megabytes of headers for each build, in debug builds too.
 set_property(SOURCE support/sha256.cpp PROPERTY COMPILE_OPTIONS -O2)
 
@@ -38,7 +38,7 @@ kjudge_add_layer(judge FOLDERS judge USES submission tasks report)
 
 kjudge_add_layer(cli FOLDERS cli USES judge submission)
 target_link_libraries(kjudge_cli PRIVATE benchmark::benchmark)
-set_property(SOURCE cli/bench.cpp PROPERTY COMPILE_DEFINITIONS
+target_compile_definitions(kjudge_cli PRIVATE
   "KJUDGE_BENCHMARK_TAKES_UNITS=$<OR:$<NOT:$<BOOL:${benchmark_FOUND}>>,$<VERSION_GREATER_EQUAL:${benchmark_VERSION},1.8>>")
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${KJUDGE_HOME}")
@@ -59,6 +59,7 @@ add_dependencies(kjudge kjudge-keeper kjudge-worker kjudge_modules)
 
 if(KJUDGE_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS device/cuda/*.cu)
+  kjudge_unite_cuda(cuda_sources)
   add_library(kjudge_cuda MODULE ${cuda_sources})
   target_link_libraries(kjudge_cuda PRIVATE kjudge_flags ${CMAKE_DL_LIBS})
   add_dependencies(kjudge kjudge_cuda)

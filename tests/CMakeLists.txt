@@ -7,7 +7,7 @@ target_link_libraries(kjudge_tests PRIVATE kjudge_cli GTest::gtest_main OpenMP::
 target_compile_options(kjudge_tests PRIVATE -O0)  # they build twice as fast, and only call
 target_compile_definitions(kjudge_tests PRIVATE
   KJUDGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KJUDGE_BINARY_DIR="${PROJECT_BINARY_DIR}")
-set_target_properties(kjudge_tests PROPERTIES UNITY_BUILD ${KJUDGE_UNITY} UNITY_BUILD_BATCH_SIZE 10)
+set_target_properties(kjudge_tests PROPERTIES UNITY_BUILD ${KJUDGE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(kjudge_tests kjudge)
 
 add_library(kjudge_fake_nvml MODULE device/fake_nvml.cpp)
@@ -29,6 +29,11 @@ endforeach()
 file(GLOB judged CONFIGURE_DEPENDS submissions/*/*.cpp)
 if(KJUDGE_HAS_CUDA)
   file(GLOB judged_cuda CONFIGURE_DEPENDS submissions/*/*.cu ../harness/tasks/*/starter.cu)
+  set(pitfalls ${judged_cuda})
+  list(FILTER pitfalls INCLUDE REGEX "/pitfalls/[^/]*$")
+  list(REMOVE_ITEM judged_cuda ${pitfalls})
+  kjudge_unite_cuda(pitfalls)
+  list(APPEND judged_cuda ${pitfalls})
 endif()
 add_library(kjudge_judged_sources OBJECT EXCLUDE_FROM_ALL ${judged} ${judged_cuda})
 target_link_libraries(kjudge_judged_sources PRIVATE kjudge_flags)
