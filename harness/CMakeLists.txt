@@ -57,6 +57,11 @@ target_link_libraries(kjudge PRIVATE kjudge_cli CLI11::CLI11)
 set_target_properties(kjudge PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_dependencies(kjudge kjudge-keeper kjudge-worker kjudge_modules)
 
+# These only wait for other processes and for people, and build a third faster so.
+foreach(target kjudge_process kjudge_submission kjudge_cli kjudge)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
 if(KJUDGE_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS device/cuda/*.cu)
   kjudge_unite_cuda(cuda_sources)
