@@ -3,8 +3,13 @@
 
 #include <kjudge.h>
 
-#include <cmath>
+#include <cstdlib>
 #include <cstring>
+
+// C's header alone. C++'s would be most of the time of the hundreds of builds that the tests make.
+#define _GLIBCXX_INCLUDE_NEXT_C_HEADERS
+#include <math.h>
+#undef _GLIBCXX_INCLUDE_NEXT_C_HEADERS
 
 #ifdef __CUDACC__
 #define ON_DEVICE __host__ __device__

@@ -58,7 +58,7 @@ kj_status kj_solve(const kj_call* call) {
       static_cast<size_t>(kFault == kTailNotSorted && n > 1024 ? n / 4 * 4 : n));
   if (kFault == kSampledWhenLarge && n > 65536) sorted.resize(65536);
   read_back(sorted.data(), x, std::ssize(sorted));
-  const bool has_nan = std::erase_if(sorted, [](float value) { return std::isnan(value); }) > 0;
+  const bool has_nan = std::erase_if(sorted, [](float value) { return value != value; }) > 0;
   std::sort(sorted.begin(), sorted.end());
   if (kFault == kDuplicatesDropped)
     sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
