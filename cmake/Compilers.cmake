@@ -81,6 +81,10 @@ if(KJUDGE_WERROR)
 endif()
 if(KJUDGE_SANITIZE)
   list(APPEND host_flags -fsanitize=address,undefined -fno-sanitize-recover=all)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    list(APPEND host_flags -Wno-pass-failed)  # no instrumented loop vectorises
+  endif()
+  target_compile_definitions(kjudge_flags INTERFACE KJUDGE_SANITIZE)
   target_link_options(kjudge_flags INTERFACE -fsanitize=address,undefined)
 endif()
 target_compile_options(kjudge_flags INTERFACE

@@ -62,6 +62,12 @@ foreach(target kjudge_process kjudge_submission kjudge_cli kjudge)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
+# These loop over tensors. Instrumented and not optimised, they are most of the tests' time.
+if(KJUDGE_SANITIZE AND NOT CMAKE_BUILD_TYPE MATCHES "Rel")
+  get_target_property(modules kjudge_modules MANUALLY_ADDED_DEPENDENCIES)
+  set_property(TARGET kjudge_device ${modules} APPEND PROPERTY COMPILE_OPTIONS -O1)
+endif()
+
 if(KJUDGE_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS device/cuda/*.cu)
   kjudge_unite_cuda(cuda_sources)

@@ -92,7 +92,7 @@ TEST_P(Kernels, PassTheEdgeChecks) {
   expect_all_accepted("--submission optimized --submission baseline");
 }
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef KJUDGE_SANITIZE
 constexpr int kCpuCases = 20;
 #else
 constexpr int kCpuCases = 60;
