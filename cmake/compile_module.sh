@@ -12,7 +12,7 @@ flags=()
 for word in "$@"; do
   case $word in
     -forward-*) ;;
-    -O* | -std=* | -f* | -lineinfo | --generate-code=* | --use_fast_math) flags+=("$word") ;;
+    -O* | --Ofast-compile=* | -std=* | -f* | -lineinfo | --generate-code=* | --use_fast_math) flags+=("$word") ;;
   esac
 done
 
