@@ -91,9 +91,9 @@ target_compile_options(kjudge_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 target_link_options(kjudge_flags INTERFACE "$<$<LINK_LANGUAGE:CUDA>:${cuda_rpath}>")
 
-# In a unity build, replaces the .cu files in the list `variable` with one that includes them all,
-# which CMake does for CUDA only from 3.31. Each gets its own names for a submission's functions.
-function(kjudge_unite_cuda variable)
+# In a unity build, replaces the files in the list `variable` with the one file `united`. Unlike
+# CMake 3.25's own, it takes CUDA, and gives each file its own names for a submission's functions.
+function(kjudge_unite variable united)
   if(NOT KJUDGE_UNITY)
     return()
   endif()
@@ -105,6 +105,6 @@ function(kjudge_unite_cuda variable)
     endforeach()
     string(APPEND text "#include \"${source}\"\n")
   endforeach()
-  set(${variable} "${CMAKE_CURRENT_BINARY_DIR}/${variable}.cu" PARENT_SCOPE)
-  file(CONFIGURE OUTPUT "${variable}.cu" CONTENT "@text@" @ONLY)
+  set(${variable} "${CMAKE_CURRENT_BINARY_DIR}/${united}" PARENT_SCOPE)
+  file(CONFIGURE OUTPUT ${united} CONTENT "@text@" @ONLY)
 endfunction()

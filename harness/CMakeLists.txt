@@ -70,7 +70,7 @@ endif()
 
 if(KJUDGE_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS device/cuda/*.cu)
-  kjudge_unite_cuda(cuda_sources)
+  kjudge_unite(cuda_sources cuda_sources.cu)
   add_library(kjudge_cuda MODULE ${cuda_sources})
   target_link_libraries(kjudge_cuda PRIVATE kjudge_flags ${CMAKE_DL_LIBS})
   add_dependencies(kjudge kjudge_cuda)
