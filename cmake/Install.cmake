@@ -64,5 +64,7 @@ if(KJUDGE_HAS_CUDA)
 endif()
 set(CPACK_GENERATOR TGZ)
 set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}")
+# Naming the one component leaves install_manifest.txt alone, which `sudo` may have written.
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};${PROJECT_NAME};Unspecified;/")
 set(CPACK_PACKAGE_FILE_NAME "kjudge-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}-${flavour}")
 include(CPack)

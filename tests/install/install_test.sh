@@ -10,6 +10,7 @@ way=$1 cmake=$2 source=$3 build=$4 version=$5
 scratch=$(mktemp -d)
 trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
 trap 'echo "Failed at line $LINENO: $BASH_COMMAND" >&2' ERR
+umask 022
 chmod 755 "$scratch"
 cd "$scratch"
 
@@ -31,7 +32,7 @@ prefix="$scratch/moved here"
 mv first/* "$prefix"
 chmod -R a-w "$prefix"
 
-none "Not for everyone" "$(find "$prefix" -mindepth 1 \( ! -perm -444 -o -perm -100 ! -perm -111 \))"
+none "Not for everyone" "$(find "$prefix" \( ! -perm -444 -o -perm -100 ! -perm -111 \))"
 none "Not ours" "$(find "$prefix" -name __pycache__ -o -name '*.a' -o -name '*.pc')"
 none "A path of the build" "$(grep -rIlF -e "$source/" -e "$build/" -e "$scratch" "$prefix" || :)"
 while IFS= read -r -d '' file; do
