@@ -1,12 +1,17 @@
 # shellcheck shell=bash
 # Installs Debian or Ubuntu packages, but only those that are missing. Source it, name what is
-# needed with need_program and need_header, and then call install_missing.
+# needed with the need_ functions, and then call install_missing.
 
 missing=()
 
 # need_program PROGRAM PACKAGE
 need_program() {
   command -v "$1" >/dev/null || missing+=("$2")
+}
+
+# need_package PACKAGE, for one that has neither a program nor a header to look for
+need_package() {
+  [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$1" 2>&1) == installed ]] || missing+=("$1")
 }
 
 # need_header HEADER PACKAGE
