@@ -7,7 +7,7 @@ target_link_libraries(kjudge_tests PRIVATE kjudge_cli GTest::gtest_main OpenMP::
 target_compile_options(kjudge_tests PRIVATE -O0)  # they build twice as fast, and only call
 target_compile_definitions(kjudge_tests PRIVATE
   KJUDGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KJUDGE_BINARY_DIR="${PROJECT_BINARY_DIR}")
-set_target_properties(kjudge_tests PROPERTIES UNITY_BUILD ${KJUDGE_UNITY} UNITY_BUILD_BATCH_SIZE 10)
+set_target_properties(kjudge_tests PROPERTIES UNITY_BUILD ${KJUDGE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(kjudge_tests kjudge)
 
 add_library(kjudge_fake_nvml MODULE device/fake_nvml.cpp)
@@ -18,13 +18,23 @@ include(GoogleTest)
 gtest_discover_tests(kjudge_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
   PROPERTIES TIMEOUT 600)
 
+foreach(way prefix archive)
+  add_test(NAME Install.WorksWhenMoved/${way} COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh"
+    ${way} "${CMAKE_COMMAND}" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}" ${PROJECT_VERSION})
+  set_tests_properties(Install.WorksWhenMoved/${way} PROPERTIES TIMEOUT 600 RESOURCE_LOCK install)
+endforeach()
+
 # kjudge compiles these itself when it judges them. This target is for the compiler's warnings and
 # the linter, above all on machines with no GPU to judge the .cu files on.
-file(GLOB judged CONFIGURE_DEPENDS submissions/*/*.cpp)
-if(KJUDGE_HAS_CUDA)
-  file(GLOB judged_cuda CONFIGURE_DEPENDS submissions/*/*.cu ../harness/tasks/*/starter.cu)
-endif()
-add_library(kjudge_judged_sources OBJECT EXCLUDE_FROM_ALL ${judged} ${judged_cuda})
+add_library(kjudge_judged_sources OBJECT EXCLUDE_FROM_ALL)
+foreach(device IN LISTS KJUDGE_DEVICES)
+  set(extension ${extension_${device}})
+  file(GLOB judged CONFIGURE_DEPENDS submissions/*/*.${extension} ../harness/tasks/*/starter.${extension})
+  file(GLOB pitfalls CONFIGURE_DEPENDS submissions/pitfalls/*.${extension})
+  list(REMOVE_ITEM judged ${pitfalls})
+  kjudge_unite(pitfalls pitfalls.${extension})
+  target_sources(kjudge_judged_sources PRIVATE ${judged} ${pitfalls})
+endforeach()
 target_link_libraries(kjudge_judged_sources PRIVATE kjudge_flags)
 target_include_directories(kjudge_judged_sources PRIVATE "${PROJECT_SOURCE_DIR}/kernels")
 target_compile_definitions(kjudge_judged_sources PRIVATE FAULT=kNone PATH=kUsual)
