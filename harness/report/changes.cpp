@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "report/figures.hpp"
+#include "report/pairing.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -15,123 +15,6 @@ namespace {
 
 /// The cost of the two events differs between processes, which matters to the shortest kernels.
 constexpr double kEventDriftUs = 0.1;
-
-template <class T>
-struct Pair {
-  const T* older = nullptr;
-  const T* newer = nullptr;
-};
-
-template <class T>
-using Likeness = std::function<bool(const T&, const T&)>;
-
-/// Tries each likeness in turn on what is still unpaired. The old order stands, then the added.
-template <class T>
-std::vector<Pair<T>> pair_up(const std::vector<T>& older, const std::vector<T>& newer,
-                             const std::vector<Likeness<T>>& likenesses) {
-  std::vector<Pair<T>> pairs(older.size());
-  for (size_t i = 0; i < older.size(); ++i) pairs[i].older = &older[i];
-  std::vector<const T*> unpaired(newer.size());
-  for (size_t i = 0; i < newer.size(); ++i) unpaired[i] = &newer[i];
-  for (const Likeness<T>& alike : likenesses) {
-    for (Pair<T>& pair : pairs) {
-      if (pair.newer != nullptr) continue;
-      const auto found =
-          std::ranges::find_if(unpaired, [&](const T* one) { return alike(*pair.older, *one); });
-      if (found == unpaired.end()) continue;
-      pair.newer = *found;
-      unpaired.erase(found);
-    }
-  }
-  for (const T* added : unpaired) pairs.push_back({nullptr, added});
-  return pairs;
-}
-
-std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer) {
-  const auto same_name = [](const Result& a, const Result& b) {
-    return a.task == b.task && a.submission.name == b.submission.name;
-  };
-  const auto same_entry = [&](const Result& a, const Result& b) {
-    return same_name(a, b) && a.submission.author == b.submission.author && a.config == b.config;
-  };
-  const auto alone = [&](const Result& a, const Result& b) {
-    const auto of_config = [&](const Result& one) {
-      return one.task == a.task && one.config == a.config;
-    };
-    const auto of_task = [&](const Result& one) { return one.task == a.task; };
-    const auto once = [&](const auto& fits) {
-      return fits(b) && std::ranges::count_if(older.results, fits) == 1 &&
-             std::ranges::count_if(newer.results, fits) == 1;
-    };
-    return once(of_config) || once(of_task);
-  };
-  return pair_up<Result>(older.results, newer.results, {same_entry, same_name, alone});
-}
-
-std::vector<Pair<CaseResult>> pair_cases(const Result& older, const Result& newer) {
-  const auto same_problem = [](const CaseResult& a, const CaseResult& b) {
-    return a.shape == b.shape && case_identity(a) == case_identity(b);
-  };
-  // A reference's case that failed early has no shape yet.
-  const auto same_case = [&](const CaseResult& a, const CaseResult& b) {
-    return a.id == b.id && (a.shape.empty() || b.shape.empty() || same_problem(a, b));
-  };
-  return pair_up<CaseResult>(older.cases, newer.cases, {same_case, same_problem});
-}
-
-/// Without samples, the speedup's interval bounds the time's.
-Estimate time_estimate(const Timing& timing) {
-  if (timing.samples.time_us.size() < 2) {
-    const double share = std::log(timing.speedup_ci[1] / timing.speedup) / critical_t(HUGE_VAL);
-    return {timing.time_us, share * timing.time_us, HUGE_VAL};
-  }
-  const Estimate mean = trimmed_mean(timing.samples.time_us);
-  return {timing.time_us, mean.standard_error / mean.value * timing.time_us, mean.freedom};
-}
-
-struct Allowance {
-  double share = 0;
-  double time_us = 0;
-  /// Other work on a host scatters the samples, and how much of it there is differs between runs.
-  bool for_spread = false;
-};
-
-/// Half the width of the middle 80% of the samples, in logarithms.
-double spread_of(const Timing& timing) {
-  const std::vector<double>& samples = timing.samples.time_us;
-  return samples.empty() ? 0 : std::log(quantile(samples, 0.9) / quantile(samples, 0.1)) / 2;
-}
-
-Shift shift_between(const Timing& older, const Timing& newer, const Allowance& drift) {
-  Shift shift = interleaved_shift(older, newer);
-  if (older.interleaved && newer.interleaved) return shift;
-  if (older.time_us == newer.time_us && older.samples.time_us == newer.samples.time_us)
-    return {{0, 0, HUGE_VAL}};  // one measurement, given twice
-  const auto moved = [](double from, double to) {
-    return from > 0 && to > 0 ? std::log(to / from) : 0;
-  };
-  shift.drift = std::hypot(std::log1p(drift.share), drift.time_us / older.time_us);
-  if (drift.for_spread) shift.drift = std::hypot(shift.drift, spread_of(older), spread_of(newer));
-  shift.baseline = moved(older.baseline_us, newer.baseline_us);
-  shift.floor = moved(older.floor_us, newer.floor_us);
-  return shift;
-}
-
-/// Noise averages out over cases. Drift need not, since it may be the same for all.
-std::optional<Shift> mean_shift(const std::vector<Shift>& shifts) {
-  if (shifts.empty()) return std::nullopt;
-  const auto count = static_cast<double>(shifts.size());
-  Shift mean;
-  std::vector<Estimate> measured;
-  for (const Shift& shift : shifts) {
-    measured.push_back(shift.measured);
-    mean.drift += shift.drift / count;
-    mean.baseline += shift.baseline / count;
-    mean.floor += shift.floor / count;
-  }
-  mean.measured = mean_of(measured);
-  return mean;
-}
 
 /// For a case or a result, from its verdicts alone. kSame leaves it to the times.
 Outcome outcome_of(std::optional<Verdict> older, std::optional<Verdict> newer) {
@@ -279,18 +162,6 @@ void warn_of_runs(const Record& older, const Record& newer, Changes& changes) {
 
 }  // namespace
 
-Shift interleaved_shift(const Timing& older, const Timing& newer) {
-  return {log_ratio(time_estimate(newer), time_estimate(older))};
-}
-
-Interval Shift::interval(double alpha) const {
-  const double margin = std::hypot(critical_t(measured.freedom, alpha) * measured.standard_error,
-                                   critical_t(HUGE_VAL, alpha) / critical_t(HUGE_VAL) * drift);
-  // The kernel may have moved with the baseline, with the floor, or with neither.
-  return {measured.value - std::max({0.0, baseline, floor}) - margin,
-          measured.value - std::min({0.0, baseline, floor}) + margin};
-}
-
 Outcome decide(const Shift& shift, double threshold, double alpha) {
   const double least = std::log1p(threshold);
   const Interval strict = shift.interval(alpha);
@@ -298,11 +169,6 @@ Outcome decide(const Shift& shift, double threshold, double alpha) {
   if (shift.measured.value < -least && strict[1] < 0) return Outcome::kFaster;
   const auto [low, high] = shift.interval(kAlpha);
   return low >= -least && high <= least ? Outcome::kSame : Outcome::kInconclusive;
-}
-
-double usual_drift(std::string_view device, bool same_card) {
-  if (device != "cuda") return 0.1;
-  return same_card ? 0.008 : 0.02;
 }
 
 Changes find_changes(const Record& older, const Record& newer, const ChangeRules& rules) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/record.hpp"
-#include "report/statistics.hpp"
+#include "report/shift.hpp"
 
 namespace kjudge {
 
@@ -29,27 +29,9 @@ inline std::string_view outcome_name(Outcome outcome) {
 
 inline bool is_regression(Outcome outcome) { return outcome >= Outcome::kSlower; }
 
-/// The logarithm of a new time over an old one, and all that it may be off by.
-struct Shift {
-  Estimate measured;
-  double drift = 0;  ///< half the width of its 95% interval
-  /// How far the baseline and the floor moved, which tells of the machine.
-  double baseline = 0;
-  double floor = 0;
-
-  /// Of the logarithm.
-  Interval interval(double alpha) const;
-};
-
-/// Between two timings that were interleaved, so that nothing drifted.
-Shift interleaved_shift(const Timing& older, const Timing& newer);
-
 /// Faster or slower if the shift is beyond the threshold, and its interval at `alpha` leaves out
 /// no change. Else the same if its 95% interval lies within the threshold.
 Outcome decide(const Shift& shift, double threshold, double alpha);
-
-/// The share by which one kernel's time may differ between two runs, 19 times in 20.
-double usual_drift(std::string_view device, bool same_card);
 
 /// Of a case, of a task, or of all tasks.
 struct Change {

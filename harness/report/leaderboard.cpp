@@ -7,7 +7,7 @@
 #include <tuple>
 #include <unordered_set>
 
-#include "report/changes.hpp"
+#include "report/shift.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {

@@ -1,0 +1,70 @@
+#include "report/pairing.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "report/figures.hpp"
+
+namespace kjudge {
+namespace {
+
+template <class T>
+using Likeness = std::function<bool(const T&, const T&)>;
+
+/// Tries each likeness in turn on what is still unpaired.
+template <class T>
+std::vector<Pair<T>> pair_up(const std::vector<T>& older, const std::vector<T>& newer,
+                             const std::vector<Likeness<T>>& likenesses) {
+  std::vector<Pair<T>> pairs(older.size());
+  for (size_t i = 0; i < older.size(); ++i) pairs[i].older = &older[i];
+  std::vector<const T*> unpaired(newer.size());
+  for (size_t i = 0; i < newer.size(); ++i) unpaired[i] = &newer[i];
+  for (const Likeness<T>& alike : likenesses) {
+    for (Pair<T>& pair : pairs) {
+      if (pair.newer != nullptr) continue;
+      const auto found =
+          std::ranges::find_if(unpaired, [&](const T* one) { return alike(*pair.older, *one); });
+      if (found == unpaired.end()) continue;
+      pair.newer = *found;
+      unpaired.erase(found);
+    }
+  }
+  for (const T* added : unpaired) pairs.push_back({nullptr, added});
+  return pairs;
+}
+
+}  // namespace
+
+std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer) {
+  const auto same_name = [](const Result& a, const Result& b) {
+    return a.task == b.task && a.submission.name == b.submission.name;
+  };
+  const auto same_entry = [&](const Result& a, const Result& b) {
+    return same_name(a, b) && a.submission.author == b.submission.author && a.config == b.config;
+  };
+  const auto alone = [&](const Result& a, const Result& b) {
+    const auto of_config = [&](const Result& one) {
+      return one.task == a.task && one.config == a.config;
+    };
+    const auto of_task = [&](const Result& one) { return one.task == a.task; };
+    const auto once = [&](const auto& fits) {
+      return fits(b) && std::ranges::count_if(older.results, fits) == 1 &&
+             std::ranges::count_if(newer.results, fits) == 1;
+    };
+    return once(of_config) || once(of_task);
+  };
+  return pair_up<Result>(older.results, newer.results, {same_entry, same_name, alone});
+}
+
+std::vector<Pair<CaseResult>> pair_cases(const Result& older, const Result& newer) {
+  const auto same_problem = [](const CaseResult& a, const CaseResult& b) {
+    return a.shape == b.shape && case_identity(a) == case_identity(b);
+  };
+  // A reference's case that failed early has no shape yet.
+  const auto same_case = [&](const CaseResult& a, const CaseResult& b) {
+    return a.id == b.id && (a.shape.empty() || b.shape.empty() || same_problem(a, b));
+  };
+  return pair_up<CaseResult>(older.cases, newer.cases, {same_case, same_problem});
+}
+
+}  // namespace kjudge
