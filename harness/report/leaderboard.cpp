@@ -15,12 +15,6 @@ namespace {
 
 using Entries = std::vector<Entry*>;
 
-/// Of an entry or a standing. Without a speedup it is 0.
-Ratio speedup_of(const auto& one) {
-  const double value = one.speedup.value_or(0);
-  return {value, one.speedup_ci.value_or(Interval{value, value})};
-}
-
 bool ties(const Ratio& faster, const Ratio& slower, double tie_threshold) {
   return faster.value == 0 || (slower.value > 0 && within_noise(faster, slower, tie_threshold));
 }

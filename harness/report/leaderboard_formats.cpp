@@ -20,10 +20,6 @@ constexpr size_t kNameWidth = 24;
 
 std::string short_name(const std::string& name) { return shorten(printable(name), kNameWidth); }
 
-std::string rank_text(const std::optional<Rank>& place) {
-  return place ? fmt::format("{}{}", place->rank, place->tied ? "=" : "") : "-";
-}
-
 void add_standings(Document& document, const Division& division, const LeaderboardRules& rules) {
   document.heading(fmt::format("{}: {} ({}{}{})", rules.title, division.device_name,
                                division.device, division.timing_method.empty() ? "" : ", ",

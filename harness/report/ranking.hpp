@@ -9,16 +9,13 @@
 
 namespace kjudge {
 
-struct Placing {
-  const Result* result;
-  int rank;  ///< from 1, shared by ties; 0 for a result without a speedup
-  bool tied;
-};
-
 struct Rank {
   int rank = 0;  ///< from 1, shared by ties
   bool tied = false;
 };
+
+/// "2", "2=" for a tie, or "-".
+std::string rank_text(const std::optional<Rank>& place);
 
 /// Ranks `count` things that are in order. Each is held against the first of the group before it.
 std::vector<Rank> rank_in_order(size_t count,
@@ -29,6 +26,17 @@ inline constexpr double kLeastWin = 0.01;
 
 /// Whether the intervals overlap, or the speedups differ by less than the share `tie_threshold`.
 bool within_noise(const Ratio& faster, const Ratio& slower, double tie_threshold);
+
+/// Of a result, an entry or a standing. Without a speedup it is 0.
+Ratio speedup_of(const auto& one) {
+  const double value = one.speedup.value_or(0);
+  return {value, one.speedup_ci.value_or(Interval{value, value})};
+}
+
+struct Placing {
+  const Result* result;
+  std::optional<Rank> place;  ///< if the result has a speedup
+};
 
 /// Fastest first, with ties within noise.
 std::vector<Placing> rank_results(std::span<const Result> results);

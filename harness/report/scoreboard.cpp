@@ -147,10 +147,9 @@ void add_ranking(Page& page, std::span<const Result> results, bool on_gpu) {
                  0, Ink::kBold);
   std::vector<Row> rows{{"rank", "submission", "author", "verdict", "speedup", "floor"}};
   bool any_tie = false;
-  for (const auto& [result, rank, tied] : rank_results(results)) {
-    any_tie = any_tie || tied;
-    rows.push_back({rank == 0 ? "-" : fmt::format("{}{}", rank, tied ? "=" : ""),
-                    shorten(printable(result->submission.name), kNameWidth),
+  for (const auto& [result, place] : rank_results(results)) {
+    any_tie = any_tie || (place && place->tied);
+    rows.push_back({rank_text(place), shorten(printable(result->submission.name), kNameWidth),
                     shorten(printable(result->submission.author), kAuthorWidth),
                     verdict_cell(result->verdict), overall_speedup(*result),
                     overall_share_figure(*result)});
