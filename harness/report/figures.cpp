@@ -5,21 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/shape_text.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
 namespace {
-
-void append_shape(std::string& text, const std::vector<int64_t>& shape) {
-  for (size_t i = 0; i < shape.size(); ++i) {
-    if (i > 0) text += 'x';
-    text += std::to_string(shape[i]);
-  }
-}
-
-void append_values(std::string& text, const std::map<std::string, double>& values) {
-  for (const auto& [name, value] : values) text += fmt::format("-{}={}", name, value);
-}
 
 std::string clock_range(int64_t least, int64_t most) {
   return least == most ? fmt::format("{} MHz", most) : fmt::format("{} to {} MHz", least, most);
@@ -86,9 +76,8 @@ std::string result_title(const Result& result) {
 }
 
 std::string describe_shape(const CaseResult& one) {
-  std::string text;
-  append_shape(text, one.shape);
-  append_values(text, one.params);
+  std::string text = format_shape(one.shape);
+  for (const auto& [name, value] : one.params) text += fmt::format("-{}={}", name, value);
   if (!one.dtype.empty() && one.dtype != "float32") text += "-" + one.dtype;
   return text;
 }

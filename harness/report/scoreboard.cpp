@@ -1,13 +1,13 @@
 #include "report/scoreboard.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "report/figures.hpp"
 #include "report/ranking.hpp"
+#include "support/shape_text.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -32,8 +32,7 @@ Row case_row(const CaseResult& one) {
 void add_details(Page& page, const CaseResult& one) {
   constexpr size_t kPrintedLines = 6;
   if (one.mismatch && one.mismatch->smallest_shape) {
-    page.paragraph(fmt::format("Smallest failing shape found: {}",
-                               fmt::join(*one.mismatch->smallest_shape, "x")),
+    page.paragraph("Smallest failing shape found: " + format_shape(*one.mismatch->smallest_shape),
                    4);
   }
   const std::vector<std::string> lines = split(trim(one.printed), '\n');
