@@ -1,4 +1,4 @@
-// From records to decisions: reading, comparing and ranking.
+// From records to decisions: comparing and ranking.
 #include <cmath>
 #include <random>
 
@@ -58,58 +58,6 @@ Record record_of(const std::vector<Result>& results, const std::string& gpu = "H
 Timing& timing_in(Record& record, size_t index) {
   std::optional<Timing>& timing = record.results.at(0).cases.at(index).timing;
   return timing ? *timing : timing.emplace();
-}
-
-TEST(StoredRecord, VersionOneStillOpensInEveryFormat) {
-  const Record record = load_record(source_path("tests/report/record_version_1.json"));
-  EXPECT_EQ(verdicts(record), (Words{"accepted", "wrong_answer", "compile_error"}));
-  EXPECT_EQ(record.seed, UINT64_MAX);
-  EXPECT_EQ(record.results[1].cases.at(0).mismatch.value_or(Mismatch()).wrong_elements, 3);
-  for (size_t format = 0; format < kFormatNames.size(); ++format)
-    EXPECT_TRUE(has(render(record, {static_cast<Format>(format)}), "64x1024"))
-        << kFormatNames.at(format);
-}
-
-const std::string kLeast = R"({"schema_version": 1, "environment": {"device": "cuda"}, "results": [
-    {"task": "t", "verdict": "accepted", "speedup": 2, "cases": [{"shape": [3, 4], "verdict": "accepted",
-     "time_us": 20, "baseline_us": 40, "floor_us": 17, "speedup_ci": [1.9, 2.1]}]}]})";
-
-std::string least_with(const std::string& part, const std::string& other) {
-  return std::string(kLeast).replace(kLeast.find(part), part.size(), other);
-}
-
-TEST(StoredRecord, WhatTheLeastRecordLacksIsDerived) {
-  const Record record =
-      open_record("\xEF\xBB\xBF// edited\r\n" + least_with("[3, 4]", "[3.0, 4,]"), "a");
-  const std::string table = render(record, {});
-  EXPECT_TRUE(has(table, "3x4 "));
-  EXPECT_TRUE(has(table, "20.00"));
-  EXPECT_TRUE(has(table, "geometric mean 2.00x ±5.1%, 85% of the floor"));
-  EXPECT_FALSE(has(table, "cut short"));
-}
-
-TEST(StoredRecord, DamageIsNamedWithItsPlace) {
-  const std::vector<std::pair<std::string, std::string>> damages{
-      {"", "the file is empty"},
-      {kLeast.substr(0, 100), "parse error at line 2"},
-      {"[]", "schema_version is missing"},
-      {std::string(100000, '['), "nesting is deeper"},
-      {least_with("\"results\"", "\"result\""), "results is missing"},
-      {least_with("\"accepted\"", "\"great\""), "results[0].verdict is \"great\""},
-      {least_with("20", "\"20 us\""),
-       "results[0].cases[0].time_us is \"20 us\", but must be a number"},
-      {least_with("20", "0"), "results[0].cases[0].time_us is 0"},
-      {least_with("20", "20, \"time_us\": 2"), "results[0].cases[0].time_us is repeated"},
-      {least_with("[3, 4]", "[3, 4.5]"), "results[0].cases[0].shape[1] is 4.5"},
-      {least_with("[1.9, 2.1]", "[2]"), "results[0].cases[0].speedup_ci is [2]"},
-      {least_with("[1.9, 2.1]", "[2.1, 1.9]"), "results[0].cases[0].speedup_ci is [2.1, 1.9]"},
-      {least_with("\"speedup\": 2", "\"speedup\": \"nan\""), "results[0].speedup is nan"},
-      {least_with("4], \"verdict\": \"accepted\"", "4], \"verdict\": \"time_limit\""),
-       "results[0].verdict is accepted, but"},
-  };
-  for (const auto& damage : damages)
-    EXPECT_TRUE(
-        has(usage_error([&] { open_record(damage.first, "a.json"); }), "a.json: " + damage.second));
 }
 
 /// The first task's cases, and then the task itself.
@@ -221,6 +169,16 @@ TEST(Changes, UnlikeRecordsAreRefusedUnlessForced) {
   }
 }
 
+TEST(Headline, IsNotGreenWhenOnlyAMovedBaselineExcusesASlowdown) {
+  const Record older{.environment = {.device = "cuda"}, .results = {result_of("a", "t", {100})}};
+  Record newer{.environment = {.device = "cuda"}, .results = {result_of("a", "t", {150})}};
+  newer.results[0].cases[0].timing->baseline_us *= 1.5;
+  EXPECT_TRUE(has(render(find_changes(older, newer, {}), {}), "Cannot tell"));
+  EXPECT_TRUE(has(render(find_changes(older, older, {}), {}), "No regression"));
+  newer.results = {failed(newer.results[0])};
+  EXPECT_TRUE(has(render(find_changes(newer, newer, {}), {}), "Not accepted, as before"));
+}
+
 Leaderboard ranked(const std::vector<Record>& records, const LeaderboardRules& rules = {}) {
   std::vector<Entry> entries;
   for (const Record& record : records)
@@ -311,16 +269,6 @@ TEST(Leaderboard, ChineseNamesLineUpAndALongBoardFitsAComment) {
   const std::string comment = render(rank_entries(entries, {}), {Format::kMarkdown});
   EXPECT_LT(comment.size(), 65536);
   EXPECT_TRUE(has(comment, "And 1245 more."));
-}
-
-TEST(Headline, IsNotGreenWhenOnlyAMovedBaselineExcusesASlowdown) {
-  const Record older{.environment = {.device = "cuda"}, .results = {result_of("a", "t", {100})}};
-  Record newer{.environment = {.device = "cuda"}, .results = {result_of("a", "t", {150})}};
-  newer.results[0].cases[0].timing->baseline_us *= 1.5;
-  EXPECT_TRUE(has(render(find_changes(older, newer, {}), {}), "Cannot tell"));
-  EXPECT_TRUE(has(render(find_changes(older, older, {}), {}), "No regression"));
-  newer.results = {failed(newer.results[0])};
-  EXPECT_TRUE(has(render(find_changes(newer, newer, {}), {}), "Not accepted, as before"));
 }
 
 }  // namespace

@@ -1,9 +1,12 @@
+// One record: writing it, reading it, and its scoreboard.
 #include <cmath>
 
 #include "helpers.hpp"
+#include "report/formats.hpp"
 #include "report/ranking.hpp"
 #include "report/record_json.hpp"
 #include "report/scoreboard.hpp"
+#include "report/stored_record.hpp"
 #include "support/text.hpp"
 
 namespace kjudge::testing {
@@ -50,6 +53,58 @@ TEST(Record, WhatJsonCannotHoldBecomesText) {
     EXPECT_TRUE(has(text, part));
   }
   EXPECT_EQ(format_record(parse_record(text)), text);
+}
+
+TEST(StoredRecord, VersionOneStillOpensInEveryFormat) {
+  const Record record = load_record(source_path("tests/report/record_version_1.json"));
+  EXPECT_EQ(verdicts(record), (Words{"accepted", "wrong_answer", "compile_error"}));
+  EXPECT_EQ(record.seed, UINT64_MAX);
+  EXPECT_EQ(record.results[1].cases.at(0).mismatch.value_or(Mismatch()).wrong_elements, 3);
+  for (size_t format = 0; format < kFormatNames.size(); ++format)
+    EXPECT_TRUE(has(render(record, {static_cast<Format>(format)}), "64x1024"))
+        << kFormatNames.at(format);
+}
+
+const std::string kLeast = R"({"schema_version": 1, "environment": {"device": "cuda"}, "results": [
+    {"task": "t", "verdict": "accepted", "speedup": 2, "cases": [{"shape": [3, 4], "verdict": "accepted",
+     "time_us": 20, "baseline_us": 40, "floor_us": 17, "speedup_ci": [1.9, 2.1]}]}]})";
+
+std::string least_with(const std::string& part, const std::string& other) {
+  return std::string(kLeast).replace(kLeast.find(part), part.size(), other);
+}
+
+TEST(StoredRecord, WhatTheLeastRecordLacksIsDerived) {
+  const Record record =
+      open_record("\xEF\xBB\xBF// edited\r\n" + least_with("[3, 4]", "[3.0, 4,]"), "a");
+  const std::string table = render(record, {});
+  EXPECT_TRUE(has(table, "3x4 "));
+  EXPECT_TRUE(has(table, "20.00"));
+  EXPECT_TRUE(has(table, "geometric mean 2.00x ±5.1%, 85% of the floor"));
+  EXPECT_FALSE(has(table, "cut short"));
+}
+
+TEST(StoredRecord, DamageIsNamedWithItsPlace) {
+  const std::vector<std::pair<std::string, std::string>> damages{
+      {"", "the file is empty"},
+      {kLeast.substr(0, 100), "parse error at line 2"},
+      {"[]", "schema_version is missing"},
+      {std::string(100000, '['), "nesting is deeper"},
+      {least_with("\"results\"", "\"result\""), "results is missing"},
+      {least_with("\"accepted\"", "\"great\""), "results[0].verdict is \"great\""},
+      {least_with("20", "\"20 us\""),
+       "results[0].cases[0].time_us is \"20 us\", but must be a number"},
+      {least_with("20", "0"), "results[0].cases[0].time_us is 0"},
+      {least_with("20", "20, \"time_us\": 2"), "results[0].cases[0].time_us is repeated"},
+      {least_with("[3, 4]", "[3, 4.5]"), "results[0].cases[0].shape[1] is 4.5"},
+      {least_with("[1.9, 2.1]", "[2]"), "results[0].cases[0].speedup_ci is [2]"},
+      {least_with("[1.9, 2.1]", "[2.1, 1.9]"), "results[0].cases[0].speedup_ci is [2.1, 1.9]"},
+      {least_with("\"speedup\": 2", "\"speedup\": \"nan\""), "results[0].speedup is nan"},
+      {least_with("4], \"verdict\": \"accepted\"", "4], \"verdict\": \"time_limit\""),
+       "results[0].verdict is accepted, but"},
+  };
+  for (const auto& damage : damages)
+    EXPECT_TRUE(
+        has(usage_error([&] { open_record(damage.first, "a.json"); }), "a.json: " + damage.second));
 }
 
 TEST(Ranking, ADifferenceWithinNoiseIsATie) {
