@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# collect.sh KJUDGE FOLDER SHARDS OUT COMMAND ARGUMENT... is the job that follows the shards.
+#
+# It builds the leaderboard, and names each shard for which `KJUDGE batch ARGUMENT...` has work left.
+# COMMAND is the text that submitted it. Slurm runs a copy of this file, so it stands alone.
+set -u
+
+kjudge=$1 shards=$3 out=$4 command=$5
+cd -- "$2" || exit 3
+
+status=0
+"$kjudge" leaderboard "$out" --output "$out/leaderboard.html" || status=3
+
+missing=0
+for ((shard = 0; shard < shards; ++shard)); do
+  if left=$("$kjudge" batch "${@:6}" --shard "$shard/$shards" --dry-run); then
+    [[ -n $left ]] || continue
+    state="is missing, with $(wc -l <<<"$left") left to judge"
+  else
+    state="could not be checked"
+  fi
+  log=$out/slurm/shard-$shard-of-$shards.log
+  if [[ -e $log ]]; then log="Its log is $log"; else log="It never started, so there is no $log"; fi
+  echo "Shard $shard/$shards $state. $log"
+  ((++missing))
+done
+
+if ((missing > 0)); then
+  echo "The leaderboard lacks $missing of $shards shards. To judge only what is left, submit again:"
+  echo "  $command"
+  exit 3
+fi
+echo "Every shard is finished."
+((status != 0)) || echo "The leaderboard is $out/leaderboard.html"
+exit "$status"
