@@ -105,7 +105,8 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 GresTypes=gpu
 # Jobs start and end promptly. Below 6, MinJobAge keeps sbatch --wait asking every 2 s.
-SchedulerParameters=batch_sched_delay=0,sched_interval=1
+# Without an accounting database, Slurm 23.11.4 starts jobs only by backfill.
+SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=1
 KillWait=5
 MinJobAge=5
 MessageTimeout=5
