@@ -13,10 +13,11 @@ status=0
 
 missing=0
 for ((shard = 0; shard < shards; ++shard)); do
-  if left=$("$kjudge" batch "${@:6}" --shard "$shard/$shards" --dry-run); then
+  if left=$("$kjudge" batch "${@:6}" --shard "$shard/$shards" --dry-run 2>/dev/null); then
     [[ -n $left ]] || continue
     state="is missing, with $(wc -l <<<"$left") left to judge"
   else
+    "$kjudge" batch "${@:6}" --shard "$shard/$shards" --dry-run >/dev/null # for its error
     state="could not be checked"
   fi
   log=$out/slurm/shard-$shard-of-$shards.log

@@ -7,6 +7,7 @@ usage="usage: submit.sh DIR --out OUT --shards N [OPTION...]
 Queues each of the N shards of 'kjudge batch DIR --out OUT' that has work left, and then a job that
 writes OUT/leaderboard.html and names any missing shard. The logs are in OUT/slurm.
 
+  --device NAME     cuda (the default) or cpu
   --partition NAME, --account NAME, --time LIMIT
                     sbatch's options, for all jobs
   --sbatch OPTION   any other option of sbatch for the shards, as one word: --sbatch --mem=64G
@@ -55,7 +56,7 @@ read_options() {
         [[ $2 =~ ^[1-9][0-9]{0,3}$ ]] || fail 2 "$name must be a number from 1 to 9999, not '$2'" ;;&
       --sbatch | --collect) check_sbatch_option "$name" "$2" ;;&
       --out) out=$2 ;;
-      --device) device=$2 && batch+=(--device "$2") ;;
+      --device) device=$2 ;;
       --shards) shards=$2 ;;
       --at-once) at_once=%$2 ;;
       --kjudge) kjudge=$2 ;;
@@ -109,6 +110,8 @@ queue_collector() (
     "$here/collect.sh" "$kjudge" "$PWD" "$shards" "$out" "$command" "${batch[@]}"
 )
 
+dry_run() { "$kjudge" batch "${batch[@]}" --shard "$1/$shards" --dry-run; }
+
 # try WHAT COMMAND... asks Slurm whether it would take the job.
 try() {
   local answer
@@ -118,13 +121,15 @@ try() {
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 printf -v command ' %q' "$here/submit.sh" "$@"
 command="cd $(printf %q "$PWD") &&$command"
-out='' shards='' at_once='' device='' kjudge=''
+out='' shards='' at_once='' device=auto kjudge=''
 batch=() for_all=() for_shards=() for_collector=() wait=()
 read_options "$@"
 kjudge=$(find_kjudge)
 [[ $out == /* ]] || out=$PWD/$out
 [[ $out != *\\* ]] || fail 2 "Slurm cannot number logs in a path with a backslash: $out"
-batch+=(--out "$out")
+# With auto, a shard whose GPU fails would go on with the cpu device.
+[[ $device != auto ]] || device=cuda
+batch+=(--out "$out" --device "$device")
 command -v sbatch >/dev/null || fail 2 "there is no sbatch on PATH; run this on a node of a cluster"
 
 # sbatch also takes options from the environment.
@@ -143,7 +148,8 @@ add_default for_collector --mem=4G '^--mem(=|-per-)'
 # The dry runs also check kjudge's options. A shard with nothing to do should wait for no GPU.
 unfinished='' count=0
 for ((shard = 0; shard < shards; ++shard)); do
-  left=$("$kjudge" batch "${batch[@]}" --shard "$shard/$shards" --dry-run)
+  # Every shard has the same notices, so only the first one's are shown, and any errors.
+  if ((shard == 0)) || ! left=$(dry_run "$shard" 2>/dev/null); then left=$(dry_run "$shard"); fi
   [[ -z $left ]] || unfinished+=${unfinished:+,}$shard count=$((count + 1))
 done
 tasks=--array=$unfinished$at_once
