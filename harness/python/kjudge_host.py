@@ -1,7 +1,9 @@
 """Started by kjudge: `serve DEVICE` hosts the worker, and `build ...` compiles ahead of it."""
 
+import gc
 import sys
 
+gc.disable()  # PyTorch's imports make many objects and no garbage
 try:
     import torch  # noqa: F401
 except Exception as error:  # a broken installation raises all sorts
@@ -10,6 +12,8 @@ except Exception as error:  # a broken installation raises all sorts
         "install it there, or name another Python with --python"
     )
 
-from kjudge_torch.main import main
+from kjudge_torch.main import main  # noqa: E402
 
+gc.freeze()
+gc.enable()
 sys.exit(main(*sys.argv[1:]))

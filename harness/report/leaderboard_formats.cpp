@@ -16,9 +16,11 @@
 namespace kjudge {
 namespace {
 
-constexpr size_t kNameWidth = 24;
+constexpr size_t kShortNameWidth = 24;
 
-std::string short_name(const std::string& name) { return shorten(printable(name), kNameWidth); }
+std::string short_name(const std::string& name) {
+  return shorten(printable(name), kShortNameWidth);
+}
 
 void add_standings(Document& document, const Division& division, const LeaderboardRules& rules) {
   document.heading(fmt::format("{}: {} ({}{}{})", rules.title, division.device_name,

@@ -75,12 +75,6 @@ std::string describe_case(const Task& task, const Case& spec) {
   return id;
 }
 
-std::string format_shape(const Shape& shape) {
-  std::vector<std::string> sizes;
-  for (const int64_t size : shape) sizes.push_back(std::to_string(size));
-  return join(sizes, "x");
-}
-
 Shape parse_shape(std::string_view text) {
   std::string_view inner = trim(text);
   if (inner.starts_with('[') && inner.ends_with(']')) inner = inner.substr(1, inner.size() - 2);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "support/shape_text.hpp"
 #include "tasks/expected.hpp"
 #include "tasks/task.hpp"
 
@@ -31,9 +32,6 @@ void check_dtype(const Task& task, kj_dtype dtype);
 
 /// The shape, then whatever else differs from the defaults: "2x6x5x5-groups=3-shifted".
 std::string describe_case(const Task& task, const Case& spec);
-
-/// "2x6x5x5".
-std::string format_shape(const Shape& shape);
 
 // These take names and numbers as people type them, and throw UsageError.
 Shape parse_shape(std::string_view text);
