@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # collect.sh KJUDGE FOLDER SHARDS OUT COMMAND ARGUMENT... is the job that follows the shards.
 #
-# It builds the leaderboard, and names each shard for which `KJUDGE batch ARGUMENT...` has work left.
+# It builds the leaderboard, and names each shard in which `KJUDGE batch ARGUMENT...` has work left.
 # COMMAND is the text that submitted it. Slurm runs a copy of this file, so it stands alone.
 set -u
 

@@ -53,7 +53,7 @@ read_options() {
     [[ -n ${2:-} ]] || fail 2 "$name needs a value"
     case $name in
       --shards | --at-once)
-        [[ $2 =~ ^[1-9][0-9]{0,3}$ ]] || fail 2 "$name must be a number from 1 to 9999, not '$2'" ;;&
+        [[ $2 =~ ^[1-9][0-9]{0,3}$ ]] || fail 2 "$name must be from 1 to 9999, not '$2'" ;;&
       --sbatch | --collect) check_sbatch_option "$name" "$2" ;;&
       --out) out=$2 ;;
       --device) device=$2 ;;
@@ -183,6 +183,6 @@ echo "Job $collector builds the leaderboard; its log is $log"
 status=0
 wait "$sbatch_process" || status=3
 # A job that was cancelled in the queue has the status 0.
-[[ -e $log ]] || fail 3 "job $collector left no log: it was cancelled, or its node cannot reach $out"
+[[ -e $log ]] || fail 3 "job $collector left no log: it was cancelled, or could not reach $out"
 cat -- "$log"
 exit "$status"

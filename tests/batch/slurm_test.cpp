@@ -179,7 +179,7 @@ TEST_F(Slurm, ListensOnLoopbackOnlyAndQueuesNothingForBadInput) {
 
   write_entry("tree/cat/elu_glu.cpp", "");
   const std::vector<std::pair<std::string, std::string>> mistakes{
-      {"--shards 0", "--shards must be a number"},
+      {"--shards 0", "--shards must be from 1"},
       {"--shard 0/2", "--shards"},
       {"--dry-run", "judge nothing"},
       {"--time", "--time needs a value"},
