@@ -19,6 +19,12 @@ namespace {
 
 Tree search_tree(const Options& options) {
   const fs::path root = options.batch.folder;
+  // Or every author would get the compile_error for it.
+  if (fs::absolute(root).native().find_first_of(kNotInSourcePaths) != std::string::npos) {
+    throw UsageError(
+        fmt::format("{}: compilers cannot take a path with a double quote or a line break in it",
+                    printable(fs::absolute(root).string())));
+  }
   Tree tree = find_items(root);
   if (!tree.left_out.empty()) {
     const size_t shown = options.batch.dry_run ? tree.left_out.size() : 5;

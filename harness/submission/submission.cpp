@@ -33,7 +33,7 @@ Submission find_submission(const std::string& argument) {
                     "torch:eager and torch:compile",
                     in_quotes(argument)));
   }
-  if (device && argument.find_first_of("\"\n\r") != std::string::npos) {
+  if (device && argument.find_first_of(kNotInSourcePaths) != std::string::npos) {
     throw UsageError(fmt::format(
         "--submission {}: compilers cannot take a path with a double quote or a line break in it",
         in_quotes(argument)));

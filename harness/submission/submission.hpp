@@ -11,6 +11,7 @@
 namespace kjudge {
 
 inline constexpr size_t kMaxSourceBytes = size_t{16} << 20;
+inline constexpr std::string_view kNotInSourcePaths = "\"\n\r";
 
 struct Submission {
   enum class Kind { kOurs, kNative, kPython, kPeer };

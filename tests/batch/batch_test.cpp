@@ -229,6 +229,7 @@ TEST_F(Batches, AMistakeStopsItBeforeAnythingIsJudged) {
     EXPECT_TRUE(has(ran.err, cause));
   }
   EXPECT_TRUE(has(shell(command("--out tiny.json")).err, "cannot make tiny.json"));
+  EXPECT_EQ(shell(R"(cp -r in 'a"b'; $KJUDGE batch 'a"b' --out out)").status, 2);
   const Ran unconfined = shell("PATH=/nowhere " + command("--out out"));
   EXPECT_EQ(unconfined.status, 3);
   EXPECT_TRUE(has(unconfined.err, "--no-sandbox"));
