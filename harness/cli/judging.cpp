@@ -10,6 +10,7 @@
 #include "cli/replay.hpp"
 #include "judge/timing.hpp"
 #include "report/statistics.hpp"
+#include "submission/belongings.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
 
@@ -22,13 +23,6 @@ std::string utc_now() {
   std::array<char, 32> text{};
   std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", ::gmtime_r(&now, &parts));
   return text.data();
-}
-
-/// GPUCodeForces gives a bonus for the prompt that an entry was generated from.
-bool has_prompt(const Submission& submission) {
-  const fs::path prompt = fs::path(submission.argument).replace_filename("prompt.txt");
-  std::error_code ignored;
-  return fs::is_regular_file(prompt, ignored) && fs::file_size(prompt, ignored) > 0;
 }
 
 std::optional<fs::path> find_sanitizer(Plan& plan) {
@@ -76,7 +70,7 @@ Contender Judging::build(const Selection& selection, size_t index) {
     notify(fmt::format("building {}:\n{}", built.record.name, built.warnings));
   if (built.record.author.empty()) {
     built.record.author = plan_.options.author.empty() ? "anonymous" : plan_.options.author;
-    built.record.has_prompt = has_prompt(submission);
+    built.record.has_prompt = has_prompt(submission.argument);
   }
   return {submission, std::move(built)};
 }

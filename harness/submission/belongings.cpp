@@ -22,17 +22,25 @@ void check_count(const std::vector<fs::path>& items, const fs::path& folder) {
                                printable(folder.string()), kMostOwnItems));
 }
 
+/// With the hidden ones.
+std::vector<fs::path> every_item_of(const fs::path& folder, std::error_code& error) {
+  std::vector<fs::path> items;
+  for (fs::directory_iterator at(folder, error), end; !error && at != end; at.increment(error))
+    items.push_back(at->path());
+  std::ranges::sort(items);
+  return items;
+}
+
 void add_hash(const fs::path& path, const fs::path& base, bool follow, std::string& hashes) {
   std::error_code error;
   hashes += path.lexically_relative(base).string() + '\0';
   if (!follow && fs::is_symlink(path, error)) {
     hashes += fs::read_symlink(path, error).string();
   } else if (fs::is_directory(path, error)) {
-    try {
-      for (const fs::path& item : items_of(path)) add_hash(item, base, /*follow=*/false, hashes);
-    } catch (const UsageError&) {
-      hashes += "unreadable";
-    }
+    // A sandbox shows a folder whole.
+    for (const fs::path& item : every_item_of(path, error))
+      add_hash(item, base, /*follow=*/false, hashes);
+    if (error) hashes += "unreadable";
   } else {
     hashes += fingerprint(path);
   }
@@ -42,17 +50,15 @@ void add_hash(const fs::path& path, const fs::path& base, bool follow, std::stri
 }  // namespace
 
 std::vector<fs::path> items_of(const fs::path& folder) {
-  std::vector<fs::path> items;
   std::error_code error;
-  for (fs::directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
-    const std::string name = at->path().filename();
-    if (!name.starts_with('.') && name != "__pycache__") items.push_back(at->path());
-  }
+  std::vector<fs::path> items = every_item_of(folder, error);
   if (error) {
     throw UsageError(
         fmt::format("cannot read {}: {}", printable(folder.string()), error.message()));
   }
-  std::ranges::sort(items);
+  std::erase_if(items, [](const fs::path& item) {
+    return item.filename().native().starts_with('.') || item.filename() == "__pycache__";
+  });
   return items;
 }
 
@@ -88,9 +94,16 @@ std::vector<fs::path> headers_beside(const fs::path& source) {
   return headers;
 }
 
+bool has_prompt(fs::path source) {
+  source.replace_filename("prompt.txt");
+  std::error_code ignored;
+  return fs::is_regular_file(source, ignored) && fs::file_size(source, ignored) > 0;
+}
+
 std::string hash_files(const std::vector<fs::path>& paths, const fs::path& base) {
   std::string hashes;
-  for (const fs::path& path : paths) add_hash(path, base, !fs::is_directory(path), hashes);
+  std::error_code ignored;
+  for (const fs::path& path : paths) add_hash(path, base, !fs::is_directory(path, ignored), hashes);
   return sha256(hashes);
 }
 

@@ -21,6 +21,9 @@ std::vector<fs::path> own_items_of(const fs::path& folder);
 /// The header files beside a source, and a folder named include.
 std::vector<fs::path> headers_beside(const fs::path& source);
 
+/// GPUCodeForces gives a bonus for the prompt that an entry was generated from.
+bool has_prompt(fs::path source);
+
 /// Changes when any file at or below the paths does. Names count from `base`, so that the tree
 /// can be moved.
 std::string hash_files(const std::vector<fs::path>& paths, const fs::path& base);

@@ -112,7 +112,8 @@ std::optional<std::map<std::string, std::string>> inputs_read(const fs::path& so
   // A header that later appears beside the source would be found before one from elsewhere.
   for (const std::string& header : headers) {
     const fs::path rival = source.parent_path() / fs::path(header).filename();
-    if (!fs::exists(rival)) inputs[rival] = "";
+    std::error_code ignored;
+    if (!fs::exists(rival, ignored)) inputs[rival] = "";
   }
   return inputs;
 }

@@ -54,7 +54,8 @@ fs::path find_one(const fs::path& folder, std::string_view what, std::string_vie
   std::error_code error;
   for (const auto& file : fs::directory_iterator(folder, error)) {
     const bool hidden = file.path().filename().string().starts_with('.');
-    if (file.path().extension() == ".py" && file.is_regular_file() && !hidden)
+    std::error_code ignored;
+    if (file.path().extension() == ".py" && file.is_regular_file(ignored) && !hidden)
       seen.push_back(file.path().filename());
   }
   if (error)
@@ -63,7 +64,8 @@ fs::path find_one(const fs::path& folder, std::string_view what, std::string_vie
   std::ranges::sort(seen);
   Names fitting = seen;
   std::erase_if(fitting, [&](const std::string& name) { return !fits(folder / name); });
-  if (const fs::path runner = folder / "run_code.py"; fitting.size() > 1 && fs::exists(runner)) {
+  if (fitting.size() > 1 && std::ranges::count(seen, "run_code.py") > 0) {
+    const fs::path runner = folder / "run_code.py";
     Names imported = fitting;
     std::erase_if(imported, [&](const std::string& name) { return !imports(runner, name); });
     if (!imported.empty()) fitting = imported;
@@ -90,6 +92,14 @@ fs::path find_reference(const fs::path& folder) {
 fs::path find_entry(const fs::path& folder) {
   return find_one(folder, "ModelNew", "--submission",
                   [](const fs::path& file) { return defines(file, "ModelNew"); });
+}
+
+bool defines_entry(const fs::path& file) {
+  try {
+    return defines(file, "ModelNew");
+  } catch (const UsageError&) {
+    return false;
+  }
 }
 
 }  // namespace kjudge

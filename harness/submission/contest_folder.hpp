@@ -10,4 +10,7 @@ namespace kjudge {
 fs::path find_reference(const fs::path& folder);
 fs::path find_entry(const fs::path& folder);
 
+/// Whether the file can be read, and defines ModelNew.
+bool defines_entry(const fs::path& file);
+
 }  // namespace kjudge
