@@ -34,7 +34,9 @@ install(DIRECTORY "${KJUDGE_HOME}/" DESTINATION lib/kjudge USE_SOURCE_PERMISSION
   REGEX "/lib/kjudge/(cpu|cuda|kjudge-[^/]*|[^/]*\\.so)$" EXCLUDE)
 
 install(FILES README.md LICENSE DESTINATION share/kjudge)
-foreach(folder docs results schemas kernels baselines examples scripts/slurm)
+# With all that the manual links to.
+install(DIRECTORY harness/include DESTINATION share/kjudge/harness)
+foreach(folder docs configs results schemas kernels baselines examples scripts/slurm)
   install(DIRECTORY ${folder} DESTINATION share/kjudge OPTIONAL USE_SOURCE_PERMISSIONS
     ${without_caches} REGEX "/build(-[^/]*)?$" EXCLUDE)
 endforeach()

@@ -64,7 +64,8 @@ void show_kjudge(Sandbox& sandbox) {
     return 0;
   };
   ::dl_iterate_phdr(show_library, &sandbox);
-  // Or a submission could win by calling ours.
+  // Or a submission could win by calling ours, or by including their installed sources.
+  sandbox.hide(home_folder() / "../../share/kjudge");
   for (const char* device : {"cpu", "cuda"}) {
     std::error_code error;
     for (const auto& module : fs::directory_iterator(home_folder() / device, error)) {

@@ -43,6 +43,9 @@ for folder in kernels baselines schemas docs examples scripts/slurm; do
   [[ -d $source/$folder ]] || continue
   diff -r -x __pycache__ -x '.*cache' -x build -x 'build-*' "$source/$folder" "$prefix/share/kjudge/${folder##*/}"
 done
+while IFS=: read -r page link; do
+  [[ -e ${page%/*}/$link ]] || none "A dead link in $page" "$link"
+done < <(grep -roP --include='*.md' '\]\(\K(?!https?:)[^)#]+' "$prefix/share/kjudge")
 cmp "$source/LICENSE" "$prefix/share/kjudge/LICENSE"
 diff -r -x __pycache__ -x cpu -x cuda -x '*.so' "$build/lib/kjudge" "$prefix/lib/kjudge"
 
@@ -58,6 +61,13 @@ judge new elu_glu mine.cpp
 "${as_user[@]}" test -w mine.cpp
 has "$(judge run elu_glu --shape 16x256 --submission mine.cpp --json mine.json)" "elu_glu accepted"
 has "$(judge leaderboard mine.json --format html)" "mine.cpp"
+
+# A folder that the sandbox shows may hold the installation, as /usr does.
+if [[ $way == prefix ]] && judge check elu_glu --shape 1x2 --device cpu --sandbox >/dev/null; then
+  printf '#include "%s/share/kjudge/LICENSE"\n' "$prefix" >home/peek.cpp
+  has "$(judge check elu_glu --submission peek.cpp --sandbox --flags "-I $scratch" || :)" \
+    "No such file"
+fi
 
 if [[ $way == archive ]]; then
   "$cmake" -S "$source/tests/install" -B consumer -DCMAKE_PREFIX_PATH="$prefix" -DVERSION="$version"
