@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
+#include <span>
 #include <tuple>
 #include <unordered_set>
 
@@ -34,15 +36,21 @@ size_t count_authors(const Entries& entries) {
   return authors.size();
 }
 
+/// By a batch, before any cases were chosen for it.
+bool was_refused(const Entry* entry) {
+  return entry->verdict != Verdict::kAccepted && entry->kind.suite.empty();
+}
+
 /// One problem's entries by their cases, with the set that most authors ran first. A failure may
 /// have stopped early, so it joins the nearest set: it is only listed, never ranked.
 std::vector<Entries> split_by_cases(Entries entries) {
   std::ranges::sort(entries, comes_first);
+  const auto refused = std::ranges::stable_partition(entries, std::not_fn(was_refused));
   std::vector<Entries> sets;
   std::map<size_t, size_t> by_cases;
   std::map<size_t, size_t> by_ids;
   std::map<std::pair<std::string, std::string>, size_t> by_suite;
-  for (Entry* entry : entries) {
+  for (Entry* entry : std::span(entries.begin(), refused.begin())) {
     const EntryKind& kind = entry->kind;
     const std::pair suite(kind.suite, kind.dtype);
     size_t set = sets.size();
@@ -74,6 +82,8 @@ std::vector<Entries> split_by_cases(Entries entries) {
   }
   sets.clear();
   for (auto& [key, set] : by_weight) sets.push_back(std::move(set));
+  if (sets.empty()) sets.emplace_back();
+  sets.front().insert(sets.front().end(), refused.begin(), refused.end());
   return sets;
 }
 
@@ -152,7 +162,7 @@ void score(Standing& standing, const Division& division, const std::vector<doubl
     };
     const int64_t count = p == 0 ? standing.solved : std::ranges::count_if(speedups, beats);
     standing.fast_p.push_back(static_cast<double>(count) /
-                              static_cast<double>(division.problem_count));
+                              static_cast<double>(std::max<int64_t>(division.problem_count, 1)));
   }
   if (speedups.empty()) return;
   const Ratio mean = geometric_mean(speedups);
@@ -193,8 +203,10 @@ Division division_of(const Entries& entries, const LeaderboardRules& rules) {
     const std::string& reference = entry->kind.reference_sha256;
     problems[{reference, reference.empty() ? entry->kind.task : ""}].push_back(entry);
   }
-  division.problem_count = std::ssize(problems);
   for (auto& [problem, of_problem] : problems) {
+    // Without its reference, a folder is no problem that anyone could solve.
+    if (!problem.first.empty() || !std::ranges::all_of(of_problem, was_refused))
+      ++division.problem_count;
     std::string task = of_problem.front()->kind.task;
     for (const Entry* entry : of_problem) task = std::min(task, entry->kind.task);
     const size_t first = division.boards.size();

@@ -49,7 +49,8 @@ void add_board(Document& document, const Board& board) {
                                board.in_standings ? "" : ", not in the standings"));
   std::vector<Row> rows{{"rank", "author", "submission", "verdict", "speedup", "floor"}};
   for (const Entry& entry : board.entries) {
-    rows.push_back({rank_text(entry.place), short_name(entry.author), short_name(entry.submission),
+    rows.push_back({rank_text(entry.place), short_name(entry.author),
+                    shorten_start(printable(entry.submission), kShortNameWidth),
                     verdict_cell(entry.verdict), overall_speedup(entry),
                     percent(entry.share_of_floor.value_or(0))});
   }

@@ -215,6 +215,17 @@ std::string shorten(std::string_view text, size_t width) {
   return std::string(text.substr(0, fitting_bytes(text, std::max<size_t>(width, 3) - 3))) + "...";
 }
 
+std::string shorten_start(std::string_view text, size_t width) {
+  size_t left = display_width(text);
+  if (left <= width) return std::string(text);
+  while (!text.empty() && left + 3 > width) {
+    const Character next = decode_first(text);
+    left -= columns(next.code);
+    text.remove_prefix(next.bytes);
+  }
+  return "..." + std::string(text);
+}
+
 std::vector<std::string> wrap(std::string_view text, size_t width) {
   std::vector<std::string> lines;
   for (std::string& paragraph : split(text, '\n')) {

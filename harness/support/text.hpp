@@ -41,6 +41,8 @@ size_t display_width(std::string_view text);
 
 /// At most `width` columns, ending in "..." where it was cut.
 std::string shorten(std::string_view text, size_t width);
+/// The same, but it keeps the end, which is what tells paths apart.
+std::string shorten_start(std::string_view text, size_t width);
 
 /// Printable lines of at most `width` columns. Breaks at spaces where it can, and keeps newlines.
 std::vector<std::string> wrap(std::string_view text, size_t width);
