@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "batch/item_files.hpp"
 #include "process/child.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -29,7 +30,8 @@ std::string normal_path(const std::string& key) {
 Authors read_manifest(const std::string& file) {
   constexpr size_t kMaxBytes = size_t{16} << 20;
   constexpr size_t kMaxDepth = 4;
-  if (!fs::exists(file) && fs::path(file).extension() != ".json")
+  std::error_code ignored;
+  if (!fs::exists(file, ignored) && fs::path(file).extension() != ".json")
     throw UsageError(
         fmt::format("--authors {}: write layout, git or a JSON file", in_quotes(file)));
   const nlohmann::json root = parse_typed_json(read_file(file, kMaxBytes), kMaxDepth,
@@ -74,10 +76,11 @@ Authors read_history(const fs::path& folder) {
   }
   const ScratchFolder scratch;
   const fs::path log = scratch.path() / "log";
-  // Only exact renames: one entry that replaces another much like it is not the same entry.
-  ask_git(folder, {"log", "--reverse", "--topo-order", "--relative", "--name-status", "-z",
+  // Only exact renames: one entry that replaces another much like it is not the same entry. The
+  // whole repository, since an entry may have been moved into the folder.
+  ask_git(folder, {"log", "--reverse", "--topo-order", "--no-relative", "--name-status", "-z",
                    "-M100%", "--diff-filter=ADR", "--no-ext-diff", "--no-textconv",
-                   "--format=by%x00%aN", "--output=" + log.string(), "--", "."});
+                   "--format=by%x00%aN", "--output=" + log.string()});
   const std::vector<std::string> words = split(try_read_file(log).value_or(""), '\0');
   Authors authors;
   std::string author;
@@ -90,7 +93,13 @@ Authors read_history(const fs::path& folder) {
       authors[words.at(++at + 1)] = authors.emplace(subject, author).first->second;
     if (kind == "D" || kind.starts_with('R')) authors.erase(subject);
   }
-  return authors;
+  std::string prefix = ask_git(folder, {"rev-parse", "--show-prefix"});
+  prefix.resize(prefix.rfind('/') + 1);
+  Authors below;
+  for (const auto& [path, name] : authors) {
+    if (path.starts_with(prefix)) below[path.substr(prefix.size())] = name;
+  }
+  return below;
 }
 
 Authors::const_iterator nearest_at_or_above(const Authors& authors, fs::path path) {
@@ -98,10 +107,28 @@ Authors::const_iterator nearest_at_or_above(const Authors& authors, fs::path pat
   return authors.find(path);
 }
 
+/// fred/v1 and gina/v1 look no different from round1/fred and round2/fred.
+std::vector<std::string> warn_of_namesakes(const Tree& tree) {
+  std::map<std::string, std::set<std::string>> folders;
+  for (const BatchItem& item : tree.items) {
+    fs::path folder = item.id;
+    if (item.layout != BatchItem::Layout::kContestFolder) folder = folder.parent_path();
+    while (!folder.empty() && folder.filename() != item.author) folder = folder.parent_path();
+    folders[item.author].insert(folder.empty() ? "." : folder);
+  }
+  std::vector<std::string> groups;
+  for (const auto& [author, paths] : folders) {
+    if (paths.size() > 1) groups.push_back(*paths.begin() + " and " + *paths.rbegin());
+  }
+  if (groups.empty()) return {};
+  return {"folders of one name count as one author, unless --authors tells them apart: " +
+          first_few(groups)};
+}
+
 }  // namespace
 
 std::vector<std::string> name_authors(Tree& tree, const std::string& source) {
-  if (source == "layout") return {};
+  if (source.empty() || source == "layout") return warn_of_namesakes(tree);
   const bool from_git = source == "git";
   const Authors authors = from_git ? read_history(tree.root) : read_manifest(source);
   std::vector<std::string> unnamed;

@@ -1,11 +1,11 @@
-// Authors from somewhere other than the layout.
+// Who the authors of a batch are.
 #pragma once
 
 #include "batch/tree.hpp"
 
 namespace kjudge {
 
-/// `source` is "layout", "git" or a manifest's path. Returns warnings. Throws UsageError.
+/// `source` is empty, "layout", "git" or a manifest's path. Returns warnings. Throws UsageError.
 std::vector<std::string> name_authors(Tree& tree, const std::string& source);
 
 }  // namespace kjudge

@@ -1,11 +1,12 @@
 #include "batch/lanes.hpp"
 
+#include <algorithm>
 #include <thread>
 
 namespace kjudge {
 
 void Lanes::work_through(size_t items, const Work& work) {
-  for (size_t item = 0; item < items; ++item) left_.push_back({item, /*last=*/false});
+  for (size_t item = 0; item < items; ++item) left_.push_back({item});
   {
     std::vector<std::jthread> threads(threads_);
     for (size_t i = 0; i < threads_; ++i)
@@ -15,22 +16,50 @@ void Lanes::work_through(size_t items, const Work& work) {
 }
 
 void Lanes::serve(size_t lane, const Work& work) {
-  constexpr int kMostFailures = 3;
-  int& failures = lanes_[lane].failures;
   std::unique_lock lock(mutex_);
-  while (!left_.empty() && !thrown_ && failures < kMostFailures) {
-    const Attempt attempt = left_.front();
-    left_.pop_front();
-    bool done = false;
+  while (const std::optional<Attempt> attempt = take_attempt(lock, lane)) {
+    const bool second_opinion = !attempt->tried_on && has_partner(lane);
+    Outcome outcome = Outcome::kFailed;
+    ++at_work_;
     try {
       take_turn(
-          lock, [&] { done = work(attempt.item, lane); }, [] {});
+          lock, [&] { outcome = work(attempt->item, lane, second_opinion); }, [&] { --at_work_; });
     } catch (...) {
       if (!thrown_) thrown_ = std::current_exception();
     }
-    failures = done ? 0 : failures + 1;
-    if (!done && !attempt.last) left_.push_back({attempt.item, /*last=*/true});
+    settle(*attempt, lane, outcome);
   }
+}
+
+bool Lanes::has_partner(size_t lane) const {
+  return std::ranges::any_of(
+      lanes_, [&](const Lane& other) { return &other != &lanes_[lane] && !other.retired(); });
+}
+
+std::optional<Lanes::Attempt> Lanes::take_attempt(std::unique_lock<std::mutex>& lock, size_t lane) {
+  for (; !thrown_ && !lanes_[lane].retired() && (!left_.empty() || at_work_ > 0);
+       changed_.wait(lock)) {
+    const auto found = std::ranges::find_if(
+        left_, [&](const Attempt& one) { return one.tried_on != lane || !has_partner(lane); });
+    if (found == left_.end()) continue;
+    const Attempt attempt = *found;
+    left_.erase(found);
+    return attempt;
+  }
+  return std::nullopt;
+}
+
+void Lanes::settle(const Attempt& attempt, size_t lane, Outcome outcome) {
+  if (outcome == Outcome::kFailed) ++lanes_[lane].failures;
+  if (outcome == Outcome::kJudged) {
+    if (!lanes_[lane].retired()) lanes_[lane].failures = 0;
+    if (attempt.doubtful && attempt.tried_on != lane)
+      ++lanes_[attempt.tried_on.value_or(lane)].failures;
+  }
+  if (attempt.tried_on || outcome < Outcome::kDoubtful) return;
+  // Soon on another device, and on the same one only after it has had time to recover.
+  left_.insert(has_partner(lane) ? left_.begin() : left_.end(),
+               {attempt.item, lane, outcome == Outcome::kDoubtful});
 }
 
 void Lanes::take_turn(std::unique_lock<std::mutex>& lock, const std::function<void()>& step,

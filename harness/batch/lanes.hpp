@@ -8,6 +8,7 @@
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 namespace kjudge {
@@ -18,9 +19,17 @@ class Lanes {
   Lanes(size_t lanes, size_t threads, bool overlap)
       : lanes_(lanes), threads_(std::max(threads, lanes)), overlap_(overlap) {}
 
-  /// Returns false if the machine failed it. That item is tried once more, and a lane that fails
-  /// three times running takes no further items.
-  using Work = std::function<bool(size_t item, size_t lane)>;
+  enum class Outcome {
+    kJudged,
+    kInconclusive,  ///< it is done, but says nothing of the device
+    kDoubtful,      ///< the item or the device is at fault, and another lane is to show which
+    kFailed,        ///< the machine failed it
+  };
+
+  /// An item that is doubtful or failed is tried once more, on another lane if one is left. A lane
+  /// that is at fault three times running takes no further items. Only with `second_opinion` may
+  /// the outcome be doubtful.
+  using Work = std::function<Outcome(size_t item, size_t lane, bool second_opinion)>;
 
   /// If `work` throws, no more items are begun, and the exception is passed on when the rest end.
   void work_through(size_t items, const Work& work);
@@ -33,13 +42,20 @@ class Lanes {
   struct Lane {
     bool judging = false;
     int failures = 0;
+
+    bool retired() const { return failures >= 3; }
   };
   struct Attempt {
     size_t item;
-    bool last;
+    std::optional<size_t> tried_on;  ///< a lane
+    bool doubtful = false;
   };
 
   void serve(size_t lane, const Work& work);
+  bool has_partner(size_t lane) const;
+  /// Waits for one that suits the lane. Nothing once the lane's work is over.
+  std::optional<Attempt> take_attempt(std::unique_lock<std::mutex>& lock, size_t lane);
+  void settle(const Attempt& attempt, size_t lane, Outcome outcome);
   /// Runs the step unlocked, and then `after` locked, whether or not the step throws.
   void take_turn(std::unique_lock<std::mutex>& lock, const std::function<void()>& step,
                  const std::function<void()>& after);
@@ -51,6 +67,7 @@ class Lanes {
   std::condition_variable changed_;
   std::deque<Attempt> left_;
   std::exception_ptr thrown_;
+  int at_work_ = 0;
   int building_ = 0;
   int built_ = 0;  ///< waiting to be judged, or being judged
 };

@@ -24,6 +24,17 @@ std::optional<Record> try_read_record(const fs::path& path) {
   }
 }
 
+fs::path aside(fs::path record) { return record += ".outdated"; }
+
+/// Unless there is nothing to move.
+void move_record(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  fs::rename(from, to, error);
+  if (!error || error == std::errc::no_such_file_or_directory) return;
+  throw MachineError(
+      fmt::format("cannot rename {}: {}", printable(from.string()), error.message()));
+}
+
 }  // namespace
 
 void Ledger::open_for_writing() const {
@@ -48,15 +59,29 @@ fs::path Ledger::path_of(const BatchItem& item) const {
 }
 
 std::optional<Record> Ledger::read(const BatchItem& item) const {
-  return try_read_record(path_of(item));
+  const fs::path path = path_of(item);
+  std::error_code ignored;
+  return try_read_record(fs::exists(path, ignored) ? path : aside(path));
 }
 
 void Ledger::write(const BatchItem& item, const Record& record) const {
   write_file_atomically(path_of(item), format_record(record));
+  std::error_code ignored;
+  fs::remove(aside(path_of(item)), ignored);
+}
+
+void Ledger::set_aside(const BatchItem& item) const {
+  move_record(path_of(item), aside(path_of(item)));
+}
+
+void Ledger::put_back(const BatchItem& item) const {
+  std::error_code ignored;
+  if (!fs::exists(path_of(item), ignored)) move_record(aside(path_of(item)), path_of(item));
 }
 
 std::vector<std::string> Ledger::orphans(const std::vector<BatchItem>& items) const {
-  if (!fs::is_directory(folder_)) return {};
+  std::error_code ignored;
+  if (!fs::is_directory(folder_, ignored)) return {};
   std::set<fs::path> owned;
   for (const BatchItem& item : items) owned.insert(path_of(item));
   std::vector<std::string> names;

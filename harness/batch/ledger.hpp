@@ -16,8 +16,11 @@ class Ledger {
   fs::path path_of(const BatchItem& item) const;
   /// Nothing if there is none, or it is damaged.
   std::optional<Record> read(const BatchItem& item) const;
-  /// Throws MachineError.
+  /// Throws MachineError, as do the next two.
   void write(const BatchItem& item, const Record& record) const;
+  /// Takes an outdated record off the leaderboard. `read` still finds it, until the next `write`.
+  void set_aside(const BatchItem& item) const;
+  void put_back(const BatchItem& item) const;
 
   /// The names of a batch's records that belong to none of these items.
   std::vector<std::string> orphans(const std::vector<BatchItem>& items) const;

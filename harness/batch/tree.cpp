@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "submission/belongings.hpp"
 #include "submission/contest_folder.hpp"
@@ -17,11 +18,6 @@ namespace {
 
 using Layout = BatchItem::Layout;
 
-struct ProblemNumber {
-  uint64_t level;
-  uint64_t problem;
-};
-
 std::optional<ProblemNumber> kernelbench_number(const fs::path& file) {
   const std::vector<std::string> words = split(file.filename().string(), '_');
   if (words.size() != 7 || words[0] != "level" || words[2] != "problem" || words[4] != "sample" ||
@@ -32,22 +28,6 @@ std::optional<ProblemNumber> kernelbench_number(const fs::path& file) {
   const auto problem = parse_whole(words[3]);
   if (!level || !problem) return std::nullopt;
   return ProblemNumber{*level, *problem};
-}
-
-/// `problems` may be KernelBench's checkout, its folder of levels, or one level.
-fs::path find_problem(const fs::path& problems, ProblemNumber number) {
-  const std::string level = fmt::format("level{}", number.level);
-  for (const fs::path& folder :
-       {problems / level, problems / "KernelBench" / level, problems / ".." / level}) {
-    if (!fs::is_directory(folder)) continue;
-    for (const fs::path& file : items_of(folder)) {
-      const std::string name = file.filename();
-      if (name.starts_with(fmt::format("{}_", number.problem)) && name.ends_with(".py"))
-        return file.lexically_normal();
-    }
-  }
-  throw UsageError(fmt::format("--problems {} has no {}/{}_*.py", printable(problems.string()),
-                               level, number.problem));
 }
 
 bool is_python(const fs::path& file) { return file.extension() == ".py"; }
@@ -69,11 +49,22 @@ bool holds_a_pair(const fs::path& folder) {
   }
 }
 
+/// A stranger's file may be anything, and one that cannot be read mentions nothing.
+bool mentions(const fs::path& file, std::string_view word) {
+  return read_plain_file(file, kMaxSourceBytes).value_or("").find(word) != std::string::npos;
+}
+
+/// Whether it is a submission even inside a contest folder, and not that entry's helper, its
+/// extension's source or an older copy.
+bool stands_alone(const BatchItem& item, const fs::path& pair_folder, bool in_season) {
+  if (!item.on_native_task()) return pair_folder.empty() || !in_season;
+  if (!is_python(item.path)) return mentions(item.path, "kj_solve");
+  return task_of_this_name(item.path) != nullptr && item.path.parent_path() != pair_folder;
+}
+
 class Search {
  public:
-  explicit Search(const fs::path& root) : tree{root} {
-    search(root, items_of(root), folder_name(root), "");
-  }
+  explicit Search(const fs::path& root) : tree{root} { search(root, folder_name(root), ""); }
 
   Tree tree;
 
@@ -83,35 +74,55 @@ class Search {
     tree.left_out.push_back(fmt::format("{}: {}", id_of(path), reason));
   }
 
-  void search(const fs::path& folder, const std::vector<fs::path>& items, const std::string& name,
-              const std::string& parent_name) {
-    const bool could_be_entry = folder != tree.root && std::ranges::any_of(items, is_python);
-    const BatchItem as_entry{Layout::kContestFolder, id_of(folder), folder, name, name};
-    if (could_be_entry && is_season(parent_name) && std::ranges::none_of(items, task_of_this_name))
-      return tree.items.push_back(as_entry);
-
+  /// `owner` is the ID of the S1/ID that is this folder or holds it, if there is one.
+  void search(const fs::path& folder, const std::string& name, const std::string& owner) {
+    const std::vector<fs::path> items = items_of(folder);
     const size_t found_before = tree.items.size();
-    std::vector<fs::path> files;
+    const size_t left_before = tree.left_out.size();
+    const bool has_seasons =
+        std::ranges::any_of(items, [](auto& item) { return is_season(item.filename()); });
     for (const fs::path& item : items) {
       std::error_code ignored;
-      fs::is_directory(item, ignored) ? descend(item, name) : files.push_back(item);
+      if (!fs::is_directory(item, ignored)) {
+        consider(item, name);
+      } else if (has_seasons && item.filename() == "example") {
+        leave_out(item, "it is the contest's example");
+      } else {
+        descend(item, owner.empty() && is_season(name) ? item.filename().string() : owner);
+      }
     }
-    // A folder with entries below it is none itself, or one stray file would hide them all.
-    if (could_be_entry && tree.items.size() == found_before &&
-        std::ranges::none_of(files,
-                             [](auto& file) { return kernelbench_number(file).has_value(); }) &&
-        (std::ranges::count(files, folder / "run_code.py") > 0 || holds_a_pair(folder))) {
-      return tree.items.push_back(as_entry);
+    if (folder == tree.root) return;
+    const bool in_season = !owner.empty() && is_season(folder_name(folder.parent_path()));
+    const bool pair = std::ranges::none_of(
+                          items, [](auto& item) { return kernelbench_number(item).has_value(); }) &&
+                      holds_a_pair(folder);
+    if (!pair && !in_season && std::ranges::count(items, folder / "run_code.py") == 0) return;
+
+    const auto found = tree.items.begin() + static_cast<ptrdiff_t>(found_before);
+    const auto alone = [&](const BatchItem& item) {
+      return stands_alone(item, pair ? folder : "", in_season);
+    };
+    // An entry sees all that its folder holds, which must not be the entries of others.
+    if (std::any_of(found, tree.items.end(), [&](const BatchItem& item) {
+          return alone(item) && (!pair || (!in_season && item.path.parent_path() != folder));
+        })) {
+      if (pair) leave_out(folder, "its own Python files, since there are submissions below it");
+      return;
     }
-    for (const fs::path& file : files) consider(file, name);
+    tree.items.erase(std::remove_if(found, tree.items.end(), std::not_fn(alone)), tree.items.end());
+    tree.left_out.resize(left_before);
+    tree.items.push_back(
+        {Layout::kContestFolder, id_of(folder), folder, owner.empty() ? name : owner, name});
   }
 
-  void descend(const fs::path& folder, const std::string& parent_name) {
+  void descend(const fs::path& folder, const std::string& owner) {
+    std::error_code ignored;
     if (folder.filename() == "include") return;
-    if (fs::is_symlink(folder)) return leave_out(folder, "links are not followed");
-    if (is_task_folder(folder)) return leave_out(folder, "it is a task's folder");
+    if (fs::is_symlink(folder, ignored)) return leave_out(folder, "links are not followed");
+    if (is_task_folder(folder) && fs::exists(folder / "reference.cpp", ignored))
+      return leave_out(folder, "it is a task's folder");
     try {
-      search(folder, items_of(folder), folder.filename(), parent_name);
+      search(folder, folder.filename(), owner);
     } catch (const UsageError& error) {
       leave_out(folder, error.what());
     }
@@ -123,10 +134,11 @@ class Search {
     const bool plain = fs::is_regular_file(fs::symlink_status(file, ignored));
     if (const auto number = kernelbench_number(file)) {
       item.layout = Layout::kKernelBench;
+      item.problem = *number;
       item.task = fmt::format("level_{}_problem_{}", number->level, number->problem);
     } else if (const Task* named = task_of_this_name(file)) {
       item.task = named->name;
-    } else if (!device_for_source(file)) {
+    } else if (!device_for_source(file) && !(plain && is_python(file) && defines_entry(file))) {
       return;
     } else if (const Task* guess = plain ? guess_task(file) : nullptr) {
       item.task = guess->name;
@@ -138,16 +150,6 @@ class Search {
   }
 };
 
-void find_contest_files(const fs::path& folder, ItemFiles& files) {
-  files.all = own_items_of(folder);
-  files.source = find_entry(folder);
-  files.reference = find_reference(folder);
-  for (const fs::path& file : {files.source, files.reference}) {
-    if (stays_within(file, folder)) continue;
-    throw UsageError(fmt::format("{} is a link out of its folder", printable(file.string())));
-  }
-}
-
 }  // namespace
 
 std::string BatchItem::device() const {
@@ -158,28 +160,6 @@ Tree find_items(const fs::path& root) {
   Tree tree = Search(root).tree;
   std::ranges::sort(tree.items, {}, &BatchItem::id);
   return tree;
-}
-
-ItemFiles find_files(const BatchItem& item, const fs::path& problems) {
-  ItemFiles files{.source = item.path};
-  try {
-    if (item.layout == Layout::kContestFolder) {
-      find_contest_files(item.path, files);
-    } else {
-      if (device_for_source(item.path)) files.all = headers_beside(item.path);
-      files.all.push_back(item.path);
-    }
-    find_submissions({files.source});
-    if (const auto number = kernelbench_number(item.path);
-        number && item.layout == Layout::kKernelBench) {
-      files.verdict = Verdict::kJudgeError;  // the rest is not the author's doing
-      files.all.push_back(files.reference = find_problem(problems, *number));
-      read_file(files.reference, kMaxSourceBytes);
-    }
-  } catch (const UsageError& error) {
-    return {.defect = error.what(), .verdict = files.verdict};
-  }
-  return files;
 }
 
 bool Shard::holds(const BatchItem& item) const {

@@ -3,10 +3,15 @@
 
 #include <vector>
 
-#include "report/verdict.hpp"
 #include "support/files.hpp"
 
 namespace kjudge {
+
+/// As KernelBench numbers them.
+struct ProblemNumber {
+  uint64_t level = 0;
+  uint64_t problem = 0;
+};
 
 struct BatchItem {
   enum class Layout { kTaskFile, kContestFolder, kKernelBench };
@@ -16,6 +21,7 @@ struct BatchItem {
   fs::path path;
   std::string author;
   std::string task;  ///< for the record; a native task's name only for a task file
+  ProblemNumber problem;
 
   bool on_native_task() const { return layout == Layout::kTaskFile; }
   /// What a native file calls for; empty for Python.
@@ -30,18 +36,6 @@ struct Tree {
 
 /// Throws UsageError if the folder cannot be read.
 Tree find_items(const fs::path& root);
-
-/// What an item consists of.
-struct ItemFiles {
-  fs::path source;
-  fs::path reference;                        ///< unless the task is a native one
-  std::vector<fs::path> all;                 ///< those two, and whatever else it may read
-  std::string defect;                        ///< why it cannot be judged, in place of the above
-  Verdict verdict = Verdict::kCompileError;  ///< for the defect
-};
-
-/// `problems` is KernelBench's folder of them.
-ItemFiles find_files(const BatchItem& item, const fs::path& problems);
 
 struct Shard {
   uint64_t index = 0;

@@ -40,23 +40,28 @@ class Batch {
   void judge_pending() {
     const BatchScratch scratch;
     const BatchDevices devices(plan_);
+    plan_.set_aside_outdated();
     const size_t threads = devices.build_threads();
     Lanes lanes(devices.count(), threads, devices.overlap());
     notify(fmt::format("judging {}, and building up to {} at a time",
                        counted(std::ssize(plan_.pending), "submission"), threads));
     clock_ = {};
-    lanes.work_through(plan_.pending.size(), [&](size_t index, size_t lane) {
+    lanes.work_through(plan_.pending.size(), [&](size_t index, size_t lane, bool second_opinion) {
       const BatchItem& item = *plan_.pending[index].item;
       Record record;
       try {
         record = judge(item, devices.host(lane), lanes, lane);
-      } catch (const MachineError& error) {
+      } catch (const std::runtime_error& error) {
         check_interrupt();
         notify(fmt::format("{} was not judged: {}", item.id, error.what()));
-        return false;
+        return Lanes::Outcome::kFailed;
       }
+      const Verdict verdict = verdict_of(record);
+      if (verdict == Verdict::kJudgeError && second_opinion) return Lanes::Outcome::kDoubtful;
       keep(item, record);
-      return true;
+      return verdict == Verdict::kJudgeError || verdict == Verdict::kCompileError
+                 ? Lanes::Outcome::kInconclusive
+                 : Lanes::Outcome::kJudged;
     });
   }
 
@@ -76,10 +81,15 @@ class Batch {
 
   static Record refusal(const BatchItem& item, const ItemFiles& files, const Plan& host) {
     Record record = new_record(host, /*timed=*/true);
-    record.results.push_back({.task = item.task,
-                              .submission = {.author = item.author, .source = item.path},
-                              .verdict = files.verdict,
-                              .message = files.defect});
+    Result& result = record.results.emplace_back(
+        Result{.task = item.task,
+               .submission = {.author = item.author, .source = item.path, .has_prompt = false},
+               .verdict = files.verdict,
+               .message = files.defect});
+    if (files.reference.empty()) return record;
+    if (item.layout == BatchItem::Layout::kKernelBench) result.task = files.reference.stem();
+    result.config = files.reference;
+    result.config_sha256 = fingerprint(files.reference);
     return record;
   }
 
@@ -131,6 +141,9 @@ class Batch {
     page.command(fmt::format("{:<14} {:>14}  {}", verdict_name(verdict),
                              overall_speedup(record.results.front()), item.id),
                  0);
+    // The organiser must look into these.
+    if (verdict == Verdict::kJudgeError)
+      page.paragraph(shorten(record.results.front().message, 200), 2, Ink::kCaution);
     print(page);
     const int64_t left = std::ssize(plan_.pending) - ++judged_;
     if (left == 0) return;

@@ -7,6 +7,7 @@
 #include "cli/console.hpp"
 #include "cli/device_choice.hpp"
 #include "device/host_info.hpp"
+#include "process/interrupt.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -14,14 +15,21 @@ namespace kjudge {
 
 BatchDevices::BatchDevices(const BatchPlan& batch) : batch_(batch) {
   for (const BatchPlan::Pending& one : batch.pending) python_ |= one.item->device().empty();
-  open(batch.options.device);
-  const bool every_gpu = host(0).machine.device == "cuda" && !host(0).setup.gpu;
-  for (size_t gpu = 1; every_gpu && gpu < most_gpus(); ++gpu) {
+  const WorkerSetup wanted = choose_device(batch.options.device, {});
+  const size_t gpus = wanted.device == "cpu" || wanted.gpu ? 0 : most_gpus();
+  std::vector<std::string> failures;
+  for (size_t gpu = 0; gpus > 1 && gpu < gpus; ++gpu) {
     try {
       open(fmt::format("cuda:{}", gpu));
     } catch (const MachineError& error) {
-      notify(fmt::format("going on without cuda:{}: {}", gpu, error.what()));
+      check_interrupt();
+      failures.push_back(fmt::format("going on without cuda:{}: {}", gpu, error.what()));
     }
+  }
+  if (hosts_.empty()) {
+    open(batch.options.device);
+  } else {
+    std::ranges::for_each(failures, notify);
   }
   std::vector<std::string> names(count());
   for (size_t i = 0; i < count(); ++i) names[i] = host(i).machine.device_name;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "batch/authors.hpp"
 #include "cli/console.hpp"
@@ -16,6 +17,8 @@
 
 namespace kjudge {
 namespace {
+
+constexpr std::string_view kChanged = "changed";
 
 Tree search_tree(const Options& options) {
   const fs::path root = options.batch.folder;
@@ -36,14 +39,41 @@ Tree search_tree(const Options& options) {
         "as S1/ID/, and KernelBench's level_L_problem_P_sample_N_kernel.py",
         printable(root.string())));
   }
+  std::error_code ignored;
   if (std::ranges::count(tree.items, BatchItem::Layout::kKernelBench, &BatchItem::layout) > 0 &&
-      !fs::is_directory(options.batch.problems)) {
+      !fs::is_directory(options.batch.problems, ignored)) {
     throw UsageError(
         "KernelBench's samples need --problems DIR, with the folder that holds level1 and the "
         "rest");
   }
   for (const std::string& warning : name_authors(tree, options.batch.authors)) notify(warning);
   return tree;
+}
+
+/// Or a forgotten option would rename everyone.
+void check_author(const BatchItem& item, const Record& record) {
+  for (const Result& result : record.results) {
+    // A record holds only valid UTF-8.
+    if (result.submission.author == item.author || printable(item.author) != item.author) continue;
+    throw UsageError(fmt::format(
+        "the record of {} names {} as its author; give --authors as before, or --authors layout to "
+        "name everyone after their folder",
+        in_quotes(item.id), in_quotes(result.submission.author)));
+  }
+}
+
+/// Or each record would change what the next run finds there.
+void check_out_folder(const Tree& tree, const fs::path& out) {
+  fs::path existing = fs::absolute(out).lexically_normal();
+  for (std::error_code ignored; !fs::exists(existing, ignored);) existing = existing.parent_path();
+  for (const BatchItem& item : tree.items) {
+    if (item.layout == BatchItem::Layout::kContestFolder && stays_within(existing, item.path))
+      throw UsageError(fmt::format("--out lies inside the submission {}", in_quotes(item.id)));
+  }
+  for (const Task& task : all_tasks()) {
+    if (!task.folder.empty() && stays_within(existing, task.folder))
+      throw UsageError(fmt::format("--out lies inside the folder of the task {}", task.name));
+  }
 }
 
 }  // namespace
@@ -62,12 +92,7 @@ BatchPlan::BatchPlan(Options given) : options(std::move(given)), ledger(options.
     configs_.emplace(config.task->name, std::move(config));
   }
   tree = search_tree(options);
-  for (const BatchItem& item : tree.items) {
-    if (item.layout != BatchItem::Layout::kContestFolder) continue;
-    const fs::path inside = fs::weakly_canonical(fs::absolute(options.batch.out));
-    if (inside.lexically_relative(fs::canonical(item.path)).native().starts_with("..")) continue;
-    throw UsageError(fmt::format("--out lies inside the submission {}", in_quotes(item.id)));
-  }
+  check_out_folder(tree, options.batch.out);
   settle_device();
   if (!options.batch.dry_run) ledger.open_for_writing();
   for (const BatchItem& item : tree.items) {
@@ -77,10 +102,10 @@ BatchPlan::BatchPlan(Options given) : options(std::move(given)), ledger(options.
     if (device_ != "auto" && kind != device_) check_devices({"the " + device_ + " device"});
   }
   if (const std::vector<std::string> orphans = ledger.orphans(tree.items); !orphans.empty()) {
-    notify(
-        fmt::format("{} in {} no longer have a submission, and count on a leaderboard until you "
-                    "remove them: {}",
-                    counted(std::ssize(orphans), "record"), options.batch.out, first_few(orphans)));
+    notify(fmt::format(
+        "{} in {} belong to no submission that this command finds, and count on a leaderboard "
+        "until you remove them: {}",
+        counted(std::ssize(orphans), "record"), options.batch.out, first_few(orphans)));
   }
 }
 
@@ -92,10 +117,12 @@ bool BatchPlan::fits_device(const BatchItem& item) const {
 /// From the whole tree, so that every shard settles on the same.
 void BatchPlan::settle_device() {
   device_ = choose_device(options.device, {}).device;
-  for (const char* kind : {"cuda", "cpu"}) {
-    if (device_ == "auto" && std::ranges::count(tree.items, kind, &BatchItem::device) > 0)
-      options.device = device_ = kind;
-  }
+  const auto needing = [&](const char* kind) {
+    return std::ranges::count(tree.items, kind, &BatchItem::device);
+  };
+  // By the majority, or one stray file would move everyone. Python entries are meant for a GPU.
+  if (device_ == "auto" && needing("") < std::ssize(tree.items))
+    options.device = device_ = 2 * needing("cpu") > std::ssize(tree.items) ? "cpu" : "cuda";
   std::vector<std::string> unfit;
   for (const BatchItem& item : tree.items) {
     if (!fits_device(item)) unfit.push_back(item.id);
@@ -139,7 +166,7 @@ void BatchPlan::check_options(const BatchItem& item, const ItemFiles& files) {
 }
 
 std::string BatchPlan::fingerprint(const BatchItem& item, const ItemFiles& files) const {
-  if (!files.defect.empty()) return "";
+  if (!files.defect.empty()) return sha256(files.defect + kjudge::fingerprint(files.reference));
   const Options own = options_for(item, files);
   std::vector<fs::path> its_own = files.all;
   std::erase(its_own, files.reference);  // which may lie anywhere
@@ -158,24 +185,41 @@ void BatchPlan::consult_ledger(const BatchItem& item) {
   if (files.defect.empty()) check_options(item, files);
   std::optional<Record> record = ledger.read(item);
   if (!record) return pending.push_back({&item, "new"});
+  if (options.batch.authors.empty()) check_author(item, *record);
   recorded_devices_[record->environment.device_name] = record->environment.device;
   if (!record->batch || record->batch->fingerprint != fingerprint(item, files))
-    return pending.push_back({&item, "changed"});
+    return pending.push_back({&item, kChanged});
   const Verdict verdict = verdict_of(*record);
   if (verdict == Verdict::kJudgeError) return pending.push_back({&item, verdict_name(verdict)});
   ++verdicts[verdict];
-  // A new name for its author is no reason to judge it again.
-  if (options.batch.dry_run || record->results.front().submission.author == item.author) return;
-  for (Result& result : record->results) result.submission.author = item.author;
-  ledger.write(item, *record);
+  if (options.batch.dry_run) return;
+  ledger.put_back(item);
+  // A new name for its author is no reason to judge it again, and nor is a prompt.
+  bool amended = false;
+  for (Result& result : record->results) {
+    amended |= std::exchange(result.submission.author, item.author) != item.author;
+    const bool prompt = files.defect.empty() && has_prompt(files.source);
+    amended |= std::exchange(result.submission.has_prompt, prompt) != prompt;
+  }
+  if (amended) ledger.write(item, *record);
+}
+
+void BatchPlan::set_aside_outdated() const {
+  for (const auto& [item, reason] : pending) {
+    if (reason == kChanged) ledger.set_aside(*item);
+  }
 }
 
 void BatchPlan::check_devices(const std::vector<std::string>& names) const {
   const auto recorded = [&](const std::string& name) { return recorded_devices_.contains(name); };
-  if (recorded_devices_.empty() || std::ranges::any_of(names, recorded)) return;
-  throw UsageError(fmt::format(
-      "{} holds records from {}, which cannot be ranked with those from {}; choose another --out",
-      printable(options.batch.out), printable(recorded_devices_.begin()->first), names.front()));
+  for (const auto& [name, kind] : recorded_devices_) {
+    if (std::ranges::count(names, name) > 0) continue;
+    const std::string message =
+        fmt::format("{} holds records from {}, which cannot be ranked with those from {}",
+                    printable(options.batch.out), printable(name), names.front());
+    if (std::ranges::none_of(names, recorded)) throw UsageError(message + "; choose another --out");
+    notify(message);
+  }
 }
 
 }  // namespace kjudge

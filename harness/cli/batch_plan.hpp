@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "batch/item_files.hpp"
 #include "batch/ledger.hpp"
 #include "cli/selection.hpp"
 
@@ -22,7 +23,9 @@ class BatchPlan {
   Options options_for(const BatchItem& item, const ItemFiles& files) const;
   /// Changes with anything that could change the item's record, but for the machine.
   std::string fingerprint(const BatchItem& item, const ItemFiles& files) const;
-  /// Throws UsageError if the records so far are from some other device than these.
+  /// The records of the items that have changed.
+  void set_aside_outdated() const;
+  /// Throws UsageError if the records so far are all from other devices than these.
   void check_devices(const std::vector<std::string>& names) const;
 
   Options options;  ///< with the device that the tree calls for, if it calls for one

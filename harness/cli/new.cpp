@@ -48,7 +48,11 @@ std::string opening_comment(const Task& task, const std::string& device) {
 fs::path find_starter(const Task& task, const std::string& device) {
   const std::string extension = device == "cuda" ? ".cu" : ".cpp";
   if (task.folder.empty()) return home_folder() / "starters" / (task.name + extension);
-  return find_task_source(task, "starter", device).value_or(task.folder / ("baseline" + extension));
+  for (const char* role : {"starter", "baseline"}) {
+    if (const std::optional<fs::path> source = find_task_source(task, role, device)) return *source;
+  }
+  throw UsageError(fmt::format("{0} has no starter{1} or baseline{1}, so it takes no {1} files",
+                               printable(task.folder.string()), extension));
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ struct BatchOptions {
   std::string out;
   std::string shard = "0/1";
   std::string problems;
-  std::string authors = "layout";
+  std::string authors;
   size_t jobs = 0;
   bool dry_run = false;
 };

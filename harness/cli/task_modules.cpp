@@ -40,7 +40,8 @@ Built build_role(const Task& task, const std::string& role, const Environment& m
 std::optional<fs::path> find_task_source(const Task& task, std::string_view role,
                                          std::string_view device) {
   const fs::path source = task.folder / source_name(role, device);
-  return fs::exists(source) ? std::optional(source) : std::nullopt;
+  std::error_code ignored;
+  return fs::exists(source, ignored) ? std::optional(source) : std::nullopt;
 }
 
 TaskModules::TaskModules(const std::vector<const Task*>& tasks, bool optimized,

@@ -12,8 +12,11 @@ status=0
 "$kjudge" leaderboard "$out" --output "$out/leaderboard.html" || status=3
 
 missing=0
+errors=()
 for ((shard = 0; shard < shards; ++shard)); do
   if left=$("$kjudge" batch "${@:6}" --shard "$shard/$shards" --dry-run 2>/dev/null); then
+    mapfile -t -O "${#errors[@]}" errors < <(sed -n 's/^judge_error /  /p' <<<"$left")
+    left=$(grep -v '^judge_error ' <<<"$left")
     [[ -n $left ]] || continue
     state="is missing, with $(wc -l <<<"$left") left to judge"
   else
@@ -26,6 +29,10 @@ for ((shard = 0; shard < shards; ++shard)); do
   ((++missing))
 done
 
+if ((${#errors[@]} > 0)); then
+  echo "These ended in judge_error, for the reasons in their records:"
+  printf '%s\n' "${errors[@]}"
+fi
 if ((missing > 0)); then
   echo "The leaderboard lacks $missing of $shards shards. To judge only what is left, submit again:"
   echo "  $command"
@@ -33,4 +40,4 @@ if ((missing > 0)); then
 fi
 echo "Every shard is finished."
 ((status != 0)) || echo "The leaderboard is $out/leaderboard.html"
-exit "$status"
+exit $((${#errors[@]} > 0 ? 3 : status))

@@ -65,6 +65,7 @@ TEST_F(Batches, EachSubmissionGetsARecordThatTheLeaderboardReads) {
   write_entry("d/elu_glu \".cpp");
   write_entry("d/notes.cpp");
   fs::create_symlink("../a/elu_glu.cpp", path("in/d/elu_glu.cpp"));
+  fs::create_symlink("stdint.h", path("in/a/stdint.h"));
   fs::create_directory_symlink("a", path("in/e"));
   const Ran ran = batch();
   EXPECT_EQ(ran.status, 1) << ran.err;
@@ -82,6 +83,7 @@ TEST_F(Batches, EachSubmissionGetsARecordThatTheLeaderboardReads) {
   EXPECT_EQ(board.status, 0) << board.err;
   for (const char* part : {"张三 $(x)", "wrong_answer", "compile_error"})
     EXPECT_TRUE(has(board.out, part));
+  EXPECT_FALSE(has(board.out, "not in the standings"));  // as a refusal's own board would be
 }
 
 TEST_F(Batches, OnlyWhatIsNewOrChangedIsJudgedAgain) {
@@ -105,10 +107,83 @@ TEST_F(Batches, OnlyWhatIsNewOrChangedIsJudgedAgain) {
   EXPECT_EQ(gather(run_id).at("same/elu_glu.cpp"), before.at("same/elu_glu.cpp"));
   EXPECT_EQ(gather(author).at("same/elu_glu.cpp"), "renamed");
 
+  EXPECT_TRUE(has(batch().err, "give --authors as before"));
+  write("in/same/prompt.txt", "Make it fast.");
+  EXPECT_TRUE(has(batch("--authors layout").out, "5 records, 0 of them new"));
+  EXPECT_EQ(gather(author).at("same/elu_glu.cpp"), "same");
+  EXPECT_TRUE(has(shell("cat out/same_*").out, R"("has_prompt": true)"));
+
   shell(R"(sed -i 's/"device_name": .*/"device_name": "another",/' out/*.json)");
   const Ran elsewhere = batch("--seed 1");
   EXPECT_EQ(elsewhere.status, 2);
   EXPECT_TRUE(has(elsewhere.err, "holds records from another"));
+}
+
+TEST_F(Batches, AnOutdatedRecordLeavesTheLeaderboardButIsNotLost) {
+  write_entry("a/elu_glu.cpp");
+  write("in/a/include/.wait.h", "");
+  write("in/a/mine.h", "#include \"include/.wait.h\"\n");
+  ASSERT_EQ(batch().status, 0);
+  const ByPath before = gather(run_id);
+  write("in/a/include/.wait.h", "static int waited = sleep(60);\n");
+  shell(
+      command("--out out & for i in $(seq 3000); do ls out/*.json || break; sleep 0.02; done;"
+              "kill $!; wait"));
+  EXPECT_EQ(gather(run_id), ByPath());
+  write("in/a/include/.wait.h", "");
+  EXPECT_TRUE(has(batch().out, "1 record, 0 of them new"));
+  EXPECT_EQ(gather(run_id), before);
+}
+
+TEST_F(Batches, NoEntryIsLostOrGivenToAnother) {
+  const std::string entry = "class ModelNew: pass\n";
+  const std::string pair = entry + "class Model: pass\ndef get_inputs(): pass\n";
+  for (const auto& [name, text] : ByPath{{"S1/both/a.py", pair},
+                                         {"S1/both/elu_glu.cpp", "kj_solve"},
+                                         {"S1/both/old/a.py", pair},
+                                         {"S1/both/task.json", "{}"},
+                                         {"S1/deep/src/a.py", pair},
+                                         {"S1/empty/README", ""},
+                                         {"S1/native/elu_glu.cpp", "kj_solve"},
+                                         {"example/001-example/a.py", pair},
+                                         {"extension/a.py", pair},
+                                         {"extension/src/softmax2d_kernel.cpp", ""},
+                                         {"fred/v1/elu_glu.cpp", ""},
+                                         {"gina/v1/elu_glu.cpp", ""},
+                                         {"kim/bench_elu_glu.py", ""},
+                                         {"kim/elu_glu_v2.py", entry},
+                                         {"kim/mine.py", entry},
+                                         {"round/a.py", pair},
+                                         {"round/lee/elu_glu.cpp", "kj_solve"},
+                                         {"stray/elu_glu.cpp", "kj_solve"},
+                                         {"stray/run_code.py", ""}}) {
+    write("in/" + name, text);
+  }
+  for (const char* link : {"S1/both/loop.py", "S1/empty/run_code.py", "kim/elu_glu.py"})
+    fs::create_symlink(fs::path(link).filename(), path("in") / link);
+  const Ran ran = batch("--dry-run --device cpu | cut -c13-");
+  EXPECT_EQ(ran.out,
+            "S1/both (both, by both)\n"
+            "S1/both/elu_glu.cpp (elu_glu, by both)\n"
+            "S1/deep/src (src, by deep)\n"
+            "S1/empty (empty, by empty)\n"
+            "S1/native/elu_glu.cpp (elu_glu, by native)\n"
+            "extension (extension, by extension)\n"
+            "fred/v1/elu_glu.cpp (elu_glu, by v1)\n"
+            "gina/v1/elu_glu.cpp (elu_glu, by v1)\n"
+            "kim/elu_glu_v2.py (elu_glu, by kim)\n"
+            "round/lee/elu_glu.cpp (elu_glu, by lee)\n"
+            "stray/elu_glu.cpp (elu_glu, by stray)\n");
+  for (const char* part : {"example: it is", "kim/mine.py: neither", "kim/elu_glu.py: it is a link",
+                           "round: its own Python", "apart: fred/v1 and gina/v1"})
+    EXPECT_TRUE(has(ran.err, part));
+}
+
+TEST_F(Batches, OneStrayFileDoesNotChooseTheDevice) {
+  for (const char* name : {"a/elu_glu.cpp", "b/elu_glu.cpp", "c/elu_glu.cu"}) write_entry(name);
+  EXPECT_TRUE(has(batch("--dry-run").err, "need --device cuda: c/elu_glu.cu"));
+  for (const char* name : {"d/elu_glu.py", "e/elu_glu.py"}) write_entry(name);
+  EXPECT_TRUE(has(batch("--dry-run").err, "need --device cpu: a/elu_glu.cpp"));
 }
 
 TEST_F(Batches, SurvivesKillsWithTheSameVerdicts) {
@@ -169,22 +244,34 @@ TEST_F(Batches, ContestFoldersAndKernelBenchSamplesAreJudged_py) {
                     {"run/level_1_problem_19_sample_0_kernel.py", "run 19_ReLU wrong_answer"},
                     {"run/level_2_problem_19_sample_0_kernel.py",
                      "run level_2_problem_19 judge_error"}}));
+  // The folders with a reference and the sample share one, and the rest have none.
+  const std::string board = kjudge("leaderboard out").out;
+  for (const char* part : {" 1/1 ", "19_sample_0_kernel.py"}) EXPECT_TRUE(has(board, part));
+
+  // To Slurm's last job, a judge_error is no missing shard.
+  const Ran collected = shell(
+      shell_quote(source_path("scripts/slurm/collect.sh").string()) +
+      " $KJUDGE . 2 out again in --out out --config tiny.json --problems problems --device cpu"
+      " --declared-only");
+  EXPECT_EQ(collected.status, 3);
+  for (const char* part : {"records:\n  run/level_2_problem_19", "Every shard is finished"})
+    EXPECT_TRUE(has(collected.out, part));
 }
 
 TEST_F(Batches, AuthorsCanComeFromGit) {
   if (!find_program("git")) GTEST_SKIP() << "git is not installed";
   const auto commit = [&](const std::string& name, const std::string& change) {
     shell(fmt::format(
-        "git init -q; {}; git add in; git -c user.name={} -c user.email=none commit -qm x", change,
+        "git init -q; {}; git add .; git -c user.name={} -c user.email=none commit -qm x", change,
         name));
   };
   write("in/S1/1/a.py", "class ModelNew: pass\nclass Model: pass\ndef get_inputs(): pass\n");
   write("in/S1/2/broken.py", "");
   write_entry("old/elu_glu.cpp");
-  commit("first", ":");
+  commit("first", "mv in/old .");
   write_entry("b/elu_glu.cpp", "1");
   commit("second", "echo >>in/S1/1/a.py; echo >in/S1/1/README");
-  commit("organiser", "mv in/old in/moved");
+  commit("organiser", "mv old in/moved");
   write_entry("uncommitted/elu_glu.cpp", "2");
   EXPECT_EQ(batch("--authors git --dry-run").out,
             "new         S1/1 (1, by first)\n"

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <latch>
+#include <set>
 #include <thread>
 
 #include "helpers.hpp"
@@ -10,16 +11,18 @@
 namespace kjudge::testing {
 namespace {
 
+using enum Lanes::Outcome;
+
 void pause_briefly() { std::this_thread::sleep_for(std::chrono::milliseconds(1)); }
 
 TEST(Lanes, EveryDeviceWorksAtOnceWhileOthersBuild) {
   Lanes lanes(3, 4, /*overlap=*/true);
   std::latch all_at_work(4);
   std::array<std::atomic<int>, 3> begun{};
-  lanes.work_through(4, [&](size_t /*item*/, size_t lane) {
+  lanes.work_through(4, [&](size_t /*item*/, size_t lane, bool /*again*/) {
     const auto meet = [&] { all_at_work.arrive_and_wait(); };
     ++begun.at(lane) == 1 ? lanes.judge(lane, meet) : lanes.build(meet);
-    return true;
+    return kJudged;
   });
   EXPECT_EQ(std::tuple(begun[0].load(), begun[1].load(), begun[2].load()), std::tuple(2, 1, 1));
 }
@@ -30,7 +33,7 @@ TEST(Lanes, ADeviceJudgesOneAtATimeAndWithoutOverlapNothingBuilds) {
     std::array<std::atomic<int>, 2> judging{};
     std::atomic<int> building = 0;
     std::vector<int> times_judged(60);
-    lanes.work_through(times_judged.size(), [&](size_t item, size_t lane) {
+    lanes.work_through(times_judged.size(), [&](size_t item, size_t lane, bool /*again*/) {
       lanes.build([&] { ++building, pause_briefly(), --building; });
       lanes.judge(lane, [&] {
         EXPECT_EQ(++judging.at(lane), 1);
@@ -39,7 +42,7 @@ TEST(Lanes, ADeviceJudgesOneAtATimeAndWithoutOverlapNothingBuilds) {
         --judging.at(lane);
         ++times_judged[item];
       });
-      return true;
+      return kJudged;
     });
     EXPECT_EQ(times_judged, std::vector<int>(60, 1));
   }
@@ -49,23 +52,61 @@ TEST(Lanes, ABrokenDeviceRetiresAndItsItemsGoElsewhere) {
   Lanes lanes(2, 2, /*overlap=*/true);
   std::atomic<int> failures = 0;
   std::vector<int> times_judged(20);
-  lanes.work_through(times_judged.size(), [&](size_t item, size_t lane) {
-    if (lane == 1) return ++failures, false;
+  lanes.work_through(times_judged.size(), [&](size_t item, size_t lane, bool /*again*/) {
+    if (lane == 1) return ++failures, kFailed;
     while (failures < 3) pause_briefly();
     pause_briefly();
-    return ++times_judged[item], true;
+    return ++times_judged[item], kJudged;
   });
   EXPECT_EQ(failures, 3);
   EXPECT_EQ(times_judged, std::vector<int>(20, 1));
 }
 
+TEST(Lanes, ItemsThatNeedNoDeviceDoNotKeepABrokenOneAtWork) {
+  Lanes lanes(1, 1, /*overlap=*/true);
+  int begun = 0;
+  lanes.work_through(20, [&](size_t item, size_t /*lane*/, bool second_opinion) {
+    EXPECT_FALSE(second_opinion);
+    return ++begun, item % 2 == 0 ? kFailed : kInconclusive;
+  });
+  EXPECT_EQ(begun, 5);
+}
+
+TEST(Lanes, ItemsThatAreDoubtfulEverywhereRetireNoDevice) {
+  Lanes lanes(2, 2, /*overlap=*/true);
+  std::vector<std::multiset<size_t>> tried_on(40);
+  lanes.work_through(tried_on.size(), [&](size_t item, size_t lane, bool second_opinion) {
+    tried_on[item].insert(lane);
+    return second_opinion ? kDoubtful : kInconclusive;
+  });
+  EXPECT_EQ(tried_on, std::vector(40, std::multiset<size_t>{0, 1}));
+}
+
+TEST(Lanes, ADeviceWhoseDoubtsAnotherDispelsRetires) {
+  Lanes lanes(2, 2, /*overlap=*/true);
+  std::atomic<int> doubts = 0;
+  std::atomic<int> judged = 0;
+  int judged_with_a_partner = 0;
+  lanes.work_through(20, [&](size_t /*item*/, size_t lane, bool second_opinion) {
+    if (lane == 1) {
+      for (++doubts; doubts == 4 && judged < 19;) pause_briefly();
+      return kDoubtful;
+    }
+    while (doubts < 4) pause_briefly();
+    judged_with_a_partner += second_opinion ? 1 : 0;
+    return ++judged, kJudged;
+  });
+  EXPECT_EQ(judged, 20);
+  EXPECT_LE(judged_with_a_partner, 1);
+}
+
 TEST(Lanes, AnExceptionEndsTheWork) {
   Lanes lanes(1, 3, /*overlap=*/false);
   std::atomic<int> begun = 0;
-  const auto work = [&](size_t /*item*/, size_t lane) {
+  const auto work = [&](size_t /*item*/, size_t lane, bool /*again*/) {
     ++begun;
     lanes.judge(lane, [] { throw std::runtime_error("the disk is full"); });
-    return true;
+    return kJudged;
   };
   EXPECT_THROW(lanes.work_through(50, work), std::runtime_error);
   EXPECT_LE(begun, 3);

@@ -122,6 +122,10 @@ TEST_P(AddedTasks, AFaultInTheFolderIsTheOrganisersError) {
   };
   expect_refusal("echo '#error unfinished' >reference.cpp; : | tee baseline.c*", "unfinished");
   expect_refusal("rm baseline.c*", "has no baseline" + extension());
+  EXPECT_TRUE(has(kjudge("new 'my task' mine" + extension()).err, "so it takes no " + extension()));
+  write("in/a/rms_norm" + extension(), "");
+  EXPECT_TRUE(has(kjudge("batch in --task-folder 'my task' --out 'my task/out'").err,
+                  "--out lies inside the folder"));
   expect_refusal("rm config.json", "config.json");
   expect_refusal("sed -i s/rms_norm/elu_glu/ task.json", "taken by a built-in task");
 }

@@ -1,0 +1,67 @@
+#include "batch/item_files.hpp"
+
+#include <fmt/core.h>
+
+#include "submission/belongings.hpp"
+#include "submission/contest_folder.hpp"
+#include "submission/submission.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+/// `problems` may be KernelBench's checkout, its folder of levels, or one level.
+fs::path find_problem(const fs::path& problems, ProblemNumber number) {
+  const std::string level = fmt::format("level{}", number.level);
+  for (const fs::path& folder :
+       {problems / level, problems / "KernelBench" / level, problems / ".." / level}) {
+    std::error_code ignored;
+    if (!fs::is_directory(folder, ignored)) continue;
+    for (const fs::path& file : items_of(folder)) {
+      const std::string name = file.filename();
+      if (name.starts_with(fmt::format("{}_", number.problem)) && name.ends_with(".py"))
+        return file.lexically_normal();
+    }
+  }
+  throw UsageError(fmt::format("--problems {} has no {}/{}_*.py", printable(problems.string()),
+                               level, number.problem));
+}
+
+fs::path readable(fs::path file) {
+  read_file(file, kMaxSourceBytes);
+  return file;
+}
+
+fs::path inside(const fs::path& folder, fs::path file) {
+  if (stays_within(file, folder)) return file;
+  throw UsageError(fmt::format("{} is a link out of its folder", printable(file.string())));
+}
+
+}  // namespace
+
+ItemFiles find_files(const BatchItem& item, const fs::path& problems) {
+  ItemFiles files;
+  try {
+    // The reference first, so that a refusal is listed under its problem.
+    if (item.layout == BatchItem::Layout::kContestFolder) {
+      files.reference = inside(item.path, find_reference(item.path));
+      files.source = inside(item.path, find_entry(item.path));
+      files.all = own_items_of(item.path);
+    } else if (item.layout == BatchItem::Layout::kKernelBench) {
+      files.verdict = Verdict::kJudgeError;  // this is not the author's doing
+      files.reference = readable(find_problem(problems, item.problem));
+      files.verdict = Verdict::kCompileError;
+      files.all = {files.source = item.path, files.reference};
+    } else {
+      if (device_for_source(item.path)) files.all = headers_beside(item.path);
+      files.all.push_back(files.source = item.path);
+    }
+    find_submissions({files.source});
+  } catch (const UsageError& error) {
+    files.defect = error.what();
+  }
+  return files;
+}
+
+}  // namespace kjudge
