@@ -45,12 +45,13 @@ bool was_refused(const Entry* entry) {
 /// have stopped early, so it joins the nearest set: it is only listed, never ranked.
 std::vector<Entries> split_by_cases(Entries entries) {
   std::ranges::sort(entries, comes_first);
-  const auto refused = std::ranges::stable_partition(entries, std::not_fn(was_refused));
+  const auto refused =
+      std::stable_partition(entries.begin(), entries.end(), std::not_fn(was_refused));
   std::vector<Entries> sets;
   std::map<size_t, size_t> by_cases;
   std::map<size_t, size_t> by_ids;
   std::map<std::pair<std::string, std::string>, size_t> by_suite;
-  for (Entry* entry : std::span(entries.begin(), refused.begin())) {
+  for (Entry* entry : std::span(entries.begin(), refused)) {
     const EntryKind& kind = entry->kind;
     const std::pair suite(kind.suite, kind.dtype);
     size_t set = sets.size();
@@ -83,7 +84,7 @@ std::vector<Entries> split_by_cases(Entries entries) {
   sets.clear();
   for (auto& [key, set] : by_weight) sets.push_back(std::move(set));
   if (sets.empty()) sets.emplace_back();
-  sets.front().insert(sets.front().end(), refused.begin(), refused.end());
+  sets.front().insert(sets.front().end(), refused, entries.end());
   return sets;
 }
 
