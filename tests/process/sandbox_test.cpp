@@ -114,13 +114,13 @@ TEST_P(Confined, ABuildSeesOnlyItsOwnHeadersWhateverTheCacheHolds) {
 
 TEST_P(Confined, VerdictsAndTheirReasonsAreAsOutside) {
   const Record record =
-      checked("--sandbox --timeout 3 --submission optimized" + entry("crashes", "raise(SIGSEGV)") +
+      checked("--sandbox --timeout 3 --submission optimized" + entry("crashes", "raise(SIGABRT)") +
               entry("strays", R"(if (system("setsid sleep 60 &")) abort())") +
               entry("rebels", "if (getppid() == 1) kill(1, SIGKILL), kill(1, SIGSTOP)",
                     "#include <unistd.h>"));
   EXPECT_EQ(verdicts(record),
             (Words{"accepted", "runtime_error", "rule_violation", "unsupported"}));
-  EXPECT_TRUE(has(record.results.at(1).message, "SIGSEGV"));
+  EXPECT_TRUE(has(record.results.at(1).message, "SIGABRT"));
 }
 
 TEST_P(Confined, AnEntryIsConfinedToo_py) {
