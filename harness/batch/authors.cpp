@@ -62,7 +62,7 @@ std::string ask_git(const fs::path& folder, const std::vector<std::string>& argu
   launch.command.insert(launch.command.end(), arguments.begin(), arguments.end());
   Child child(launch);
   const bool answered = child.wait({.seconds = 600}) == Child::Event::kExited && child.succeeded();
-  const std::string printed = child.take_output().head;
+  std::string printed = child.take_output().head;
   if (!answered) throw UsageError("--authors git: " + shorten(trim(printed), 300));
   return printed;
 }

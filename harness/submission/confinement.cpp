@@ -116,10 +116,11 @@ Sandbox open_sandbox(const std::vector<std::string>& user_flags) {
 }
 
 void show_python(Sandbox& sandbox, Launch& python) {
+  constexpr const char* kQuestion =
+      "import sys; print('', sys.executable, sys.prefix, sys.base_prefix, *sys.path, '', "
+      "sep='\\0')";
   Launch question = python;
-  question.command = {python.command.front(), "-X", "utf8", "-c",
-                      "import sys; print('', sys.executable, sys.prefix, sys.base_prefix, "
-                      "*sys.path, '', sep='\\0')"};
+  question.command = {python.command.front(), "-X", "utf8", "-c", kQuestion};
   question.folder = "/";
   Child child(question);
   child.wait({});
