@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <utility>
 
 #include "batch/item_files.hpp"
 #include "process/child.hpp"
@@ -67,6 +68,22 @@ std::string ask_git(const fs::path& folder, const std::vector<std::string>& argu
   return printed;
 }
 
+/// Those of one commit, from and to, by the file's content.
+using Moves = std::map<std::string, std::vector<std::pair<fs::path, fs::path>>>;
+
+/// Git pairs equal files at will, and untouched starters are equal. So among those a move counts
+/// only if the file's folder keeps its name.
+void apply_moves(const Moves& moves, Authors& authors) {
+  for (const auto& [content, of_content] : moves) {
+    for (const auto& [from, to] : of_content) {
+      auto moved = authors.extract(from);
+      const bool certain =
+          of_content.size() == 1 || from.parent_path().filename() == to.parent_path().filename();
+      if (moved && certain) authors[to] = moved.mapped();
+    }
+  }
+}
+
 /// Whoever added each file, through any renaming since.
 Authors read_history(const fs::path& folder) {
   if (trim(ask_git(folder, {"rev-parse", "--is-shallow-repository"})) == "true") {
@@ -78,21 +95,29 @@ Authors read_history(const fs::path& folder) {
   const fs::path log = scratch.path() / "log";
   // Only exact renames: one entry that replaces another much like it is not the same entry. The
   // whole repository, since an entry may have been moved into the folder.
-  ask_git(folder, {"log", "--reverse", "--topo-order", "--no-relative", "--name-status", "-z",
-                   "-M100%", "--diff-filter=ADR", "--no-ext-diff", "--no-textconv",
+  ask_git(folder, {"log", "--reverse", "--topo-order", "--no-relative", "--raw", "--no-abbrev",
+                   "-z", "-M100%", "--diff-filter=ADR", "--no-ext-diff", "--no-textconv",
                    "--format=by%x00%aN", "--output=" + log.string()});
   const std::vector<std::string> words = split(try_read_file(log).value_or(""), '\0');
   Authors authors;
   std::string author;
+  Moves moves;
   for (size_t at = 0; at + 1 < words.size(); at += 2) {
-    const std::string_view kind = trim(words[at]);
+    // "by", or two modes, two blobs and a status.
+    const std::vector<std::string> fields = split(trim(words[at]), ' ');
     const std::string& subject = words[at + 1];
-    if (kind == "by") author = subject;
-    if (kind == "A") authors.emplace(subject, author);
-    if (kind.starts_with('R'))
-      authors[words.at(++at + 1)] = authors.emplace(subject, author).first->second;
-    if (kind == "D" || kind.starts_with('R')) authors.erase(subject);
+    if (fields.back() == "by") {
+      apply_moves(std::exchange(moves, {}), authors);
+      author = subject;
+    } else if (fields.back() == "A") {
+      authors.emplace(subject, author);
+    } else if (fields.back() == "D") {
+      authors.erase(subject);
+    } else {
+      moves[fields.at(3)].push_back({subject, words.at(++at + 1)});
+    }
   }
+  apply_moves(moves, authors);
   std::string prefix = ask_git(folder, {"rev-parse", "--show-prefix"});
   prefix.resize(prefix.rfind('/') + 1);
   Authors below;

@@ -58,6 +58,7 @@ ItemFiles find_files(const BatchItem& item, const fs::path& problems) {
       files.all.push_back(files.source = item.path);
     }
     find_submissions({files.source});
+    if (!files.reference.empty()) check_python_path(files.reference);
   } catch (const UsageError& error) {
     files.defect = error.what();
   }

@@ -41,11 +41,22 @@ bool is_season(const std::string& name) {
   return name.starts_with('S') && parse_whole(name.substr(1));
 }
 
-bool holds_a_pair(const fs::path& folder) {
+/// What makes a folder look like a contest entry.
+struct Marks {
+  fs::path folder;
+  bool owned = false;  ///< it is an S1/ID, or lies in one
+  bool reference = false;
+  bool pair = false;  ///< a reference and an entry
+};
+
+Marks marks_of(const fs::path& folder, bool owned) {
+  Marks marks{folder, owned};
   try {
-    return !find_entry(folder).empty() && !find_reference(folder).empty();
+    marks.reference = !find_reference(folder).empty();
+    marks.pair = !find_entry(folder).empty();
+    return marks;
   } catch (const UsageError&) {
-    return false;
+    return marks;
   }
 }
 
@@ -56,10 +67,11 @@ bool mentions(const fs::path& file, std::string_view word) {
 
 /// Whether it is a submission even inside a contest folder, and not that entry's helper, its
 /// extension's source or an older copy.
-bool stands_alone(const BatchItem& item, const fs::path& pair_folder, bool in_season) {
-  if (!item.on_native_task()) return pair_folder.empty() || !in_season;
+bool stands_alone(const BatchItem& item, const Marks& around) {
+  if (!item.on_native_task()) return !around.pair || !around.owned;
   if (!is_python(item.path)) return mentions(item.path, "kj_solve");
-  return task_of_this_name(item.path) != nullptr && item.path.parent_path() != pair_folder;
+  if (!around.owned && item.path.parent_path() != around.folder) return true;
+  return !around.reference && task_of_this_name(item.path) != nullptr;
 }
 
 class Search {
@@ -93,20 +105,24 @@ class Search {
     }
     if (folder == tree.root) return;
     const bool in_season = !owner.empty() && is_season(folder_name(folder.parent_path()));
-    const bool pair = std::ranges::none_of(
-                          items, [](auto& item) { return kernelbench_number(item).has_value(); }) &&
-                      holds_a_pair(folder);
-    if (!pair && !in_season && std::ranges::count(items, folder / "run_code.py") == 0) return;
+    const auto is_sample = [](const fs::path& item) {
+      return kernelbench_number(item).has_value();
+    };
+    const Marks marks =
+        std::ranges::any_of(items, is_sample) ? Marks{folder} : marks_of(folder, !owner.empty());
+    if (!marks.pair && !in_season && std::ranges::count(items, folder / "run_code.py") == 0) return;
 
     const auto found = tree.items.begin() + static_cast<ptrdiff_t>(found_before);
-    const auto alone = [&](const BatchItem& item) {
-      return stands_alone(item, pair ? folder : "", in_season);
-    };
+    const auto alone = [&](const BatchItem& item) { return stands_alone(item, marks); };
     // An entry sees all that its folder holds, which must not be the entries of others.
-    if (std::any_of(found, tree.items.end(), [&](const BatchItem& item) {
-          return alone(item) && (!pair || (!in_season && item.path.parent_path() != folder));
-        })) {
-      if (pair) leave_out(folder, "its own Python files, since there are submissions below it");
+    const auto rules_it_out = [&](const BatchItem& item) {
+      const bool same_author =
+          marks.owned || (item.on_native_task() && item.path.parent_path() == folder);
+      return alone(item) && !(marks.pair && same_author);
+    };
+    if (std::any_of(found, tree.items.end(), rules_it_out)) {
+      if (marks.pair)
+        leave_out(folder, "its own Python files, since there are submissions below it");
       return;
     }
     tree.items.erase(std::remove_if(found, tree.items.end(), std::not_fn(alone)), tree.items.end());

@@ -20,6 +20,23 @@ namespace {
 
 constexpr std::string_view kChanged = "changed";
 
+/// With the wrong folder, every good record would give way to a judge_error.
+void check_problems(const Tree& tree, const std::string& problems) {
+  std::string first_defect;
+  for (const BatchItem& item : tree.items) {
+    if (item.layout != BatchItem::Layout::kKernelBench) continue;
+    if (problems.empty()) {
+      throw UsageError(
+          "KernelBench's samples need --problems DIR, with the folder that holds level1 and the "
+          "rest");
+    }
+    const ItemFiles files = find_files(item, problems);
+    if (!files.reference.empty()) return;
+    if (first_defect.empty()) first_defect = files.defect;
+  }
+  if (!first_defect.empty()) throw UsageError(first_defect + ", nor any other sample's problem");
+}
+
 Tree search_tree(const Options& options) {
   const fs::path root = options.batch.folder;
   // Or every author would get the compile_error for it.
@@ -39,22 +56,17 @@ Tree search_tree(const Options& options) {
         "as S1/ID/, and KernelBench's level_L_problem_P_sample_N_kernel.py",
         printable(root.string())));
   }
-  std::error_code ignored;
-  if (std::ranges::count(tree.items, BatchItem::Layout::kKernelBench, &BatchItem::layout) > 0 &&
-      !fs::is_directory(options.batch.problems, ignored)) {
-    throw UsageError(
-        "KernelBench's samples need --problems DIR, with the folder that holds level1 and the "
-        "rest");
-  }
+  check_problems(tree, options.batch.problems);
   for (const std::string& warning : name_authors(tree, options.batch.authors)) notify(warning);
+  // A record would give all names that are not UTF-8 the same replacement characters.
+  for (BatchItem& item : tree.items) item.author = printable(item.author);
   return tree;
 }
 
 /// Or a forgotten option would rename everyone.
 void check_author(const BatchItem& item, const Record& record) {
   for (const Result& result : record.results) {
-    // A record holds only valid UTF-8.
-    if (result.submission.author == item.author || printable(item.author) != item.author) continue;
+    if (result.submission.author == item.author) continue;
     throw UsageError(fmt::format(
         "the record of {} names {} as its author; give --authors as before, or --authors layout to "
         "name everyone after their folder",
@@ -117,12 +129,16 @@ bool BatchPlan::fits_device(const BatchItem& item) const {
 /// From the whole tree, so that every shard settles on the same.
 void BatchPlan::settle_device() {
   device_ = choose_device(options.device, {}).device;
-  const auto needing = [&](const char* kind) {
-    return std::ranges::count(tree.items, kind, &BatchItem::device);
-  };
   // By the majority, or one stray file would move everyone. Python entries are meant for a GPU.
-  if (device_ == "auto" && needing("") < std::ssize(tree.items))
-    options.device = device_ = 2 * needing("cpu") > std::ssize(tree.items) ? "cpu" : "cuda";
+  const auto is_native = [](const BatchItem& item) { return !item.device().empty(); };
+  if (device_ == "auto" && std::ranges::any_of(tree.items, is_native)) {
+    int64_t lead_of_cpu = 0;
+    for (const BatchItem& item : tree.items) {
+      if (item.on_native_task() || find_files(item, options.batch.problems).defect.empty())
+        lead_of_cpu += item.device() == "cpu" ? 1 : -1;
+    }
+    options.device = device_ = lead_of_cpu > 0 ? "cpu" : "cuda";
+  }
   std::vector<std::string> unfit;
   for (const BatchItem& item : tree.items) {
     if (!fits_device(item)) unfit.push_back(item.id);
@@ -166,7 +182,7 @@ void BatchPlan::check_options(const BatchItem& item, const ItemFiles& files) {
 }
 
 std::string BatchPlan::fingerprint(const BatchItem& item, const ItemFiles& files) const {
-  if (!files.defect.empty()) return sha256(files.defect + kjudge::fingerprint(files.reference));
+  if (!files.defect.empty()) return kjudge::fingerprint(files.reference);
   const Options own = options_for(item, files);
   std::vector<fs::path> its_own = files.all;
   std::erase(its_own, files.reference);  // which may lie anywhere

@@ -57,6 +57,7 @@ std::optional<ReferencePlan> plan_reference(Options& options) {
   }
   if (path.extension() != ".py")
     throw UsageError(fmt::format("--reference {}: give a .py file", in_quotes(path.string())));
+  check_python_path(path);
   // The contest's runner calls eval(), and KernelBench's does not.
   const std::vector<std::string> modes{"train", "eval"};
   const std::string mode = options.mode.empty() ? modes[has_folder ? 1 : 0]

@@ -38,6 +38,7 @@ Submission find_submission(const std::string& argument) {
         "--submission {}: compilers cannot take a path with a double quote or a line break in it",
         in_quotes(argument)));
   }
+  if (!device) check_python_path(argument);
   std::error_code ignored;
   if (fs::is_other(argument, ignored)) {
     throw UsageError(fmt::format("--submission {}: this is not a plain file", in_quotes(argument)));
@@ -54,6 +55,13 @@ std::optional<std::string> device_for_source(const fs::path& path) {
   if (extension == ".cu") return "cuda";
   if (extension == ".cpp" || extension == ".cc" || extension == ".cxx") return "cpu";
   return std::nullopt;
+}
+
+void check_python_path(const fs::path& path) {
+  if (const std::string whole = fs::absolute(path); !is_utf8(whole)) {
+    throw UsageError(
+        fmt::format("{}: a Python file's path must be UTF-8; rename it", printable(whole)));
+  }
 }
 
 bool names_submission(const std::string& argument) {

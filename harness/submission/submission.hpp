@@ -37,6 +37,9 @@ inline std::string read_source(const Submission& submission) {
 /// "cuda" for a .cu file, "cpu" for C++, and otherwise nothing.
 std::optional<std::string> device_for_source(const fs::path& path);
 
+/// It travels to the worker as JSON. Throws UsageError.
+void check_python_path(const fs::path& path);
+
 /// By its look alone: one of our names, or a source file's.
 bool names_submission(const std::string& argument);
 

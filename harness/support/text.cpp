@@ -210,6 +210,11 @@ size_t display_width(std::string_view text) {
   return width;
 }
 
+bool is_utf8(std::string_view text) {
+  while (!text.empty() && decode_first(text).valid) text.remove_prefix(decode_first(text).bytes);
+  return text.empty();
+}
+
 std::string shorten(std::string_view text, size_t width) {
   if (fitting_bytes(text, width) == text.size()) return std::string(text);
   return std::string(text.substr(0, fitting_bytes(text, std::max<size_t>(width, 3) - 3))) + "...";

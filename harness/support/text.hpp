@@ -39,6 +39,8 @@ std::string in_quotes(std::string_view text);
 /// Terminal columns, with two for each East Asian wide character.
 size_t display_width(std::string_view text);
 
+bool is_utf8(std::string_view text);
+
 /// At most `width` columns, ending in "..." where it was cut.
 std::string shorten(std::string_view text, size_t width);
 /// The same, but it keeps the end, which is what tells paths apart.

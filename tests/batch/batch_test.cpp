@@ -142,7 +142,13 @@ TEST_F(Batches, NoEntryIsLostOrGivenToAnother) {
                                          {"S1/both/elu_glu.cpp", "kj_solve"},
                                          {"S1/both/old/a.py", pair},
                                          {"S1/both/task.json", "{}"},
+                                         {"S1/both/old/elu_glu.py", entry},
                                          {"S1/deep/src/a.py", pair},
+                                         {"S1/template.py", pair},
+                                         {"S1/two/a.py", pair},
+                                         {"S1/two/elu_glu.py", entry},
+                                         {"late/run_code.py", ""},
+                                         {"late/max/fast_elu_glu.py", entry},
                                          {"S1/empty/README", ""},
                                          {"S1/native/elu_glu.cpp", "kj_solve"},
                                          {"example/001-example/a.py", pair},
@@ -168,19 +174,35 @@ TEST_F(Batches, NoEntryIsLostOrGivenToAnother) {
             "S1/deep/src (src, by deep)\n"
             "S1/empty (empty, by empty)\n"
             "S1/native/elu_glu.cpp (elu_glu, by native)\n"
+            "S1/two (two, by two)\n"
             "extension (extension, by extension)\n"
             "fred/v1/elu_glu.cpp (elu_glu, by v1)\n"
             "gina/v1/elu_glu.cpp (elu_glu, by v1)\n"
             "kim/elu_glu_v2.py (elu_glu, by kim)\n"
+            "late/max/fast_elu_glu.py (elu_glu, by max)\n"
             "round/lee/elu_glu.cpp (elu_glu, by lee)\n"
             "stray/elu_glu.cpp (elu_glu, by stray)\n");
-  for (const char* part : {"example: it is", "kim/mine.py: neither", "kim/elu_glu.py: it is a link",
-                           "round: its own Python", "apart: fred/v1 and gina/v1"})
+  for (const char* part :
+       {"example: it is", "kim/mine.py: neither", "kim/elu_glu.py: it is a link",
+        "round: its own Python", "S1: its own Python", "apart: fred/v1 and gina/v1"})
     EXPECT_TRUE(has(ran.err, part));
+}
+
+TEST_F(Batches, NamesThatAreNotUtf8StayApart) {
+  write_entry("\xd5\xc5/elu_glu.cpp");
+  write_entry("\xc0\xee/elu_glu.cpp");
+  EXPECT_EQ(batch().status, 0);
+  EXPECT_TRUE(has(batch().out, "2 records, 0 of them new"));
+  for (const char* name : {R"(\xd5\xc5)", R"(\xc0\xee)"})
+    EXPECT_TRUE(has(kjudge("leaderboard out").out, name));
+  write("\xe9/a.py", "");
+  for (const char* words : {"elu_glu --submission", "--submission torch:eager --reference"})
+    EXPECT_TRUE(has(kjudge(fmt::format("run {} */a.py", words)).err, "must be UTF-8"));
 }
 
 TEST_F(Batches, OneStrayFileDoesNotChooseTheDevice) {
   for (const char* name : {"a/elu_glu.cpp", "b/elu_glu.cpp", "c/elu_glu.cu"}) write_entry(name);
+  write("in/S1/1/README", "");
   EXPECT_TRUE(has(batch("--dry-run").err, "need --device cuda: c/elu_glu.cu"));
   for (const char* name : {"d/elu_glu.py", "e/elu_glu.py"}) write_entry(name);
   EXPECT_TRUE(has(batch("--dry-run").err, "need --device cpu: a/elu_glu.cpp"));
@@ -232,6 +254,7 @@ TEST_F(Batches, ContestFoldersAndKernelBenchSamplesAreJudged_py) {
   write("in/run/level_1_problem_19_sample_0_kernel.py", model("ModelNew", "x.abs()"));
   write("in/run/level_2_problem_19_sample_0_kernel.py", model("ModelNew", "x"));
   EXPECT_TRUE(has(batch().err, "--problems"));
+  EXPECT_TRUE(has(batch("--problems in").err, "nor any other sample's problem"));
   const Ran ran = batch("--problems problems --device cpu --declared-only");
   EXPECT_EQ(ran.status, 3) << ran.err;
   const auto summary = [](const Record& record) {
@@ -272,13 +295,19 @@ TEST_F(Batches, AuthorsCanComeFromGit) {
   write_entry("b/elu_glu.cpp", "1");
   commit("second", "echo >>in/S1/1/a.py; echo >in/S1/1/README");
   commit("organiser", "mv old in/moved");
+  write_entry("x/elu_glu.cpp", "3");
+  commit("third", ":");
+  commit("fourth", "cp -r in/x in/y");
+  commit("organiser", "mv in/x in/z2; mv in/y in/z1");  // no telling which is which
   write_entry("uncommitted/elu_glu.cpp", "2");
   EXPECT_EQ(batch("--authors git --dry-run").out,
             "new         S1/1 (1, by first)\n"
             "new         S1/2 (2, by first)\n"
             "new         b/elu_glu.cpp (elu_glu, by second)\n"
             "new         moved/elu_glu.cpp (elu_glu, by first)\n"
-            "new         uncommitted/elu_glu.cpp (elu_glu, by uncommitted)\n");
+            "new         uncommitted/elu_glu.cpp (elu_glu, by uncommitted)\n"
+            "new         z1/elu_glu.cpp (elu_glu, by z1)\n"
+            "new         z2/elu_glu.cpp (elu_glu, by z2)\n");
   EXPECT_TRUE(has(
       shell("git clone -q --depth 1 file://$PWD c; $KJUDGE batch c --out out --authors git").err,
       "shallow"));
