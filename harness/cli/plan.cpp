@@ -48,14 +48,10 @@ void name_the_task(CaseOptions& cases, const std::vector<Submission>& submission
 }
 
 /// An added task need have no optimized kernel.
-std::string default_submission(const CaseOptions& cases) {
-  for (const Config& config : load_configs(cases)) {
-    const Task& task = *config.task;
-    if (!task.folder.empty() && !find_task_source(task, "optimized", "cuda") &&
-        !find_task_source(task, "optimized", "cpu"))
-      return "baseline";
-  }
-  return "optimized";
+bool lacks_optimized(const Config& config) {
+  const Task& task = *config.task;
+  return !task.folder.empty() && !find_task_source(task, "optimized", "cuda") &&
+         !find_task_source(task, "optimized", "cpu");
 }
 
 void check_peers(const std::vector<Config>& configs, const std::vector<Submission>& submissions) {
@@ -93,7 +89,8 @@ Plan::Plan(Options given) : options(std::move(given)) {
                                  shell_quote(name)));
   }
   reference = plan_reference(options);
-  if (options.submissions.empty()) options.submissions = {default_submission(options.cases)};
+  const bool by_default = options.submissions.empty();
+  if (by_default) options.submissions = {"optimized"};
   submissions = find_submissions(options.submissions, /*may_repeat=*/options.in_pairs);
   for (const std::string& text : options.flags)
     std::ranges::copy(split_words(text), std::back_inserter(flags));
@@ -103,6 +100,8 @@ Plan::Plan(Options given) : options(std::move(given)) {
   if (!reference) {
     name_the_task(options.cases, submissions);
     configs = load_configs(options.cases);
+    if (by_default && std::ranges::any_of(configs, lacks_optimized))
+      submissions = find_submissions(options.submissions = {"baseline"});
     warn_of_other_task(configs, submissions);
     check_peers(configs, submissions);
   } else if (std::ranges::all_of(submissions, &Submission::needs_python)) {

@@ -108,6 +108,13 @@ TEST_F(Commands, TheRecordCanGoToStandardOutputAlone) {
   EXPECT_TRUE(has(ran.err, "elu_glu accepted"));
 }
 
+TEST_F(Commands, AConfigCanComeFromAPipe) {
+  write("one.json", R"({"task": "elu_glu", "checks": [{"shape": [3, 4]}]})");
+  const Ran ran = shell("cat one.json | $KJUDGE check --device cpu --config /dev/stdin");
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_TRUE(has(ran.out, "3x4"));
+}
+
 TEST_F(Commands, AClosedPipeKeepsTheRecordAndAFullDiskIsAnError) {
   shell("$KJUDGE check elu_glu --shape 4x8 --device cpu --json record.json | true");
   EXPECT_TRUE(has(read("record.json"), R"("complete": true)"));
