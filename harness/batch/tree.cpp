@@ -60,11 +60,6 @@ Marks marks_of(const fs::path& folder, bool owned) {
   }
 }
 
-/// A stranger's file may be anything, and one that cannot be read mentions nothing.
-bool mentions(const fs::path& file, std::string_view word) {
-  return read_plain_file(file, kMaxSourceBytes).value_or("").find(word) != std::string::npos;
-}
-
 /// Whether it is a submission even inside a contest folder, and not that entry's helper, its
 /// extension's source or an older copy.
 bool stands_alone(const BatchItem& item, const Marks& around) {

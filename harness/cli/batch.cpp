@@ -12,6 +12,7 @@
 #include "cli/judging.hpp"
 #include "process/interrupt.hpp"
 #include "report/figures.hpp"
+#include "submission/belongings.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -21,9 +22,7 @@ namespace {
 /// Building ahead costs a second start of PyTorch, which is wasted on an entry with no extension.
 bool builds_extension(const ItemFiles& files) {
   return std::ranges::any_of(files.all, [](const fs::path& file) {
-    const std::string text =
-        file.extension() == ".py" ? read_plain_file(file, kMaxSourceBytes).value_or("") : "";
-    return text.find("cpp_extension") != std::string::npos;
+    return file.extension() == ".py" && mentions(file, "cpp_extension");
   });
 }
 

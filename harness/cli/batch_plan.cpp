@@ -40,11 +40,7 @@ void check_problems(const Tree& tree, const std::string& problems) {
 Tree search_tree(const Options& options) {
   const fs::path root = options.batch.folder;
   // Or every author would get the compile_error for it.
-  if (fs::absolute(root).native().find_first_of(kNotInSourcePaths) != std::string::npos) {
-    throw UsageError(
-        fmt::format("{}: compilers cannot take a path with a double quote or a line break in it",
-                    printable(fs::absolute(root).string())));
-  }
+  check_native_path(fs::absolute(root), printable(fs::absolute(root).string()));
   Tree tree = find_items(root);
   if (!tree.left_out.empty()) {
     const size_t shown = options.batch.dry_run ? tree.left_out.size() : 5;
@@ -99,10 +95,8 @@ BatchPlan::BatchPlan(Options given) : options(std::move(given)), ledger(options.
   options.quiet = true;
   options.sandbox = options.sandbox.value_or(true);
   const Shard shard = parse_shard(options.batch.shard);
-  for (const std::string& path : options.cases.configs) {
-    Config config = load_config(path, parse_dtype(options.cases.dtype));
-    configs_.emplace(config.task->name, std::move(config));
-  }
+  for (const std::string& path : options.cases.configs)
+    configs_.emplace(load_config(path, parse_dtype(options.cases.dtype)).task->name, path);
   tree = search_tree(options);
   check_out_folder(tree, options.batch.out);
   settle_device();
@@ -159,7 +153,7 @@ Options BatchPlan::options_for(const BatchItem& item, const ItemFiles& files) co
   if (item.on_native_task()) {
     own.cases.tasks = {item.task};
     for (auto [config, end] = configs_.equal_range(item.task); config != end; ++config)
-      own.cases.configs.push_back(config->second.name);
+      own.cases.configs.push_back(config->second);
     own.mode.clear();
     own.declared_only = false;
   } else {

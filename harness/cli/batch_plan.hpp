@@ -41,7 +41,7 @@ class BatchPlan {
   void consult_ledger(const BatchItem& item);
 
   std::string device_;
-  std::multimap<std::string, Config> configs_;  ///< those of --config, by task
+  std::multimap<std::string, std::string> configs_;  ///< the paths of --config, by task
   std::map<std::string, std::string> task_hashes_;
   std::map<std::string, std::string> recorded_devices_;  ///< each name's kind
 };

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "submission/build_cache.hpp"
+#include "submission/submission.hpp"
 #include "support/errors.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
@@ -92,6 +93,10 @@ std::vector<fs::path> headers_beside(const fs::path& source) {
   });
   check_count(headers, folder);
   return headers;
+}
+
+bool mentions(const fs::path& file, std::string_view word) {
+  return read_plain_file(file, kMaxSourceBytes).value_or("").find(word) != std::string::npos;
 }
 
 bool has_prompt(fs::path source) {

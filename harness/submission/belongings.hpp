@@ -21,6 +21,9 @@ std::vector<fs::path> own_items_of(const fs::path& folder);
 /// The header files beside a source, and a folder named include.
 std::vector<fs::path> headers_beside(const fs::path& source);
 
+/// A file that is a link, or cannot be read, mentions nothing.
+bool mentions(const fs::path& file, std::string_view word);
+
 /// GPUCodeForces gives a bonus for the prompt that an entry was generated from.
 bool has_prompt(fs::path source);
 

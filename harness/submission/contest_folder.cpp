@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "submission/belongings.hpp"
 #include "submission/submission.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -51,17 +52,11 @@ bool imports(const fs::path& runner, const fs::path& file) {
 fs::path find_one(const fs::path& folder, std::string_view what, std::string_view option,
                   const std::function<bool(const fs::path&)>& fits) {
   Names seen;
-  std::error_code error;
-  for (const auto& file : fs::directory_iterator(folder, error)) {
-    const bool hidden = file.path().filename().string().starts_with('.');
+  for (const fs::path& file : items_of(folder)) {
     std::error_code ignored;
-    if (file.path().extension() == ".py" && file.is_regular_file(ignored) && !hidden)
-      seen.push_back(file.path().filename());
+    if (file.extension() == ".py" && fs::is_regular_file(file, ignored))
+      seen.push_back(file.filename());
   }
-  if (error)
-    throw UsageError(
-        fmt::format("cannot read {}: {}", printable(folder.string()), error.message()));
-  std::ranges::sort(seen);
   Names fitting = seen;
   std::erase_if(fitting, [&](const std::string& name) { return !fits(folder / name); });
   if (fitting.size() > 1 && std::ranges::count(seen, "run_code.py") > 0) {

@@ -33,12 +33,11 @@ Submission find_submission(const std::string& argument) {
                     "torch:eager and torch:compile",
                     in_quotes(argument)));
   }
-  if (device && argument.find_first_of(kNotInSourcePaths) != std::string::npos) {
-    throw UsageError(fmt::format(
-        "--submission {}: compilers cannot take a path with a double quote or a line break in it",
-        in_quotes(argument)));
+  if (device) {
+    check_native_path(argument, "--submission " + in_quotes(argument));
+  } else {
+    check_python_path(argument);
   }
-  if (!device) check_python_path(argument);
   std::error_code ignored;
   if (fs::is_other(argument, ignored)) {
     throw UsageError(fmt::format("--submission {}: this is not a plain file", in_quotes(argument)));
@@ -55,6 +54,12 @@ std::optional<std::string> device_for_source(const fs::path& path) {
   if (extension == ".cu") return "cuda";
   if (extension == ".cpp" || extension == ".cc" || extension == ".cxx") return "cpu";
   return std::nullopt;
+}
+
+void check_native_path(const fs::path& path, std::string_view shown) {
+  if (path.native().find_first_of("\"\n\r") == std::string::npos) return;
+  throw UsageError(fmt::format(
+      "{}: compilers cannot take a path with a double quote or a line break in it", shown));
 }
 
 void check_python_path(const fs::path& path) {

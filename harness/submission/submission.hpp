@@ -11,7 +11,6 @@
 namespace kjudge {
 
 inline constexpr size_t kMaxSourceBytes = size_t{16} << 20;
-inline constexpr std::string_view kNotInSourcePaths = "\"\n\r";
 
 struct Submission {
   enum class Kind { kOurs, kNative, kPython, kPeer };
@@ -36,6 +35,9 @@ inline std::string read_source(const Submission& submission) {
 
 /// "cuda" for a .cu file, "cpu" for C++, and otherwise nothing.
 std::optional<std::string> device_for_source(const fs::path& path);
+
+/// Throws UsageError, which opens with `shown`, if no compiler could take it.
+void check_native_path(const fs::path& path, std::string_view shown);
 
 /// It travels to the worker as JSON. Throws UsageError.
 void check_python_path(const fs::path& path);
