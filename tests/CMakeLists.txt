@@ -24,6 +24,16 @@ foreach(way prefix archive)
   set_tests_properties(Install.WorksWhenMoved/${way} PROPERTIES TIMEOUT 600 RESOURCE_LOCK install)
 endforeach()
 
+file(GLOB releases CONFIGURE_DEPENDS compatibility/*/flags.txt)
+foreach(release IN LISTS releases)
+  cmake_path(GET release PARENT_PATH release)
+  cmake_path(GET release FILENAME commit)
+  foreach(check record submission task_folder batch flags)
+    add_test(NAME Compatibility.${commit}/${check} COMMAND
+      bash "${CMAKE_CURRENT_SOURCE_DIR}/compatibility/compatibility_test.sh" $<TARGET_FILE:kjudge> "${release}" ${check})
+  endforeach()
+endforeach()
+
 # kjudge compiles these itself when it judges them. This target is for the compiler's warnings and
 # the linter, above all on machines with no GPU to judge the .cu files on.
 add_library(kjudge_judged_sources OBJECT EXCLUDE_FROM_ALL)
