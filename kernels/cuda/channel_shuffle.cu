@@ -5,9 +5,9 @@
 //   gather_planes:   flat over y. A thread writes whole vectors, and looks up their pieces.
 //   transpose_tiles: for tiny planes in many groups, where a gather would use a few bytes of each
 //                    sector that it reads.
-#include "cuda/divider.hpp"
-#include "cuda/launch.cuh"
-#include "cuda/pack.cuh"
+#include "cuda/common/divider.hpp"
+#include "cuda/common/launch.cuh"
+#include "cuda/common/pack.cuh"
 
 namespace kjudge::kernels {
 namespace {

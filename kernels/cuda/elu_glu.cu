@@ -3,10 +3,10 @@
 // x is [rows, 2D] and y is [rows, D]: three elements move per output. The grid is flat over y, so
 // short rows waste nothing. A thread writes one vector. It reads each half as one vector where D
 // keeps that aligned, and otherwise in narrower pieces, which may run on into the next rows.
-#include "cuda/divider.hpp"
-#include "cuda/fast_math.cuh"
-#include "cuda/launch.cuh"
-#include "cuda/pack.cuh"
+#include "cuda/common/divider.hpp"
+#include "cuda/common/fast_math.cuh"
+#include "cuda/common/launch.cuh"
+#include "cuda/common/pack.cuh"
 
 namespace kjudge::kernels {
 namespace {

@@ -6,10 +6,10 @@
 //   reduce_rows:   any other row gets from a few threads to many blocks, by its length.
 //   combine_parts: joins the blocks of a split row, in a fixed order.
 //   reduce_staged: short rows that vectors do not divide are read flat, and summed on chip.
-#include "cuda/launch.cuh"
-#include "cuda/norms.cuh"
-#include "cuda/pack.cuh"
-#include "cuda/pairwise_distance_plan.hpp"
+#include "cuda/common/launch.cuh"
+#include "cuda/common/pack.cuh"
+#include "cuda/pairwise_distance/norms.cuh"
+#include "cuda/pairwise_distance/plan.hpp"
 
 namespace kjudge::kernels {
 namespace {

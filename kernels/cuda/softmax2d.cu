@@ -1,5 +1,5 @@
 // The entry points. The kernel is in softmax2d.cuh, where tests can give it other plans.
-#include "cuda/softmax2d.cuh"
+#include "cuda/softmax2d/softmax.cuh"
 
 namespace softmax = kjudge::kernels::softmax;
 

@@ -2,10 +2,10 @@
 #include <array>
 #include <random>
 
-#include "cuda/divider.hpp"
-#include "cuda/pairwise_distance_plan.hpp"
-#include "cuda/robust_scale_gate_plan.hpp"
-#include "cuda/softmax2d_plan.hpp"
+#include "cuda/common/divider.hpp"
+#include "cuda/pairwise_distance/plan.hpp"
+#include "cuda/robust_scale_gate/plan.hpp"
+#include "cuda/softmax2d/plan.hpp"
 #include "helpers.hpp"
 
 namespace kjudge::testing {

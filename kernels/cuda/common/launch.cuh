@@ -5,7 +5,7 @@
 
 #include <type_traits>
 
-#include "cuda/plan.hpp"
+#include "cuda/common/plan.hpp"
 
 namespace kjudge::kernels {
 

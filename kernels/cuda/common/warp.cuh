@@ -1,7 +1,7 @@
 // Sums of whole numbers over a warp, all of whose lanes call together.
 #pragma once
 
-#include "cuda/plan.hpp"
+#include "cuda/common/plan.hpp"
 
 namespace kjudge::kernels {
 

@@ -1,7 +1,7 @@
 // How pairwise_distance spreads its rows over threads.
 #pragma once
 
-#include "cuda/plan.hpp"
+#include "cuda/common/plan.hpp"
 
 namespace kjudge::kernels {
 

@@ -9,10 +9,10 @@
 //              exact. If a bracket missed or a list overflowed, the whole selection runs after all.
 #pragma once
 
-#include "cuda/fast_math.cuh"
-#include "cuda/launch.cuh"
-#include "cuda/quartile_sieve.cuh"
-#include "cuda/robust_scale_gate_share.cuh"
+#include "cuda/common/fast_math.cuh"
+#include "cuda/common/launch.cuh"
+#include "cuda/robust_scale_gate/quartile_sieve.cuh"
+#include "cuda/robust_scale_gate/share.cuh"
 
 namespace kjudge::kernels::gate {
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "cuda/plan.hpp"
+#include "cuda/common/plan.hpp"
 
 namespace kjudge::kernels {
 

@@ -6,8 +6,8 @@
 // is what lets the sieve count ties.
 #pragma once
 
-#include "cuda/radix_select.cuh"
-#include "cuda/robust_scale_gate_plan.hpp"
+#include "cuda/robust_scale_gate/plan.hpp"
+#include "cuda/robust_scale_gate/radix_select.cuh"
 
 namespace kjudge::kernels {
 

@@ -6,7 +6,7 @@
 // the workspace.
 #pragma once
 
-#include "cuda/quartile_brackets.cuh"
+#include "cuda/robust_scale_gate/quartile_brackets.cuh"
 
 namespace kjudge::kernels {
 

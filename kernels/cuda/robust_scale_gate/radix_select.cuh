@@ -7,8 +7,8 @@
 
 #include <type_traits>
 
-#include "cuda/grid_barrier.cuh"
-#include "cuda/warp.cuh"
+#include "cuda/common/grid_barrier.cuh"
+#include "cuda/common/warp.cuh"
 
 namespace kjudge::kernels {
 

@@ -3,8 +3,8 @@
 
 #include <cuda_pipeline.h>
 
-#include "cuda/pack.cuh"
-#include "cuda/robust_scale_gate_plan.hpp"
+#include "cuda/common/pack.cuh"
+#include "cuda/robust_scale_gate/plan.hpp"
 
 namespace kjudge::kernels::gate {
 

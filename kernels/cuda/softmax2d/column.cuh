@@ -3,9 +3,9 @@
 
 #include <cfloat>
 
-#include "cuda/fast_math.cuh"
-#include "cuda/pack.cuh"
-#include "cuda/warp.cuh"
+#include "cuda/common/fast_math.cuh"
+#include "cuda/common/pack.cuh"
+#include "cuda/common/warp.cuh"
 
 namespace kjudge::kernels::softmax {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <optional>
 
-#include "cuda/plan.hpp"
+#include "cuda/common/plan.hpp"
 
 namespace kjudge::kernels {
 

@@ -2,10 +2,10 @@
 // channels stay in registers between the read and the write.
 #pragma once
 
-#include "cuda/divider.hpp"
-#include "cuda/launch.cuh"
-#include "cuda/softmax2d_column.cuh"
-#include "cuda/softmax2d_plan.hpp"
+#include "cuda/common/divider.hpp"
+#include "cuda/common/launch.cuh"
+#include "cuda/softmax2d/column.cuh"
+#include "cuda/softmax2d/plan.hpp"
 
 namespace kjudge::kernels::softmax {
 

@@ -8,9 +8,9 @@
 //   in passes: one launch summarises each tile, one merges, and a third reads x again.
 #pragma once
 
-#include "cuda/launch.cuh"
-#include "cuda/softmax2d_registers.cuh"
-#include "cuda/softmax2d_tile.cuh"
+#include "cuda/common/launch.cuh"
+#include "cuda/softmax2d/registers.cuh"
+#include "cuda/softmax2d/tile.cuh"
 
 namespace kjudge::kernels::softmax {
 

@@ -5,8 +5,8 @@
 
 #include <cfloat>
 
-#include "cuda/fast_math.cuh"
-#include "cuda/pack.cuh"
+#include "cuda/common/fast_math.cuh"
+#include "cuda/common/pack.cuh"
 
 namespace kjudge::kernels {
 

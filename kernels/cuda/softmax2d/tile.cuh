@@ -3,10 +3,10 @@
 
 #include <cuda_pipeline.h>
 
-#include "cuda/divider.hpp"
-#include "cuda/softmax2d_column.cuh"
-#include "cuda/softmax2d_plan.hpp"
-#include "cuda/softmax2d_summary.cuh"
+#include "cuda/common/divider.hpp"
+#include "cuda/softmax2d/column.cuh"
+#include "cuda/softmax2d/plan.hpp"
+#include "cuda/softmax2d/summary.cuh"
 
 namespace kjudge::kernels::softmax {
 

@@ -2,7 +2,7 @@
 // down the path -DPATH. It fails if the selection did not end where that path leads.
 #include <numeric>
 
-#include "cuda/robust_scale_gate.cuh"
+#include "cuda/robust_scale_gate/gate.cuh"
 
 using namespace kjudge::kernels;
 

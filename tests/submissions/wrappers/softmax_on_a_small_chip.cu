@@ -1,5 +1,5 @@
 // softmax2d as it is planned for a T4: no clusters, and 64 KiB of shared memory.
-#include "cuda/softmax2d.cuh"
+#include "cuda/softmax2d/softmax.cuh"
 
 using namespace kjudge::kernels;
 
