@@ -4,7 +4,7 @@ set(KJUDGE_HOME "${PROJECT_BINARY_DIR}/lib/kjudge")
 # Configuring copies plain files into it. When a source has come or gone they are copied afresh, so
 # that no copy outlives its source and is installed.
 block()
-  file(GLOB_RECURSE sources harness/* configs/*)
+  file(GLOB_RECURSE sources harness/* configs/* tasks/*)
   list(FILTER sources EXCLUDE REGEX "/__pycache__/")
   file(READ cmake/Tasks.cmake rules)
   string(SHA256 listing "${sources}${rules}")

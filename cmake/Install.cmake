@@ -49,7 +49,7 @@ install(CODE [[
 
 add_library(kjudge_headers INTERFACE)
 set_target_properties(kjudge_headers PROPERTIES EXPORT_NAME headers)
-install(FILES harness/include/kjudge.h harness/include/kjudge_dtypes.h DESTINATION include)
+install(DIRECTORY harness/include/ DESTINATION include)
 install(TARGETS kjudge kjudge_headers EXPORT KernelJudge
   RUNTIME DESTINATION bin INCLUDES DESTINATION include)
 install(EXPORT KernelJudge NAMESPACE KernelJudge:: FILE KernelJudgeTargets.cmake

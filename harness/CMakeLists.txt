@@ -20,11 +20,11 @@ target_compile_definitions(kjudge_support PRIVATE "KJUDGE_VERSION=\"${PROJECT_VE
 # The cache hashes megabytes of headers for each build, in debug builds too.
 set_property(SOURCE support/sha256.cpp PROPERTY COMPILE_OPTIONS -O2)
 
-kjudge_add_layer(report FOLDERS report USES support)
+kjudge_add_layer(report FOLDERS record report report/compare report/leaderboard report/writers USES support)
 target_link_libraries(kjudge_report PRIVATE simdjson::simdjson)
 kjudge_add_layer(process FOLDERS process USES support)
 
-kjudge_add_layer(tasks FOLDERS tasks USES support)
+kjudge_add_layer(tasks FOLDERS problem USES support)
 target_sources(kjudge_tasks PRIVATE ${KJUDGE_TASK_SOURCES} "${PROJECT_BINARY_DIR}/generated/all_tasks.cpp")
 set_source_files_properties(${KJUDGE_TASK_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
@@ -34,9 +34,9 @@ target_link_libraries(kjudge_device PRIVATE OpenMP::OpenMP_CXX)
 kjudge_add_layer(submission FOLDERS submission USES process device)
 target_link_libraries(kjudge_submission PUBLIC Threads::Threads)
 
-kjudge_add_layer(judge FOLDERS judge USES submission tasks report)
+kjudge_add_layer(judge FOLDERS judge checker worker protocol USES submission tasks report)
 
-kjudge_add_layer(cli FOLDERS cli batch USES judge submission)
+kjudge_add_layer(cli FOLDERS cli batch run formats USES judge submission)
 target_link_libraries(kjudge_cli PRIVATE benchmark::benchmark)
 target_compile_definitions(kjudge_cli PRIVATE
   "KJUDGE_BENCHMARK_TAKES_UNITS=$<OR:$<NOT:$<BOOL:${benchmark_FOUND}>>,$<VERSION_GREATER_EQUAL:${benchmark_VERSION},1.8>>")
@@ -47,9 +47,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${KJUDGE_HOME}")
 add_executable(kjudge-keeper process/keeper_main.cpp)
 target_link_libraries(kjudge-keeper PRIVATE kjudge_process)
 
-add_library(kjudge_worker SHARED judge/serve.cpp)
+add_library(kjudge_worker SHARED server/serve.cpp)
 target_link_libraries(kjudge_worker PRIVATE kjudge_judge)
-add_executable(kjudge-worker judge/worker_main.cpp)
+add_executable(kjudge-worker server/worker_main.cpp)
 target_link_libraries(kjudge-worker PRIVATE kjudge_worker kjudge_flags)
 
 add_executable(kjudge cli/main.cpp)

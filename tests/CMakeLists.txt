@@ -39,7 +39,7 @@ endforeach()
 add_library(kjudge_judged_sources OBJECT EXCLUDE_FROM_ALL)
 foreach(device IN LISTS KJUDGE_DEVICES)
   set(extension ${extension_${device}})
-  file(GLOB judged CONFIGURE_DEPENDS submissions/*/*.${extension} ../harness/tasks/*/starter.${extension}
+  file(GLOB judged CONFIGURE_DEPENDS submissions/*/*.${extension} ../tasks/*/starter.${extension}
     ../examples/*/*.${extension})
   file(GLOB pitfalls CONFIGURE_DEPENDS submissions/pitfalls/*.${extension})
   list(REMOVE_ITEM judged ${pitfalls})

@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
-#include "judge/worker.hpp"
-#include "report/record_json.hpp"
+#include "judge/worker_process.hpp"
+#include "record/record_json.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "report/record.hpp"
+#include "record/record.hpp"
 #include "support/files.hpp"
 
 namespace kjudge::testing {

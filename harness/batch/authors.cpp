@@ -9,11 +9,11 @@
 #include <utility>
 
 #include "batch/item_files.hpp"
+#include "problem/json_values.hpp"
 #include "process/child.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "support/typed_json.hpp"
-#include "tasks/json_values.hpp"
 
 namespace kjudge {
 namespace {

@@ -1,13 +1,13 @@
-#include "cli/batch_devices.hpp"
+#include "batch/batch_devices.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "cli/console.hpp"
-#include "cli/device_choice.hpp"
 #include "device/host_info.hpp"
 #include "process/interrupt.hpp"
+#include "run/device_choice.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 

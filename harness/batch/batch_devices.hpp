@@ -1,9 +1,9 @@
 // The devices of a batch, each opened once for all its submissions.
 #pragma once
 
-#include "cli/batch_plan.hpp"
-#include "cli/plan.hpp"
+#include "batch/batch_plan.hpp"
 #include "device/gpu_monitor.hpp"
+#include "run/plan.hpp"
 
 namespace kjudge {
 

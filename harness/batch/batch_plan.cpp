@@ -1,4 +1,4 @@
-#include "cli/batch_plan.hpp"
+#include "batch/batch_plan.hpp"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 
 #include "batch/authors.hpp"
 #include "cli/console.hpp"
-#include "cli/device_choice.hpp"
-#include "cli/plan.hpp"
-#include "submission/belongings.hpp"
+#include "run/device_choice.hpp"
+#include "run/plan.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
 #include "support/sha256.hpp"
@@ -91,7 +91,7 @@ Verdict verdict_of(const Record& record) {
   return gravest == record.results.end() ? Verdict::kJudgeError : gravest->verdict;
 }
 
-BatchPlan::BatchPlan(Options given) : options(std::move(given)), ledger(options.batch.out) {
+BatchPlan::BatchPlan(Options given) : options(std::move(given)), store(options.batch.out) {
   options.quiet = true;
   options.sandbox = options.sandbox.value_or(true);
   const Shard shard = parse_shard(options.batch.shard);
@@ -100,14 +100,14 @@ BatchPlan::BatchPlan(Options given) : options(std::move(given)), ledger(options.
   tree = search_tree(options);
   check_out_folder(tree, options.batch.out);
   settle_device();
-  if (!options.batch.dry_run) ledger.open_for_writing();
+  if (!options.batch.dry_run) store.open_for_writing();
   for (const BatchItem& item : tree.items) {
-    if (fits_device(item) && shard.holds(item)) consult_ledger(item);
+    if (fits_device(item) && shard.holds(item)) consult_store(item);
   }
   for (const auto& [name, kind] : recorded_devices_) {
     if (device_ != "auto" && kind != device_) check_devices({"the " + device_ + " device"});
   }
-  if (const std::vector<std::string> orphans = ledger.orphans(tree.items); !orphans.empty()) {
+  if (const std::vector<std::string> orphans = store.orphans(tree.items); !orphans.empty()) {
     notify(fmt::format(
         "{} in {} belong to no submission that this command finds, and count on a leaderboard "
         "until you remove them: {}",
@@ -190,10 +190,10 @@ std::string BatchPlan::fingerprint(const BatchItem& item, const ItemFiles& files
                             own.sandbox == true, join(own.flags, " ")));
 }
 
-void BatchPlan::consult_ledger(const BatchItem& item) {
+void BatchPlan::consult_store(const BatchItem& item) {
   const ItemFiles files = find_files(item, options.batch.problems);
   if (files.defect.empty()) check_options(item, files);
-  std::optional<Record> record = ledger.read(item);
+  std::optional<Record> record = store.read(item);
   if (!record) return pending.push_back({&item, "new"});
   if (options.batch.authors.empty()) check_author(item, *record);
   recorded_devices_[record->environment.device_name] = record->environment.device;
@@ -203,7 +203,7 @@ void BatchPlan::consult_ledger(const BatchItem& item) {
   if (verdict == Verdict::kJudgeError) return pending.push_back({&item, verdict_name(verdict)});
   ++verdicts[verdict];
   if (options.batch.dry_run) return;
-  ledger.put_back(item);
+  store.put_back(item);
   // A new name for its author is no reason to judge it again, and nor is a prompt.
   bool amended = false;
   for (Result& result : record->results) {
@@ -211,12 +211,12 @@ void BatchPlan::consult_ledger(const BatchItem& item) {
     const bool prompt = files.defect.empty() && has_prompt(files.source);
     amended |= std::exchange(result.submission.has_prompt, prompt) != prompt;
   }
-  if (amended) ledger.write(item, *record);
+  if (amended) store.write(item, *record);
 }
 
 void BatchPlan::set_aside_outdated() const {
   for (const auto& [item, reason] : pending) {
-    if (reason == kChanged) ledger.set_aside(*item);
+    if (reason == kChanged) store.set_aside(*item);
   }
 }
 

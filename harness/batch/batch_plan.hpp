@@ -4,8 +4,8 @@
 #include <map>
 
 #include "batch/item_files.hpp"
-#include "batch/ledger.hpp"
-#include "cli/selection.hpp"
+#include "batch/record_store.hpp"
+#include "run/selection.hpp"
 
 namespace kjudge {
 
@@ -30,7 +30,7 @@ class BatchPlan {
 
   Options options;  ///< with the device that the tree calls for, if it calls for one
   Tree tree;
-  Ledger ledger;
+  RecordStore store;
   std::vector<Pending> pending;
   std::map<Verdict, int64_t> verdicts;  ///< of this shard's items that are not pending
 
@@ -38,7 +38,7 @@ class BatchPlan {
   void settle_device();
   bool fits_device(const BatchItem& item) const;
   void check_options(const BatchItem& item, const ItemFiles& files);
-  void consult_ledger(const BatchItem& item);
+  void consult_store(const BatchItem& item);
 
   std::string device_;
   std::multimap<std::string, std::string> configs_;  ///< the paths of --config, by task

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "submission/belongings.hpp"
-#include "submission/contest_folder.hpp"
+#include "formats/contest_folder.hpp"
 #include "submission/submission.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "batch/tree.hpp"
-#include "report/verdict.hpp"
+#include "record/verdict.hpp"
 
 namespace kjudge {
 

@@ -1,12 +1,12 @@
-#include "batch/ledger.hpp"
+#include "batch/record_store.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
 
-#include "report/record_json.hpp"
-#include "report/stored_record.hpp"
-#include "submission/belongings.hpp"
+#include "record/record_json.hpp"
+#include "record/stored_record.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
@@ -37,7 +37,7 @@ void move_record(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
-void Ledger::open_for_writing() const {
+void RecordStore::open_for_writing() const {
   std::error_code error;
   fs::create_directories(folder_, error);
   if (error)
@@ -48,7 +48,7 @@ void Ledger::open_for_writing() const {
 }
 
 /// Readable, and harmless in any shell or file system. The hash keeps it unique.
-fs::path Ledger::path_of(const BatchItem& item) const {
+fs::path RecordStore::path_of(const BatchItem& item) const {
   constexpr size_t kMostLetters = 120;
   std::string name = item.id.substr(item.id.size() - std::min(item.id.size(), kMostLetters));
   for (char& letter : name) {
@@ -58,28 +58,28 @@ fs::path Ledger::path_of(const BatchItem& item) const {
   return folder_ / fmt::format("{}-{:.16}.json", name, sha256(item.id));
 }
 
-std::optional<Record> Ledger::read(const BatchItem& item) const {
+std::optional<Record> RecordStore::read(const BatchItem& item) const {
   const fs::path path = path_of(item);
   std::error_code ignored;
   return try_read_record(fs::exists(path, ignored) ? path : aside(path));
 }
 
-void Ledger::write(const BatchItem& item, const Record& record) const {
+void RecordStore::write(const BatchItem& item, const Record& record) const {
   write_file_atomically(path_of(item), format_record(record));
   std::error_code ignored;
   fs::remove(aside(path_of(item)), ignored);
 }
 
-void Ledger::set_aside(const BatchItem& item) const {
+void RecordStore::set_aside(const BatchItem& item) const {
   move_record(path_of(item), aside(path_of(item)));
 }
 
-void Ledger::put_back(const BatchItem& item) const {
+void RecordStore::put_back(const BatchItem& item) const {
   std::error_code ignored;
   if (!fs::exists(path_of(item), ignored)) move_record(aside(path_of(item)), path_of(item));
 }
 
-std::vector<std::string> Ledger::orphans(const std::vector<BatchItem>& items) const {
+std::vector<std::string> RecordStore::orphans(const std::vector<BatchItem>& items) const {
   std::error_code ignored;
   if (!fs::is_directory(folder_, ignored)) return {};
   std::set<fs::path> owned;

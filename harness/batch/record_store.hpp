@@ -2,13 +2,13 @@
 #pragma once
 
 #include "batch/tree.hpp"
-#include "report/record.hpp"
+#include "record/record.hpp"
 
 namespace kjudge {
 
-class Ledger {
+class RecordStore {
  public:
-  explicit Ledger(fs::path folder) : folder_(std::move(folder)) {}
+  explicit RecordStore(fs::path folder) : folder_(std::move(folder)) {}
 
   /// Makes the folder, and clears away what killed runs were writing. Throws UsageError.
   void open_for_writing() const;

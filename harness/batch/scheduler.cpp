@@ -1,11 +1,11 @@
-#include "batch/lanes.hpp"
+#include "batch/scheduler.hpp"
 
 #include <algorithm>
 #include <thread>
 
 namespace kjudge {
 
-void Lanes::work_through(size_t items, const Work& work) {
+void Scheduler::work_through(size_t items, const Work& work) {
   for (size_t item = 0; item < items; ++item) left_.push_back({item});
   {
     std::vector<std::jthread> threads(threads_);
@@ -15,7 +15,7 @@ void Lanes::work_through(size_t items, const Work& work) {
   if (thrown_) std::rethrow_exception(thrown_);
 }
 
-void Lanes::serve(size_t lane, const Work& work) {
+void Scheduler::serve(size_t lane, const Work& work) {
   std::unique_lock lock(mutex_);
   while (const std::optional<Attempt> attempt = take_attempt(lock, lane)) {
     const bool second_opinion = !attempt->tried_on && has_partner(lane);
@@ -31,12 +31,13 @@ void Lanes::serve(size_t lane, const Work& work) {
   }
 }
 
-bool Lanes::has_partner(size_t lane) const {
+bool Scheduler::has_partner(size_t lane) const {
   return std::ranges::any_of(
       lanes_, [&](const Lane& other) { return &other != &lanes_[lane] && !other.retired(); });
 }
 
-std::optional<Lanes::Attempt> Lanes::take_attempt(std::unique_lock<std::mutex>& lock, size_t lane) {
+std::optional<Scheduler::Attempt> Scheduler::take_attempt(std::unique_lock<std::mutex>& lock,
+                                                          size_t lane) {
   for (; !thrown_ && !lanes_[lane].retired() && (!left_.empty() || at_work_ > 0);
        changed_.wait(lock)) {
     const auto found = std::ranges::find_if(
@@ -49,7 +50,7 @@ std::optional<Lanes::Attempt> Lanes::take_attempt(std::unique_lock<std::mutex>& 
   return std::nullopt;
 }
 
-void Lanes::settle(const Attempt& attempt, size_t lane, Outcome outcome) {
+void Scheduler::settle(const Attempt& attempt, size_t lane, Outcome outcome) {
   if (outcome == Outcome::kFailed) ++lanes_[lane].failures;
   if (outcome == Outcome::kJudged) {
     if (!lanes_[lane].retired()) lanes_[lane].failures = 0;
@@ -62,8 +63,8 @@ void Lanes::settle(const Attempt& attempt, size_t lane, Outcome outcome) {
                {attempt.item, lane, outcome == Outcome::kDoubtful});
 }
 
-void Lanes::take_turn(std::unique_lock<std::mutex>& lock, const std::function<void()>& step,
-                      const std::function<void()>& after) {
+void Scheduler::take_turn(std::unique_lock<std::mutex>& lock, const std::function<void()>& step,
+                          const std::function<void()>& after) {
   lock.unlock();
   std::exception_ptr thrown;
   try {
@@ -77,14 +78,14 @@ void Lanes::take_turn(std::unique_lock<std::mutex>& lock, const std::function<vo
   if (thrown) std::rethrow_exception(thrown);
 }
 
-void Lanes::build(const std::function<void()>& step) {
+void Scheduler::build(const std::function<void()>& step) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return overlap_ || built_ == 0; });
   ++building_;
   take_turn(lock, step, [&] { --building_; });
 }
 
-void Lanes::judge(size_t lane, const std::function<void()>& step) {
+void Scheduler::judge(size_t lane, const std::function<void()>& step) {
   std::unique_lock lock(mutex_);
   bool& judging = lanes_.at(lane).judging;
   ++built_;

@@ -13,10 +13,10 @@
 
 namespace kjudge {
 
-class Lanes {
+class Scheduler {
  public:
   /// Without `overlap`, nothing is built while anything is judged.
-  Lanes(size_t lanes, size_t threads, bool overlap)
+  Scheduler(size_t lanes, size_t threads, bool overlap)
       : lanes_(lanes), threads_(std::max(threads, lanes)), overlap_(overlap) {}
 
   enum class Outcome {

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <functional>
 
-#include "submission/belongings.hpp"
-#include "submission/contest_folder.hpp"
+#include "formats/contest_folder.hpp"
+#include "problem/task.hpp"
 #include "submission/submission.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
-#include "tasks/task.hpp"
 
 namespace kjudge {
 namespace {

@@ -1,4 +1,4 @@
-#include "judge/derived_bound.hpp"
+#include "checker/derived_bound.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
 // The error bound for a PyTorch reference, from its output's scale and its own rounding error.
 #pragma once
 
-#include "tasks/tensor.hpp"
+#include "problem/tensor.hpp"
 
 namespace kjudge {
 

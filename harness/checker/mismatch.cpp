@@ -1,4 +1,4 @@
-#include "judge/mismatch.hpp"
+#include "checker/mismatch.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "device/comparison.hpp"
-#include "report/record.hpp"
-#include "tasks/tensor.hpp"
+#include "problem/tensor.hpp"
+#include "record/record.hpp"
 
 namespace kjudge {
 

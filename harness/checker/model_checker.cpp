@@ -1,9 +1,9 @@
-#include "judge/model_problem.hpp"
+#include "checker/model_checker.hpp"
 
 #include <algorithm>
 
-#include "judge/failure.hpp"
-#include "judge/python_model.hpp"
+#include "protocol/failure.hpp"
+#include "worker/python_model.hpp"
 
 namespace kjudge {
 namespace {
@@ -68,12 +68,12 @@ void ModelProblem::draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) 
 }
 
 /// An output that is nearly all zeros goes on teaching us its scale.
-void ModelProblem::prepare(const Stage& stage) {
+void ModelProblem::prepare(const CaseBuffers& stage) {
   evaluate(stage);
   if (!knows_enough()) measure(stage);
 }
 
-void ModelProblem::evaluate(const Stage& stage) {
+void ModelProblem::evaluate(const CaseBuffers& stage) {
   answer_ = ask_reference(
       {.action = "evaluate", .inputs = describe_tensors(signature_.inputs, stage.originals())});
   if (!std::ranges::equal(specs_of(answer_.outputs), signature_.outputs, same_layout)) {
@@ -98,25 +98,26 @@ void ModelProblem::expect(size_t output, int64_t first, int64_t count, Expected*
   device_.expect(nearness(output), first, count, expected);
 }
 
-Tally ModelProblem::compare(const Stage& stage, size_t output, const void* values,
+Tally ModelProblem::compare(const CaseBuffers& stage, size_t output, const void* values,
                             const Nearness& near) const {
   const TensorSpec& spec = signature_.outputs[output];
   Tally total;
-  for (int64_t first = 0; first < spec.elements(); first += Stage::kChunk) {
-    const int64_t count = std::min(Stage::kChunk, spec.elements() - first);
+  for (int64_t first = 0; first < spec.elements(); first += CaseBuffers::kChunk) {
+    const int64_t count = std::min(CaseBuffers::kChunk, spec.elements() - first);
     device_.expect(near, first, count, stage.expected());
     total.merge(device_.compare({values, spec.dtype, first, count, stage.expected()}));
   }
   return total;
 }
 
-Tally ModelProblem::compare_zeros(const Stage& stage, size_t output, const Nearness& near) const {
+Tally ModelProblem::compare_zeros(const CaseBuffers& stage, size_t output,
+                                  const Nearness& near) const {
   device_.fill(stage.captures()[output], 0);
   return compare(stage, output, stage.captures()[output].data, near);
 }
 
 /// In the stage's outputs, which a PyTorch model does not use.
-void ModelProblem::keep_outputs(const Stage& stage) const {
+void ModelProblem::keep_outputs(const CaseBuffers& stage) const {
   for (size_t output = 0; output < bounds_.size(); ++output) {
     const Bytes kept = stage.outputs()[output];
     device_.gather({answer_.outputs[output].data(), 1, 1, {static_cast<int64_t>(kept.size)}, {1}},
@@ -125,7 +126,7 @@ void ModelProblem::keep_outputs(const Stage& stage) const {
 }
 
 /// Evenly spread values, at an odd step so that they do not fall into a few columns.
-std::vector<double> ModelProblem::sample(const Stage& stage, size_t output) const {
+std::vector<double> ModelProblem::sample(const CaseBuffers& stage, size_t output) const {
   constexpr int64_t kMostSampled = 65536;
   const TensorSpec& spec = signature_.outputs[output];
   const int64_t step = divide_up(spec.elements(), kMostSampled) | 1;
@@ -143,7 +144,7 @@ std::vector<double> ModelProblem::sample(const Stage& stage, size_t output) cons
 }
 
 /// Takes the latest draw into each output's bound.
-void ModelProblem::measure(const Stage& stage) {
+void ModelProblem::measure(const CaseBuffers& stage) {
   for (size_t output = 0; output < bounds_.size(); ++output) {
     const TensorSpec& spec = signature_.outputs[output];
     const std::vector<double> values = sample(stage, output);
@@ -172,7 +173,7 @@ bool ModelProblem::knows_enough() const {
                              [](const Bound& bound) { return bound.values_seen >= kEnoughValues; });
 }
 
-void ModelProblem::check_repeatable(const Stage& stage) {
+void ModelProblem::check_repeatable(const CaseBuffers& stage) {
   /// Atomic additions may land in any order.
   constexpr double kJitterShare = 1e-3;
   keep_outputs(stage);
@@ -189,7 +190,7 @@ void ModelProblem::check_repeatable(const Stage& stage) {
   }
 }
 
-void ModelProblem::warn_if_weak(const Stage& stage, CaseResult& result) {
+void ModelProblem::warn_if_weak(const CaseBuffers& stage, CaseResult& result) {
   // A coarse answer, such as one label, may well come up twice.
   constexpr uint64_t kDraws = 8;
   keep_outputs(stage);
@@ -225,7 +226,7 @@ void ModelProblem::warn_if_weak(const Stage& stage, CaseResult& result) {
        "the reference does not run in float64, so its own output is taken as right");
 }
 
-void ModelProblem::calibrate(Stage& stage, CaseResult& result) {
+void ModelProblem::calibrate(CaseBuffers& stage, CaseResult& result) {
   constexpr uint64_t kMostDraws = 8;
   for (uint64_t draw = 0; draw < kMostDraws && !knows_enough(); ++draw) {
     draw_inputs(mix(~seed_, draw), stage.originals());

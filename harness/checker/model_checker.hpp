@@ -1,9 +1,9 @@
 // A problem that a PyTorch reference defines, on one variant of its inputs.
 #pragma once
 
-#include "judge/derived_bound.hpp"
-#include "judge/problem.hpp"
-#include "judge/python_host.hpp"
+#include "checker/checker.hpp"
+#include "checker/derived_bound.hpp"
+#include "worker/python_host.hpp"
 
 namespace kjudge {
 
@@ -14,9 +14,9 @@ class ModelProblem final : public Problem {
 
   const Signature& signature() const override { return signature_; }
   std::unique_ptr<Callable> baseline() override;
-  void calibrate(Stage& stage, CaseResult& result) override;
+  void calibrate(CaseBuffers& stage, CaseResult& result) override;
   void draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) override;
-  void prepare(const Stage& stage) override;
+  void prepare(const CaseBuffers& stage) override;
   void expect(size_t output, int64_t first, int64_t count, Expected* expected) override;
   const void* plain_output(size_t output) const override { return answer_.outputs[output].data(); }
 
@@ -30,18 +30,19 @@ class ModelProblem final : public Problem {
 
   HostAnswer ask_reference(const HostRequest& request) const;
 
-  void evaluate(const Stage& stage);
+  void evaluate(const CaseBuffers& stage);
   Values plain(size_t output) const;
   Values exact(size_t output) const;
   Nearness nearness(size_t output) const;
-  Tally compare(const Stage& stage, size_t output, const void* values, const Nearness& near) const;
-  Tally compare_zeros(const Stage& stage, size_t output, const Nearness& near) const;
-  void keep_outputs(const Stage& stage) const;
-  std::vector<double> sample(const Stage& stage, size_t output) const;
-  void measure(const Stage& stage);
+  Tally compare(const CaseBuffers& stage, size_t output, const void* values,
+                const Nearness& near) const;
+  Tally compare_zeros(const CaseBuffers& stage, size_t output, const Nearness& near) const;
+  void keep_outputs(const CaseBuffers& stage) const;
+  std::vector<double> sample(const CaseBuffers& stage, size_t output) const;
+  void measure(const CaseBuffers& stage);
   bool knows_enough() const;
-  void check_repeatable(const Stage& stage);
-  void warn_if_weak(const Stage& stage, CaseResult& result);
+  void check_repeatable(const CaseBuffers& stage);
+  void warn_if_weak(const CaseBuffers& stage, CaseResult& result);
 
   const PythonHost& host_;
   Device& device_;

@@ -1,7 +1,7 @@
-#include "judge/checker.hpp"
+#include "checker/output_check.hpp"
 
-#include "judge/failure.hpp"
-#include "judge/mismatch.hpp"
+#include "checker/mismatch.hpp"
+#include "protocol/failure.hpp"
 
 namespace kjudge {
 namespace {
@@ -15,7 +15,7 @@ uint64_t poison_bits(uint32_t poison, kj_dtype dtype) {
 struct OutputCheck {
   Device& device;
   Problem& problem;
-  const Stage& stage;
+  const CaseBuffers& stage;
   size_t output;
   uint32_t poison;
 
@@ -23,8 +23,8 @@ struct OutputCheck {
 
   Tally tally() const {
     Tally total;
-    for (int64_t first = 0; first < spec().elements(); first += Stage::kChunk) {
-      const int64_t count = std::min(Stage::kChunk, spec().elements() - first);
+    for (int64_t first = 0; first < spec().elements(); first += CaseBuffers::kChunk) {
+      const int64_t count = std::min(CaseBuffers::kChunk, spec().elements() - first);
       problem.expect(output, first, count, stage.expected());
       total.merge(device.compare(
           {stage.captures()[output].data, spec().dtype, first, count, stage.expected(),
@@ -60,7 +60,7 @@ struct OutputCheck {
 
 }  // namespace
 
-Check check_outputs(Device& device, Problem& problem, const Stage& stage, uint32_t poison,
+Check check_outputs(Device& device, Problem& problem, const CaseBuffers& stage, uint32_t poison,
                     int64_t call) {
   problem.prepare(stage);
   Check found;

@@ -1,9 +1,9 @@
 // Compares the captured outputs of one call with the reference.
 #pragma once
 
-#include "judge/failure.hpp"
-#include "judge/problem.hpp"
-#include "judge/stage.hpp"
+#include "checker/checker.hpp"
+#include "protocol/failure.hpp"
+#include "worker/case_buffers.hpp"
 
 namespace kjudge {
 
@@ -13,7 +13,7 @@ struct Check {
 };
 
 /// `call` counts from 1.
-Check check_outputs(Device& device, Problem& problem, const Stage& stage, uint32_t poison,
+Check check_outputs(Device& device, Problem& problem, const CaseBuffers& stage, uint32_t poison,
                     int64_t call);
 
 }  // namespace kjudge

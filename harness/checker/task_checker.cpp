@@ -1,7 +1,7 @@
-#include "judge/task_problem.hpp"
+#include "checker/task_checker.hpp"
 
-#include "judge/module.hpp"
 #include "support/home.hpp"
+#include "worker/module.hpp"
 
 namespace kjudge {
 
@@ -33,7 +33,7 @@ void TaskProblem::draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) {
   }
 }
 
-void TaskProblem::prepare(const Stage& stage) {
+void TaskProblem::prepare(const CaseBuffers& stage) {
   frame_ = std::make_unique<CallFrame>(signature(), spec_.params,
                                        Addresses{stage.originals(), {}, stage.judge_workspace()},
                                        device_.stream());

@@ -1,8 +1,8 @@
 // A case of a native task.
 #pragma once
 
-#include "judge/problem.hpp"
-#include "judge/protocol.hpp"
+#include "checker/checker.hpp"
+#include "protocol/messages.hpp"
 #include "support/shared_library.hpp"
 
 namespace kjudge {
@@ -16,7 +16,7 @@ class TaskProblem final : public Problem {
   size_t workspace_bytes() const override;
   Tolerance tolerance() const override { return spec_.tolerance.value_or(Tolerance()); }
   void draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) override;
-  void prepare(const Stage& stage) override;
+  void prepare(const CaseBuffers& stage) override;
   void expect(size_t output, int64_t first, int64_t count, Expected* expected) override;
 
  private:

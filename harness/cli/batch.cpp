@@ -4,15 +4,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "batch/lanes.hpp"
+#include "batch/batch_devices.hpp"
+#include "batch/scheduler.hpp"
 #include "batch/scratch.hpp"
-#include "cli/batch_devices.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/judging.hpp"
 #include "process/interrupt.hpp"
-#include "report/figures.hpp"
-#include "submission/belongings.hpp"
+#include "report/describe.hpp"
+#include "run/runner.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -41,7 +41,7 @@ class Batch {
     const BatchDevices devices(plan_);
     plan_.set_aside_outdated();
     const size_t threads = devices.build_threads();
-    Lanes lanes(devices.count(), threads, devices.overlap());
+    Scheduler lanes(devices.count(), threads, devices.overlap());
     notify(fmt::format("judging {}, and building up to {} at a time",
                        counted(std::ssize(plan_.pending), "submission"), threads));
     clock_ = {};
@@ -53,21 +53,21 @@ class Batch {
       } catch (const std::runtime_error& error) {
         check_interrupt();
         notify(fmt::format("{} was not judged: {}", item.id, error.what()));
-        return Lanes::Outcome::kFailed;
+        return Scheduler::Outcome::kFailed;
       }
       const Verdict verdict = verdict_of(record);
-      if (verdict == Verdict::kJudgeError && second_opinion) return Lanes::Outcome::kDoubtful;
+      if (verdict == Verdict::kJudgeError && second_opinion) return Scheduler::Outcome::kDoubtful;
       keep(item, record);
       return verdict == Verdict::kJudgeError || verdict == Verdict::kCompileError
-                 ? Lanes::Outcome::kInconclusive
-                 : Lanes::Outcome::kJudged;
+                 ? Scheduler::Outcome::kInconclusive
+                 : Scheduler::Outcome::kJudged;
     });
   }
 
   int64_t judged() const { return judged_; }
 
  private:
-  Record judge(const BatchItem& item, const Plan& host, Lanes& lanes, size_t lane) const {
+  Record judge(const BatchItem& item, const Plan& host, Scheduler& lanes, size_t lane) const {
     const ItemFiles files = find_files(item, plan_.options.batch.problems);
     const BatchMark mark{item.id, plan_.fingerprint(item, files)};
     Record record = files.defect.empty() ? judge_files(item, files, host, lanes, lane)
@@ -92,13 +92,13 @@ class Batch {
     return record;
   }
 
-  Record judge_files(const BatchItem& item, const ItemFiles& files, const Plan& host, Lanes& lanes,
-                     size_t lane) const {
+  Record judge_files(const BatchItem& item, const ItemFiles& files, const Plan& host,
+                     Scheduler& lanes, size_t lane) const {
     Plan plan(plan_.options_for(item, files));
     plan.open_like(host);
     plan.submissions.front().files = files.all;
     plan.submissions.front().build_ahead = builds_extension(files);
-    std::optional<Judging> judging;
+    std::optional<Runner> judging;
     std::optional<Contender> contender;
     double seconds = 0;
     const auto clocked = [&](auto step) {
@@ -132,7 +132,7 @@ class Batch {
 
   void keep(const BatchItem& item, const Record& record) {
     check_interrupt();  // the same signal may have ended its worker
-    plan_.ledger.write(item, record);
+    plan_.store.write(item, record);
     const std::lock_guard lock(tally_mutex_);
     const Verdict verdict = verdict_of(record);
     ++plan_.verdicts[verdict];

@@ -6,9 +6,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/plan.hpp"
-#include "judge/referee.hpp"
+#include "judge/supervisor.hpp"
 #include "judge/timing.hpp"
+#include "run/plan.hpp"
 #include "submission/builder.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -42,7 +42,7 @@ class Bench {
   explicit Bench(Plan& plan) : plan_(plan) {}
 
   /// `host` is the submission whose worker takes the samples.
-  void add(const std::string& name, const Submission& host, const Built& built, CaseJob job,
+  void add(const std::string& name, const SubmissionSpec& host, const Built& built, CaseJob job,
            Role role) {
     job.role = role;
     const auto body = [this, &host, built, job](benchmark::State& state) {
@@ -60,25 +60,25 @@ class Bench {
 
  private:
   /// One worker at a time, so that no other holds the device's memory.
-  Referee& referee_for(const Submission& host, const Built& built, const std::string& task) {
+  Supervisor& referee_for(const SubmissionSpec& host, const Built& built, const std::string& task) {
     const fs::path& module = built.module;
     if (!referee_ || serving_ != std::pair(module, task)) {
       referee_.reset();
-      referee_ =
-          std::make_unique<Referee>(plan_.setup_for(host, built), module, plan_.take_worker(host));
+      referee_ = std::make_unique<Supervisor>(plan_.setup_for(host, built), module,
+                                              plan_.take_worker(host));
       serving_ = {module, task};
     }
     return *referee_;
   }
 
-  void measure(benchmark::State& state, Referee& referee, CaseJob job) {
+  void measure(benchmark::State& state, Supervisor& supervisor, CaseJob job) {
     Timing latest;
     std::vector<double> times_us;
     bool held = true;
     while (std::ssize(times_us) < static_cast<int64_t>(state.max_iterations)) {
       job.samples = static_cast<int64_t>(state.max_iterations) - std::ssize(times_us);
       job.run_seed = mix(job.run_seed, ++batches_);
-      const CaseResult result = referee.judge(job).result;
+      const CaseResult result = supervisor.judge(job).result;
       if (!result.timing) {
         if (is_failure(result.verdict)) status_ = std::max(status_, exit_status(result.verdict));
         state.SkipWithError(
@@ -99,7 +99,7 @@ class Bench {
   }
 
   Plan& plan_;
-  std::unique_ptr<Referee> referee_;
+  std::unique_ptr<Supervisor> referee_;
   std::pair<fs::path, std::string> serving_;
   uint64_t batches_ = 0;
   int status_ = kExitOk;
@@ -133,7 +133,7 @@ int bench_command(const Options& options) {
       bench.add("baseline", plan.submissions.front(), builds.front(), job, Role::kBaseline);
       bench.add("floor", plan.submissions.front(), builds.front(), job, Role::kFloor);
       for (size_t i = 0; i < builds.size(); ++i) {
-        const Submission& submission = plan.submissions[i];
+        const SubmissionSpec& submission = plan.submissions[i];
         if (submission.name != "baseline")
           bench.add(submission.name, submission, builds[i], job, Role::kSubmission);
       }

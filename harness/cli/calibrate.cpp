@@ -7,10 +7,10 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/judging.hpp"
 #include "cli/report_options.hpp"
-#include "report/changes.hpp"
-#include "report/figures.hpp"
+#include "report/compare/changes.hpp"
+#include "report/describe.hpp"
+#include "run/runner.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -89,7 +89,7 @@ void add_findings(Page& page, Findings& found, bool with_itself) {
 int calibrate_command(const Options& options) {
   const double threshold = parse_percent("--threshold", options.threshold);
   Plan plan(with_defaults(options));
-  Judging judging(plan, /*timed=*/true);
+  Runner judging(plan, /*timed=*/true);
   if (judging.selections().size() != 1) throw UsageError("--comparisons takes one task; name it");
   const Selection& selection = judging.selections().front();
   CaseJob job = choose_job(plan, selection);
@@ -101,18 +101,18 @@ int calibrate_command(const Options& options) {
   }
   // Two kernels are never at one address, so one kernel is loaded twice.
   const ScratchFolder scratch;
-  if (sides[1].submission.kind == Submission::Kind::kOurs) {
+  if (sides[1].submission.kind == SubmissionSpec::Kind::kOurs) {
     const fs::path copy = scratch.path() / "copy.so";
     fs::copy_file(std::exchange(sides[1].built.module, copy), copy);
   }
 
-  Referee referee = judging.referee_for_duels(sides[0], sides[1]);
+  Supervisor supervisor = judging.referee_for_duels(sides[0], sides[1]);
   Findings found;
   for (int64_t done = 0; done < options.comparisons; ++done) {
     show_progress(fmt::format("comparison {} of {}", done + 1, options.comparisons));
-    if (done > 0 && done % kComparisonsPerWorker == 0) referee.start_afresh();
+    if (done > 0 && done % kComparisonsPerWorker == 0) supervisor.start_afresh();
     job.run_seed = mix(plan.seed, static_cast<uint64_t>(done));
-    const Duel duel = judging.duel(referee, job, threshold, kAlpha);
+    const Duel duel = judging.duel(supervisor, job, threshold, kAlpha);
     if (duel.failure) {
       notify(
           fmt::format("comparison {} failed with {}", done + 1, describe_failure(*duel.failure)));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "report/verdict.hpp"
+#include "record/verdict.hpp"
 
 namespace kjudge {
 

@@ -5,12 +5,12 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/judging.hpp"
-#include "cli/replay.hpp"
 #include "cli/report_options.hpp"
 #include "judge/conclusion.hpp"
-#include "report/changes.hpp"
-#include "report/stored_record.hpp"
+#include "record/stored_record.hpp"
+#include "report/compare/changes.hpp"
+#include "run/replay.hpp"
+#include "run/runner.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -54,7 +54,7 @@ class Match {
     judging_.judge(selection, sides[0], /*timed=*/false, older);
     judging_.judge(selection, sides[1], /*timed=*/false, newer);
 
-    Referee referee = judging_.referee_for_duels(sides[0], sides[1]);
+    Supervisor supervisor = judging_.referee_for_duels(sides[0], sides[1]);
     for (size_t i = 0; i < std::min(older.cases.size(), newer.cases.size()); ++i) {
       const std::array cases{&older.cases[i], &newer.cases[i]};
       const Case& spec = selection.config.cases[i];
@@ -63,15 +63,15 @@ class Match {
         continue;
       }
       show_progress(fmt::format("{}: comparing on {}", newer.task, spec.id));
-      play_case(selection, sides, referee, plan_.job(selection, spec, /*timed=*/true), cases);
+      play_case(selection, sides, supervisor, plan_.job(selection, spec, /*timed=*/true), cases);
     }
     for (Result* result : {&older, &newer}) revise_verdict(*result);
   }
 
   void play_case(const Selection& selection, const std::array<Contender, 2>& sides,
-                 Referee& referee, CaseJob job, const std::array<CaseResult*, 2>& cases) {
+                 Supervisor& supervisor, CaseJob job, const std::array<CaseResult*, 2>& cases) {
     const std::string place = fmt::format("{} {}", job.task, job.spec.id);
-    Duel duel = judging_.duel(referee, job, rules_.threshold, alpha_);
+    Duel duel = judging_.duel(supervisor, job, rules_.threshold, alpha_);
     if (!duel.failure) {
       if (plan_.machine.device == "cuda" && !duel.newer.held)
         warnings_.push_back(place +
@@ -93,13 +93,13 @@ class Match {
       job.least_calls = mismatch->call;
       return settle(failure.of_rival ? 0 : 1, failure.result);
     }
-    referee.start_afresh();
+    supervisor.start_afresh();
     job.least_calls = std::max(job.least_calls, failure.calls + 1);
     for (size_t side = 0; side < sides.size(); ++side) {
       const auto& [submission, built] = sides.at(side);
       show_progress(fmt::format("{}: {} alone", place, submission.name));
       const GpuLock lock = plan_.lock_gpu(/*timed=*/true);
-      settle(side, Referee(plan_.setup_for(submission, built), built.module).judge(job).result);
+      settle(side, Supervisor(plan_.setup_for(submission, built), built.module).judge(job).result);
     }
     if (!cases[0]->timing || !cases[1]->timing) return;
     timed_apart_ = true;
@@ -119,7 +119,7 @@ class Match {
   }
 
   Plan& plan_;
-  Judging judging_;
+  Runner judging_;
   ChangeRules rules_;
   double alpha_ = kAlpha;
   std::array<Record, 2> records_;

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "report/table.hpp"
+#include "report/writers/table.hpp"
 
 namespace kjudge {
 

@@ -5,13 +5,13 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/device_choice.hpp"
-#include "cli/plan.hpp"
 #include "device/gpu_monitor.hpp"
-#include "report/figures.hpp"
-#include "report/statistics.hpp"
-#include "submission/confinement.hpp"
+#include "record/statistics.hpp"
+#include "report/describe.hpp"
+#include "run/device_choice.hpp"
+#include "run/plan.hpp"
 #include "submission/python.hpp"
+#include "submission/sandbox_policy.hpp"
 #include "submission/toolchain.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
@@ -47,7 +47,7 @@ void say_compiler(const Environment& machine) {
 }
 
 /// Times a baseline against itself, so any speedup is noise. False if the judge does not work.
-bool say_noise(Worker& worker) {
+bool say_noise(WorkerProcess& worker) {
   constexpr double kQuietShare = 0.02;
   const bool on_gpu = worker.environment().device == "cuda";
   const Task& task = find_task("channel_shuffle");
@@ -94,7 +94,7 @@ bool say_noise(Worker& worker) {
 void say_pytorch(WorkerSetup setup, const Environment& machine, const std::string& python) {
   try {
     setup.python = python_launch(python, machine, BuildCache::from_environment());
-    say("  PyTorch", Worker(setup).environment().pytorch);
+    say("  PyTorch", WorkerProcess(setup).environment().pytorch);
   } catch (const MachineError& error) {
     say("  PyTorch", fmt::format(".py files cannot be judged: {}", error.what()), Ink::kCaution);
   }
@@ -103,7 +103,7 @@ void say_pytorch(WorkerSetup setup, const Environment& machine, const std::strin
 bool say_device(WorkerSetup setup, const std::string& python) {
   const std::string kind = setup.device;
   setup.memory_limit_bytes = Options().memory_limit_mib << 20;
-  const std::unique_ptr<Worker> worker = open_first_worker(setup);
+  const std::unique_ptr<WorkerProcess> worker = open_first_worker(setup);
   const Environment& machine = worker->environment();
   const std::string memory = format_bytes(static_cast<double>(machine.memory_bytes));
   if (kind == "cuda") {

@@ -1,7 +1,7 @@
 // kjudge export: one record in another format.
 #include "cli/commands.hpp"
 #include "cli/report_options.hpp"
-#include "report/stored_record.hpp"
+#include "record/stored_record.hpp"
 #include "support/errors.hpp"
 
 namespace kjudge {

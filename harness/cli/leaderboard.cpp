@@ -1,5 +1,5 @@
 // kjudge leaderboard: standings over files and folders of records.
-#include "report/leaderboard.hpp"
+#include "report/leaderboard/leaderboard.hpp"
 
 #include <fmt/core.h>
 
@@ -14,11 +14,11 @@
 #include "cli/console.hpp"
 #include "cli/report_options.hpp"
 #include "device/host_info.hpp"
-#include "report/stored_record.hpp"
+#include "problem/case.hpp"
+#include "record/stored_record.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
-#include "tasks/case.hpp"
 
 namespace kjudge {
 namespace {

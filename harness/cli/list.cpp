@@ -5,7 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/selection.hpp"
+#include "run/selection.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {

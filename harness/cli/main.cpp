@@ -4,8 +4,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/selection.hpp"
 #include "process/interrupt.hpp"
+#include "run/selection.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
 #include "support/text.hpp"

@@ -6,8 +6,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/selection.hpp"
-#include "cli/task_modules.hpp"
+#include "run/selection.hpp"
+#include "run/task_modules.hpp"
 #include "support/descriptor.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"

@@ -5,8 +5,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/plan.hpp"
-#include "judge/examiner.hpp"
+#include "judge/case_runner.hpp"
+#include "run/plan.hpp"
 #include "submission/builder.hpp"
 #include "support/errors.hpp"
 
@@ -25,12 +25,12 @@ Selection one_case(const Plan& plan) {
   return selections[0];
 }
 
-Examiner open_here(const WorkerSetup& setup) {
+CaseRunner open_here(const WorkerSetup& setup) {
   if (setup.gpu) ::setenv("CUDA_VISIBLE_DEVICES", setup.gpu->c_str(), 1);
   try {
-    return Examiner(setup.device == "auto" ? "cuda" : setup.device);
+    return CaseRunner(setup.device == "auto" ? "cuda" : setup.device);
   } catch (const MachineError& error) {
-    if (setup.device == "auto") return Examiner("cpu");
+    if (setup.device == "auto") return CaseRunner("cpu");
     throw MachineError(fmt::format("cannot use the {} device: {}", setup.device, error.what()));
   }
 }
@@ -39,12 +39,12 @@ Examiner open_here(const WorkerSetup& setup) {
 
 int profile_command(const Options& options) {
   Plan plan(options);
-  if (std::ranges::any_of(plan.submissions, &Submission::needs_python)) {
+  if (std::ranges::any_of(plan.submissions, &SubmissionSpec::needs_python)) {
     throw UsageError(
         "profile takes .cu and .cpp files; profile a Python entry from its own script");
   }
   const Selection selection = one_case(plan);
-  Examiner examiner = open_here(plan.setup);
+  CaseRunner examiner = open_here(plan.setup);
   plan.machine = examiner.environment();
   plan.build_added_tasks();
   CaseJob job = plan.job(selection, selection.config.cases.front(), /*timed=*/false);

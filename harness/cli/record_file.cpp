@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/console.hpp"
-#include "report/record_json.hpp"
+#include "record/record_json.hpp"
 #include "support/descriptor.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -20,7 +20,7 @@ void check_record_path(const Plan& plan) {
   if (path.empty()) return;
   if (is_standard_output(path)) return send_pages_to_standard_error();
   std::vector<std::string> inputs = plan.options.cases.configs;
-  for (const Submission& submission : plan.submissions) inputs.push_back(submission.argument);
+  for (const SubmissionSpec& submission : plan.submissions) inputs.push_back(submission.argument);
   for (const std::string& input : inputs) {
     std::error_code ignored;
     if (!fs::equivalent(path, input, ignored)) continue;

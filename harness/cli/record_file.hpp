@@ -1,7 +1,7 @@
 // Where --json goes.
 #pragma once
 
-#include "cli/plan.hpp"
+#include "run/plan.hpp"
 
 namespace kjudge {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "cli/console.hpp"
-#include "report/stored_record.hpp"
+#include "problem/case.hpp"
+#include "record/stored_record.hpp"
 #include "submission/submission.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
-#include "tasks/case.hpp"
 
 namespace kjudge {
 namespace {

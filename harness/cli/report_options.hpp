@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "report/formats.hpp"
+#include "report/writers/formats.hpp"
 
 namespace kjudge {
 

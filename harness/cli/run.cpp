@@ -4,9 +4,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/judging.hpp"
 #include "cli/record_file.hpp"
 #include "report/scoreboard.hpp"
+#include "run/runner.hpp"
 
 namespace kjudge {
 namespace {
@@ -18,7 +18,7 @@ class Run {
   }
 
   int execute() {
-    Judging judging(plan_, timed_);
+    Runner judging(plan_, timed_);
     record_ = new_record(plan_, timed_);
     show([&](Page& page) { add_heading(page, record_); });
     try {
@@ -43,7 +43,7 @@ class Run {
     print(page);
   }
 
-  void judge_task(Judging& judging, const Selection& selection) {
+  void judge_task(Runner& judging, const Selection& selection) {
     const size_t count = plan_.submissions.size();
     for (size_t index = 0; index < count; ++index) {
       const Contender contender = judging.build(selection, index);
@@ -65,7 +65,7 @@ class Run {
       });
   }
 
-  void finish(const Judging& judging) {
+  void finish(const Runner& judging) {
     record_.conditions = judging.conditions();
     record_.duration_s = std::round(clock_.seconds() * 1000) / 1000;
     show([&](Page& page) { add_summary(page, record_); });

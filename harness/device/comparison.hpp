@@ -1,8 +1,8 @@
 // The comparison of an output with its reference, one element at a time, for both devices.
 #pragma once
 
-#include "support/dtype.hpp"
-#include "tasks/expected.hpp"
+#include <kjudge_expected.h>
+#include <kjudge_values.h>
 
 namespace kjudge {
 

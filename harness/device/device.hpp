@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "device/elementwise.hpp"
-#include "report/environment.hpp"
-#include "tasks/distribution.hpp"
+#include "problem/distribution.hpp"
+#include "record/environment.hpp"
 
 namespace kjudge {
 

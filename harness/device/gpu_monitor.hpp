@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "report/environment.hpp"
+#include "record/environment.hpp"
 
 namespace kjudge {
 

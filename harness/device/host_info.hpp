@@ -1,7 +1,7 @@
 // Facts about the host.
 #pragma once
 
-#include "report/environment.hpp"
+#include "record/environment.hpp"
 
 namespace kjudge {
 

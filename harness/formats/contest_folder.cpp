@@ -1,12 +1,12 @@
-#include "submission/contest_folder.hpp"
+#include "formats/contest_folder.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <functional>
 
-#include "submission/belongings.hpp"
 #include "submission/submission.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 

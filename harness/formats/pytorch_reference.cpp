@@ -1,12 +1,12 @@
-#include "cli/reference_plan.hpp"
+#include "formats/pytorch_reference.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "submission/belongings.hpp"
-#include "submission/contest_folder.hpp"
+#include "formats/contest_folder.hpp"
 #include "submission/submission.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"

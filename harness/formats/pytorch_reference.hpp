@@ -1,8 +1,8 @@
 // A run whose problem is a PyTorch reference: a contest folder, or --reference.
 #pragma once
 
-#include "cli/selection.hpp"
-#include "judge/protocol.hpp"
+#include "protocol/messages.hpp"
+#include "run/selection.hpp"
 #include "support/files.hpp"
 
 namespace kjudge {

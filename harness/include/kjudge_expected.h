@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "support/portable.hpp"
+#include <kjudge_portable.h>
 
 namespace kjudge {
 

@@ -6,8 +6,8 @@
 #include <cfloat>
 #include <stdexcept>
 
-#include "support/dtype.hpp"
-#include "tasks/expected.hpp"
+#include <kjudge_expected.h>
+#include <kjudge_values.h>
 
 namespace kjudge::reference {
 

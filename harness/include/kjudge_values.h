@@ -8,7 +8,7 @@
 #include <cmath>
 #include <string_view>
 
-#include "support/portable.hpp"
+#include <kjudge_portable.h>
 
 namespace kjudge {
 

@@ -1,7 +1,7 @@
 // The part of a case's result that is known before it runs.
 #pragma once
 
-#include "judge/protocol.hpp"
+#include "protocol/messages.hpp"
 
 namespace kjudge {
 

@@ -1,16 +1,16 @@
-#include "judge/examiner.hpp"
+#include "judge/case_runner.hpp"
 
 #include <fmt/core.h>
 
+#include "checker/model_checker.hpp"
+#include "checker/task_checker.hpp"
 #include "device/host_info.hpp"
 #include "judge/case_result.hpp"
-#include "judge/failure.hpp"
-#include "judge/model_problem.hpp"
 #include "judge/procedure.hpp"
-#include "judge/python_model.hpp"
-#include "judge/task_problem.hpp"
+#include "protocol/failure.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
+#include "worker/python_model.hpp"
 
 namespace kjudge {
 namespace {
@@ -36,19 +36,19 @@ HostRequest construction(const CaseJob& job) {
 
 }  // namespace
 
-Examiner::Examiner(const std::string& device, const kjudge_host* host)
+CaseRunner::CaseRunner(const std::string& device, const kjudge_host* host)
     : device_(open_device(device)),
       // The rest is for the allocator's rounding, kernel code, and what a submission allocates.
       usable_bytes_(device_->free_bytes() / 100 * 95) {
   if (host != nullptr) python_.emplace(*host);
 }
 
-const PythonHost& Examiner::python() const {
+const PythonHost& CaseRunner::python() const {
   if (!python_) throw MachineError("this worker has no Python");
   return *python_;
 }
 
-Environment Examiner::environment() const {
+Environment CaseRunner::environment() const {
   Environment environment = device_->environment();
   const Environment host = host_environment();
   environment.host_cpu = host.host_cpu;
@@ -59,7 +59,7 @@ Environment Examiner::environment() const {
 }
 
 /// The adapter does this once, however often it is asked.
-void Examiner::open_reference(const CaseJob& job) const {
+void CaseRunner::open_reference(const CaseJob& job) const {
   if (!job.reference) return;
   python().ask({.action = "open_reference",
                 .path = job.reference->path,
@@ -68,7 +68,7 @@ void Examiner::open_reference(const CaseJob& job) const {
                Party::kReference);
 }
 
-std::optional<CaseResult> Examiner::load(const std::string& submission, const CaseJob& job) {
+std::optional<CaseResult> CaseRunner::load(const std::string& submission, const CaseJob& job) {
   try {
     open_reference(job);
     if (python_ && !submission.ends_with(".so")) {
@@ -93,7 +93,7 @@ std::optional<CaseResult> Examiner::load(const std::string& submission, const Ca
   }
 }
 
-std::unique_ptr<Problem> Examiner::open_problem(const CaseJob& job, CaseResult& result) const {
+std::unique_ptr<Problem> CaseRunner::open_problem(const CaseJob& job, CaseResult& result) const {
   if (python_) python_->ask({.action = "begin_case"}, Party::kReference);
   if (!job.reference) return std::make_unique<TaskProblem>(*device_, job);
   open_reference(job);
@@ -102,8 +102,8 @@ std::unique_ptr<Problem> Examiner::open_problem(const CaseJob& job, CaseResult& 
   return problem;
 }
 
-std::unique_ptr<Callable> Examiner::bind_submission(size_t slot, const CaseJob& job,
-                                                    Problem& problem) const {
+std::unique_ptr<Callable> CaseRunner::bind_submission(size_t slot, const CaseJob& job,
+                                                      Problem& problem) const {
   if (loaded_.empty()) return problem.baseline();
   if (const std::optional<Module>& module = loaded_.at(slot))
     return module->bind(problem.signature(), job.spec.params, device_->stream());
@@ -114,9 +114,9 @@ std::unique_ptr<Callable> Examiner::bind_submission(size_t slot, const CaseJob& 
                                        request.slot);
 }
 
-void Examiner::require_room(const Signature& signature, const StageSizes& sizes,
-                            CaseResult& result) const {
-  const size_t needed = Stage::bytes_needed(signature, sizes);
+void CaseRunner::require_room(const Signature& signature, const BufferSizes& sizes,
+                              CaseResult& result) const {
+  const size_t needed = CaseBuffers::bytes_needed(signature, sizes);
   if (needed <= usable_bytes_) return;
   result.needed_bytes = static_cast<int64_t>(needed);
   throw Failure(Verdict::kSkipped,
@@ -124,14 +124,14 @@ void Examiner::require_room(const Signature& signature, const StageSizes& sizes,
                             in_bytes(needed), needed, in_bytes(usable_bytes_)));
 }
 
-void Examiner::examine(const CaseJob& job, const std::function<void(size_t)>& reserve,
-                       CaseOutcome& outcome) {
+void CaseRunner::examine(const CaseJob& job, const std::function<void(size_t)>& reserve,
+                         CaseOutcome& outcome) {
   CaseResult& result = outcome.result;
   // A PyTorch reference runs before its size is known, and is not the submission's to pay for.
   if (reserve && job.reference) reserve(host_free_bytes() / 2);
   const std::unique_ptr<Problem> problem = open_problem(job, result);
   const Signature& signature = problem->signature();
-  StageSizes sizes{.guarded = !job.under_tool && !python_};
+  BufferSizes sizes{.guarded = !job.under_tool && !python_};
   require_room(signature, sizes,
                result);  // before any module is asked about sizes that overflow it
   const std::unique_ptr<Callable> baseline = problem->baseline();
@@ -141,7 +141,7 @@ void Examiner::examine(const CaseJob& job, const std::function<void(size_t)>& re
   const std::unique_ptr<Callable> submission = bind_submission(0, job, *problem);
   const std::unique_ptr<Callable> rival =
       job.duel_precision ? bind_submission(1, job, *problem) : nullptr;
-  const size_t room = usable_bytes_ - Stage::bytes_needed(signature, sizes);
+  const size_t room = usable_bytes_ - CaseBuffers::bytes_needed(signature, sizes);
   sizes.submission_workspace =
       std::max(submission->workspace_bytes(), rival ? rival->workspace_bytes() : 0);
   if (loaded_.empty()) require_room(signature, sizes, result);
@@ -151,14 +151,15 @@ void Examiner::examine(const CaseJob& job, const std::function<void(size_t)>& re
                               in_bytes(sizes.submission_workspace), in_bytes(room)));
   }
   if (reserve && (job.reference || !device_->asynchronous())) {
-    reserve(std::min(Stage::bytes_needed(signature, sizes) * (python_ ? kPythonMemoryFactor : 1),
-                     usable_bytes_));
+    reserve(
+        std::min(CaseBuffers::bytes_needed(signature, sizes) * (python_ ? kPythonMemoryFactor : 1),
+                 usable_bytes_));
   }
 
-  Stage stage(*device_, signature, sizes);
+  CaseBuffers stage(*device_, signature, sizes);
   problem->calibrate(stage, result);
-  Trial trial(*device_, *problem, stage, {*submission, *baseline, rival.get()}, result.seed,
-              !job.under_tool);
+  CheckedCalls trial(*device_, *problem, stage, {*submission, *baseline, rival.get()}, result.seed,
+                     !job.under_tool);
   const auto note_calls = [&] {
     outcome.calls = trial.submission_calls();
     outcome.of_rival = trial.latest_role() == Role::kRival;
@@ -175,7 +176,7 @@ void Examiner::examine(const CaseJob& job, const std::function<void(size_t)>& re
     outcome.own_kernel = python().ask({.action = "find_own_kernel"}, Party::kEntry).own_kernel;
 }
 
-bool Examiner::device_answers() const {
+bool CaseRunner::device_answers() const {
   try {
     device_->wait_idle();
     return true;
@@ -184,7 +185,7 @@ bool Examiner::device_answers() const {
   }
 }
 
-CaseOutcome Examiner::judge(const CaseJob& job, const std::function<void(size_t)>& reserve) {
+CaseOutcome CaseRunner::judge(const CaseJob& job, const std::function<void(size_t)>& reserve) {
   CaseOutcome outcome{blank_result(job)};
   CaseResult& result = outcome.result;
   const auto end = [&](Verdict verdict, const std::string& message, bool unclear) {

@@ -1,16 +1,16 @@
 // Judges cases inside the process that holds the device.
 #pragma once
 
-#include "judge/module.hpp"
-#include "judge/protocol.hpp"
-#include "judge/python_host.hpp"
+#include "protocol/messages.hpp"
+#include "worker/module.hpp"
+#include "worker/python_host.hpp"
 
 namespace kjudge {
 
-class Examiner {
+class CaseRunner {
  public:
   /// Throws MachineError, saying why the device cannot be used.
-  explicit Examiner(const std::string& device, const kjudge_host* host = nullptr);
+  explicit CaseRunner(const std::string& device, const kjudge_host* host = nullptr);
 
   Environment environment() const;
 
@@ -26,7 +26,7 @@ class Examiner {
   std::unique_ptr<Problem> open_problem(const CaseJob& job, CaseResult& result) const;
   std::unique_ptr<Callable> bind_submission(size_t slot, const CaseJob& job,
                                             Problem& problem) const;
-  void require_room(const Signature& signature, const StageSizes& sizes, CaseResult& result) const;
+  void require_room(const Signature& signature, const BufferSizes& sizes, CaseResult& result) const;
   void examine(const CaseJob& job, const std::function<void(size_t)>& reserve,
                CaseOutcome& outcome);
   bool device_answers() const;

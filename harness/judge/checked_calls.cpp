@@ -1,13 +1,13 @@
-#include "judge/trial.hpp"
+#include "judge/checked_calls.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <thread>
 
-#include "judge/checker.hpp"
-#include "judge/failure.hpp"
-#include "report/statistics.hpp"
+#include "checker/output_check.hpp"
+#include "protocol/failure.hpp"
+#include "record/statistics.hpp"
 #include "support/shared_library.hpp"
 
 namespace kjudge {
@@ -26,8 +26,8 @@ int64_t tolerated_expiries(int64_t calls) { return 2 + calls / 20; }
 
 }  // namespace
 
-Trial::Trial(Device& device, Problem& problem, Stage& stage, const Contestants& contestants,
-             uint64_t seed, bool may_hold)
+CheckedCalls::CheckedCalls(Device& device, Problem& problem, CaseBuffers& stage,
+                           const Contestants& contestants, uint64_t seed, bool may_hold)
     : device_(device),
       problem_(problem),
       stage_(stage),
@@ -35,7 +35,7 @@ Trial::Trial(Device& device, Problem& problem, Stage& stage, const Contestants& 
       seed_(seed),
       held_(may_hold && device.asynchronous()) {}
 
-Reading Trial::sample(Role role, std::optional<double> probe_after_us) {
+Reading CheckedCalls::sample(Role role, std::optional<double> probe_after_us) {
   History& history = history_.at(static_cast<size_t>(role));
   latest_role_ = role;
   while (true) {
@@ -54,7 +54,7 @@ Reading Trial::sample(Role role, std::optional<double> probe_after_us) {
   }
 }
 
-Reading Trial::call_floor(SamplePlan plan) {
+Reading CheckedCalls::call_floor(SamplePlan plan) {
   plan.name = "floor";
   plan.prepare = [&] { stage_.reset({}, kPoisons[0]); };
   plan.call = [&] { device_.run_floor(floor_variant_, stage_.inputs(), stage_.outputs()); };
@@ -62,7 +62,7 @@ Reading Trial::call_floor(SamplePlan plan) {
   return device_.take_sample(plan);
 }
 
-Reading Trial::call_kernel(Role role, SamplePlan plan) {
+Reading CheckedCalls::call_kernel(Role role, SamplePlan plan) {
   const bool submitted = role != Role::kBaseline;
   Callable& own = submitted ? contestants_.submission : contestants_.baseline;
   Callable& callable = role == Role::kRival ? *contestants_.rival : own;
@@ -102,7 +102,7 @@ Reading Trial::call_kernel(Role role, SamplePlan plan) {
   }
 }
 
-void Trial::inspect(Role role, uint32_t poison, int64_t call) {
+void CheckedCalls::inspect(Role role, uint32_t poison, int64_t call) {
   const Check check = check_outputs(device_, problem_, stage_, poison, call);
   if (role == Role::kSubmission) {
     tally_.merge(check.tally);
@@ -117,7 +117,7 @@ void Trial::inspect(Role role, uint32_t poison, int64_t call) {
   if (check.failure) throw Failure(*check.failure);
 }
 
-void Trial::choose_floor() {
+void CheckedCalls::choose_floor() {
   constexpr int kSamples = 7;
   std::vector<std::vector<double>> times_us(static_cast<size_t>(device_.floor_variants()));
   for (int round = 0; round <= kSamples; ++round) {
@@ -132,7 +132,7 @@ void Trial::choose_floor() {
       static_cast<int>(std::ranges::min_element(times_us, {}, median) - times_us.begin());
 }
 
-Errors Trial::errors() const {
+Errors CheckedCalls::errors() const {
   return {submission_calls(), tally_.max_error,
           tally_.error_sum / static_cast<double>(std::max<int64_t>(tally_.compared, 1)),
           tally_.max_share_of_bound};

@@ -1,9 +1,9 @@
 // The calls of one case. There is one kind of call: on fresh inputs, timed, and then checked.
 #pragma once
 
-#include "judge/problem.hpp"
-#include "judge/stage.hpp"
-#include "report/record.hpp"
+#include "checker/checker.hpp"
+#include "record/record.hpp"
+#include "worker/case_buffers.hpp"
 
 namespace kjudge {
 
@@ -16,10 +16,10 @@ struct Contestants {
   Callable* rival = nullptr;  ///< it shares the submission's workspace, so that neither is favoured
 };
 
-class Trial {
+class CheckedCalls {
  public:
-  Trial(Device& device, Problem& problem, Stage& stage, const Contestants& contestants,
-        uint64_t seed, bool may_hold);
+  CheckedCalls(Device& device, Problem& problem, CaseBuffers& stage, const Contestants& contestants,
+               uint64_t seed, bool may_hold);
 
   /// Calls again if the hold expired. Throws Failure, or what the device throws.
   Reading sample(Role role, std::optional<double> probe_after_us = {});
@@ -50,7 +50,7 @@ class Trial {
 
   Device& device_;
   Problem& problem_;
-  Stage& stage_;
+  CaseBuffers& stage_;
   Contestants contestants_;
   uint64_t seed_;
   bool held_;

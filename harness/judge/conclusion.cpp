@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/statistics.hpp"
+#include "record/statistics.hpp"
 
 namespace kjudge {
 

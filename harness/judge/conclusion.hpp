@@ -1,7 +1,7 @@
 // From a submission's cases to its verdict and its speedup.
 #pragma once
 
-#include "report/record.hpp"
+#include "record/record.hpp"
 
 namespace kjudge {
 

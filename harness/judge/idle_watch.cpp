@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "judge/failure.hpp"
-#include "report/statistics.hpp"
+#include "protocol/failure.hpp"
+#include "record/statistics.hpp"
 
 namespace kjudge {
 
-IdleWatch::IdleWatch(Trial& trial)
+IdleWatch::IdleWatch(CheckedCalls& trial)
     : probe_([&trial](Role role, double after_us) {
         return trial.asynchronous() ? trial.sample(role, after_us).idle_gap_us.value_or(0) : 0;
       }) {}

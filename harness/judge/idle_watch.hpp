@@ -1,7 +1,7 @@
 // Looks for work that goes on after the stop event, on a stream that the call did not join.
 #pragma once
 
-#include "judge/trial.hpp"
+#include "judge/checked_calls.hpp"
 
 namespace kjudge {
 
@@ -12,7 +12,7 @@ class IdleWatch {
 
   explicit IdleWatch(Probe probe) : probe_(std::move(probe)) {}
   /// On a device without streams it finds nothing, and takes no samples.
-  explicit IdleWatch(Trial& trial);
+  explicit IdleWatch(CheckedCalls& trial);
 
   /// Takes note of the reading's gap, if it was probed.
   void note(Role role, const Reading& reading);

@@ -1,4 +1,4 @@
-#include "judge/hearing.hpp"
+#include "judge/judge_submission.hpp"
 
 #include <fmt/core.h>
 
@@ -25,7 +25,7 @@ CaseJob replay_job(CaseJob job, const CaseOutcome& outcome) {
 }
 
 /// True if it found a smaller shape, which fails in a fresh worker too.
-bool shrink(const Hearing& hearing, Referee& referee, CaseJob job, CaseResult& result) {
+bool shrink(const SubmissionJob& hearing, Supervisor& supervisor, CaseJob job, CaseResult& result) {
   hearing.progress("looking for a smaller failing shape");
   job.timeout_s = std::min(job.timeout_s, 2 * kShrinkBudgetS);
   int64_t calls = 0;
@@ -33,7 +33,7 @@ bool shrink(const Hearing& hearing, Referee& referee, CaseJob job, CaseResult& r
     CaseJob smaller = job;
     smaller.spec = spec;
     smaller.spec.timed = false;
-    const CaseOutcome outcome = referee.attempt(smaller);
+    const CaseOutcome outcome = supervisor.attempt(smaller);
     calls = outcome.calls;
     return outcome.result.verdict == Verdict::kWrongAnswer;
   };
@@ -45,7 +45,7 @@ bool shrink(const Hearing& hearing, Referee& referee, CaseJob job, CaseResult& r
   if (smaller) {
     // A submission that keeps state may have failed only because of all that went before.
     job.spec.shape = shape;
-    referee.start_afresh();
+    supervisor.start_afresh();
     if (!fails(job.spec)) return false;
     job.least_calls = calls;
     result.replay = hearing.replay(job, Replay::kAlone);
@@ -55,8 +55,8 @@ bool shrink(const Hearing& hearing, Referee& referee, CaseJob job, CaseResult& r
 }
 
 /// Shrinks the first wrong answer, and makes sure that the gravest failure's replay repeats it.
-void explain(const Hearing& hearing, Referee& referee, const std::vector<CaseJob>& replays,
-             Result& result) {
+void explain(const SubmissionJob& hearing, Supervisor& supervisor,
+             const std::vector<CaseJob>& replays, Result& result) {
   const auto position = [&](auto found) {
     return static_cast<size_t>(found - result.cases.begin());
   };
@@ -64,7 +64,7 @@ void explain(const Hearing& hearing, Referee& referee, const std::vector<CaseJob
   const size_t wrong =
       position(std::ranges::find(result.cases, Verdict::kWrongAnswer, &CaseResult::verdict));
   if (wrong < result.cases.size() && !replays[wrong].reference &&
-      shrink(hearing, referee, replays[wrong], result.cases[wrong]) && wrong == gravest) {
+      shrink(hearing, supervisor, replays[wrong], result.cases[wrong]) && wrong == gravest) {
     return;
   }
   // The first case has already run alone.
@@ -72,15 +72,15 @@ void explain(const Hearing& hearing, Referee& referee, const std::vector<CaseJob
   if (gravest == 0 || failed.verdict < Verdict::kRuntimeError ||
       failed.verdict > Verdict::kRuleViolation)
     return;
-  referee.start_afresh();
-  if (is_failure(referee.attempt(replays[gravest]).result.verdict)) return;
+  supervisor.start_afresh();
+  if (is_failure(supervisor.attempt(replays[gravest]).result.verdict)) return;
   failed.message +=
       "\nIt did not fail when run alone, so look for a race or for state kept from earlier cases.";
   failed.replay = hearing.replay(hearing.jobs[gravest], Replay::kWithEarlierCases);
 }
 
 /// After all the timing, which the search would disturb.
-void find_own_kernel(const Hearing& hearing, Referee& referee, Result& result) {
+void find_own_kernel(const SubmissionJob& hearing, Supervisor& supervisor, Result& result) {
   for (size_t i = result.cases.size(); i-- > 0;) {
     if (result.cases[i].verdict != Verdict::kAccepted || element_count(result.cases[i].shape) == 0)
       continue;
@@ -88,23 +88,24 @@ void find_own_kernel(const Hearing& hearing, Referee& referee, Result& result) {
     job.spec.timed = false;
     job.least_calls = 0;
     job.find_own_kernel = true;
-    result.own_kernel = referee.attempt(job).own_kernel;
+    result.own_kernel = supervisor.attempt(job).own_kernel;
     return;
   }
 }
 
 /// False if the submission could not even be loaded.
-bool judge_cases(const Hearing& hearing, std::unique_ptr<Worker> fresh, Result& result) {
-  Referee referee(hearing.setup, hearing.module, std::move(fresh));
+bool judge_cases(const SubmissionJob& hearing, std::unique_ptr<WorkerProcess> fresh,
+                 Result& result) {
+  Supervisor supervisor(hearing.setup, hearing.module, std::move(fresh));
   std::vector<CaseJob> replays;
   int broken_workers = 0;
   for (const CaseJob& job : hearing.jobs) {
     hearing.progress(
         fmt::format("{} ({} of {})", job.spec.id, result.cases.size() + 1, hearing.jobs.size()));
-    CaseOutcome outcome = referee.judge(job);
+    CaseOutcome outcome = supervisor.judge(job);
     if (outcome.result.timing && hearing.after_timing) hearing.after_timing();
     const Verdict verdict = outcome.result.verdict;
-    if ((verdict == Verdict::kCompileError || referee.load_failure()) && result.cases.empty()) {
+    if ((verdict == Verdict::kCompileError || supervisor.load_failure()) && result.cases.empty()) {
       result.verdict = verdict;
       result.message = outcome.result.message;
       if (verdict != Verdict::kCompileError && !outcome.result.printed.empty())
@@ -118,12 +119,12 @@ bool judge_cases(const Hearing& hearing, std::unique_ptr<Worker> fresh, Result& 
     if (!is_failure(verdict)) continue;
     broken_workers += outcome.tainted ? 1 : 0;
     if (hearing.fail_fast || verdict == Verdict::kTimeLimit || verdict == Verdict::kCompileError ||
-        referee.load_failure() || broken_workers == kMostBrokenWorkers) {
+        supervisor.load_failure() || broken_workers == kMostBrokenWorkers) {
       break;
     }
   }
-  if (hearing.find_own_kernel) find_own_kernel(hearing, referee, result);
-  explain(hearing, referee, replays, result);
+  if (hearing.find_own_kernel) find_own_kernel(hearing, supervisor, result);
+  explain(hearing, supervisor, replays, result);
   return true;
 }
 
@@ -137,7 +138,7 @@ bool is_for_sanitizer(const Result& result, const CaseResult& one, std::string_v
          (tool != "racecheck" || element_count(one.shape) <= kMostRacecheckElements);
 }
 
-void run_sanitizers(const Hearing& hearing, const fs::path& sanitizer, Result& result) {
+void run_sanitizers(const SubmissionJob& hearing, const fs::path& sanitizer, Result& result) {
   for (const std::string_view tool : kSanitizerTools) {
     std::vector<CaseJob> jobs;
     std::vector<CaseResult*> cases;
@@ -164,7 +165,8 @@ void run_sanitizers(const Hearing& hearing, const fs::path& sanitizer, Result& r
 
 }  // namespace
 
-void hear(const Hearing& hearing, std::unique_ptr<Worker> fresh, Result& result) {
+void judge_submission(const SubmissionJob& hearing, std::unique_ptr<WorkerProcess> fresh,
+                      Result& result) {
   for (const CaseJob& job : hearing.jobs) result.not_run.push_back(job.spec.id);
   try {
     if (!judge_cases(hearing, std::move(fresh), result)) return;

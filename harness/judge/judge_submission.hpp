@@ -1,7 +1,7 @@
 // Takes one built submission through the cases of one task.
 #pragma once
 
-#include "judge/referee.hpp"
+#include "judge/supervisor.hpp"
 
 namespace kjudge {
 
@@ -11,7 +11,7 @@ enum class Replay {
   kWithEarlierCases,
 };
 
-struct Hearing {
+struct SubmissionJob {
   WorkerSetup setup;
   fs::path module;
   std::vector<CaseJob> jobs;
@@ -27,6 +27,7 @@ struct Hearing {
 };
 
 /// Fills in the result's cases and verdict. If it throws, the result holds the finished cases.
-void hear(const Hearing& hearing, std::unique_ptr<Worker> fresh, Result& result);
+void judge_submission(const SubmissionJob& hearing, std::unique_ptr<WorkerProcess> fresh,
+                      Result& result);
 
 }  // namespace kjudge

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "judge/failure.hpp"
 #include "judge/idle_watch.hpp"
 #include "judge/timing.hpp"
+#include "protocol/failure.hpp"
 #include "support/stopwatch.hpp"
 
 namespace kjudge {
@@ -18,7 +18,7 @@ int64_t checked_calls(const CaseJob& job, const Signature& signature) {
 }
 
 /// Stops after about a second, so that any number of samples fits the case's time limit.
-Timing take_samples(Trial& trial, const CaseJob& job, const Signature& signature) {
+Timing take_samples(CheckedCalls& trial, const CaseJob& job, const Signature& signature) {
   if (job.role == Role::kFloor) trial.choose_floor();
   Timing timing;
   std::vector<double>& times_us = timing.samples.time_us;
@@ -34,7 +34,8 @@ Timing take_samples(Trial& trial, const CaseJob& job, const Signature& signature
 
 }  // namespace
 
-void run_trial(Trial& trial, const CaseJob& job, const Signature& signature, CaseResult& result) {
+void run_trial(CheckedCalls& trial, const CaseJob& job, const Signature& signature,
+               CaseResult& result) {
   // The baseline goes first, so that a broken reference shows before the submission is blamed.
   // A benchmark or a duel blames nobody, and is spared a baseline that may take seconds.
   if (!job.under_tool && job.samples == 0 && !job.duel_precision) trial.sample(Role::kBaseline);

@@ -1,11 +1,12 @@
 // Which calls a case gets: the checks, and then the timing.
 #pragma once
 
-#include "judge/protocol.hpp"
+#include "protocol/messages.hpp"
 
 namespace kjudge {
 
 /// Fills in the result's errors, timing and warnings. Throws what the trial throws.
-void run_trial(Trial& trial, const CaseJob& job, const Signature& signature, CaseResult& result);
+void run_trial(CheckedCalls& trial, const CaseJob& job, const Signature& signature,
+               CaseResult& result);
 
 }  // namespace kjudge

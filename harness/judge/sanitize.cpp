@@ -43,7 +43,7 @@ std::optional<Finding> sanitize(const fs::path& sanitizer, std::string_view tool
                 // The judge's own kernels, in the namespaces kjudge::gpu and kjudge::reference.
                 "--kernel-name-exclude", "kns=6kjudge3gpu", "--kernel-name-exclude",
                 "kns=6kjudge9reference"};
-  Worker worker(setup);
+  WorkerProcess worker(setup);
   if (const auto failure = worker.load(module, slowed(jobs.front()))) {
     throw MachineError("under compute-sanitizer, " + failure->message);
   }

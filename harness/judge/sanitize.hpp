@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "judge/worker.hpp"
+#include "judge/worker_process.hpp"
 
 namespace kjudge {
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "tasks/case.hpp"
+#include "problem/case.hpp"
 
 namespace kjudge {
 

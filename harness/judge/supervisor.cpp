@@ -1,4 +1,4 @@
-#include "judge/referee.hpp"
+#include "judge/supervisor.hpp"
 
 #include <fmt/core.h>
 
@@ -6,20 +6,20 @@
 
 namespace kjudge {
 
-Referee::Referee(WorkerSetup setup, fs::path module, std::unique_ptr<Worker> fresh)
+Supervisor::Supervisor(WorkerSetup setup, fs::path module, std::unique_ptr<WorkerProcess> fresh)
     : setup_(std::move(setup)), module_(std::move(module)), worker_(std::move(fresh)) {}
 
-Worker& Referee::worker() {
-  if (!worker_) worker_ = std::make_unique<Worker>(setup_);
+WorkerProcess& Supervisor::worker() {
+  if (!worker_) worker_ = std::make_unique<WorkerProcess>(setup_);
   return *worker_;
 }
 
-void Referee::start_afresh() {
+void Supervisor::start_afresh() {
   worker_.reset();
   loaded_ = false;
 }
 
-CaseOutcome Referee::attempt(const CaseJob& job) {
+CaseOutcome Supervisor::attempt(const CaseJob& job) {
   if (!loaded_) {
     load_failure_ = worker().load(module_, job);
     if (rival_ && !load_failure_) load_failure_ = worker().load(*rival_, job);
@@ -39,8 +39,8 @@ CaseOutcome Referee::attempt(const CaseJob& job) {
 
 /// The case runs again in a fresh worker, with the baseline in the submission's place. If that
 /// goes well, the fault was the submission's.
-void Referee::place_blame(const CaseJob& job, CaseOutcome& outcome) {
-  Worker& witness = worker();
+void Supervisor::place_blame(const CaseJob& job, CaseOutcome& outcome) {
+  WorkerProcess& witness = worker();
   const Stopwatch clock;
   CaseJob again = job;
   again.timed = job.timed && outcome.result.verdict == Verdict::kJudgeError;
@@ -68,7 +68,7 @@ void Referee::place_blame(const CaseJob& job, CaseOutcome& outcome) {
   }
 }
 
-CaseOutcome Referee::judge(const CaseJob& job) {
+CaseOutcome Supervisor::judge(const CaseJob& job) {
   CaseOutcome outcome = attempt(job);
   if (outcome.unclear) place_blame(job, outcome);
   return outcome;

@@ -3,14 +3,14 @@
 
 #include <memory>
 
-#include "judge/worker.hpp"
+#include "judge/worker_process.hpp"
 
 namespace kjudge {
 
-class Referee {
+class Supervisor {
  public:
   /// `fresh` may be a worker that has loaded nothing yet, which saves starting one.
-  Referee(WorkerSetup setup, fs::path module, std::unique_ptr<Worker> fresh = {});
+  Supervisor(WorkerSetup setup, fs::path module, std::unique_ptr<WorkerProcess> fresh = {});
 
   /// Every worker from now on loads this too, for jobs that are duels.
   void add_rival(fs::path module) { rival_ = std::move(module); }
@@ -28,13 +28,13 @@ class Referee {
   const std::optional<CaseResult>& load_failure() const { return load_failure_; }
 
  private:
-  Worker& worker();
+  WorkerProcess& worker();
   void place_blame(const CaseJob& job, CaseOutcome& outcome);
 
   WorkerSetup setup_;
   fs::path module_;
   std::optional<fs::path> rival_;
-  std::unique_ptr<Worker> worker_;
+  std::unique_ptr<WorkerProcess> worker_;
   bool loaded_ = false;
   std::optional<CaseResult> load_failure_;
 };

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "judge/idle_watch.hpp"
-#include "report/statistics.hpp"
+#include "record/statistics.hpp"
 #include "support/stopwatch.hpp"
 
 namespace kjudge {
@@ -112,14 +112,14 @@ Timing take_duel(const Sampler& sampler, uint64_t seed, double timeout_s, double
   return follow(protocol, sampler, seed, timeout_s);
 }
 
-Timing time_duel(Trial& trial, uint64_t seed, double timeout_s, double precision) {
+Timing time_duel(CheckedCalls& trial, uint64_t seed, double timeout_s, double precision) {
   const Stopwatch clock;
   return take_duel({[&](Role role, bool /*probe_idle*/) { return rounded(trial.sample(role)); },
                     [&] { return trial.held(); }, [&] { return clock.seconds(); }},
                    seed, timeout_s, precision);
 }
 
-Timing time_case(Trial& trial, const Signature& signature, uint64_t seed, double timeout_s) {
+Timing time_case(CheckedCalls& trial, const Signature& signature, uint64_t seed, double timeout_s) {
   trial.choose_floor();
   IdleWatch watch(trial);
   const Stopwatch clock;

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "judge/trial.hpp"
+#include "judge/checked_calls.hpp"
 
 namespace kjudge {
 
@@ -18,14 +18,14 @@ struct Sampler {
 Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s);
 
 /// Times a case whose kernels are warm. Throws what the trial throws.
-Timing time_case(Trial& trial, const Signature& signature, uint64_t seed, double timeout_s);
+Timing time_case(CheckedCalls& trial, const Signature& signature, uint64_t seed, double timeout_s);
 
 /// Interleaves the submission and its rival, which takes the baseline's place in the result, until
 /// half their ratio's interval is the share `precision` or the budget is spent. There is no floor.
 Timing take_duel(const Sampler& sampler, uint64_t seed, double timeout_s, double precision);
 
 /// As time_case, for a duel.
-Timing time_duel(Trial& trial, uint64_t seed, double timeout_s, double precision);
+Timing time_duel(CheckedCalls& trial, uint64_t seed, double timeout_s, double precision);
 
 /// Throughput and bandwidth, from the time.
 void add_rates(Timing& timing, const Signature& signature);

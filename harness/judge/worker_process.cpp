@@ -1,10 +1,10 @@
-#include "judge/worker.hpp"
+#include "judge/worker_process.hpp"
 
 #include <fmt/core.h>
 
 #include "judge/case_result.hpp"
-#include "submission/confinement.hpp"
 #include "submission/python.hpp"
+#include "submission/sandbox_policy.hpp"
 #include "submission/toolchain.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
@@ -57,7 +57,7 @@ std::string last_words(const Output& output) {
 
 }  // namespace
 
-void WorkerSetup::admit(const Submission& submission, const Built& built) {
+void WorkerSetup::admit(const SubmissionSpec& submission, const Built& built) {
   if (!sandbox) return;
   sandbox = with_files_of(std::move(*sandbox), submission);
   if (built.module.is_absolute()) sandbox->show(built.module);
@@ -66,7 +66,7 @@ void WorkerSetup::admit(const Submission& submission, const Built& built) {
   keep_builds_in(built.own_cache, *python);
 }
 
-Worker::Worker(WorkerSetup setup)
+WorkerProcess::WorkerProcess(WorkerSetup setup)
     : setup_(std::move(setup)), child_(worker_launch(setup_, scratch_.path())) {
   CaseResult failure;
   const std::optional<Reply> greeting = await(kStartTimeoutS, failure);
@@ -82,7 +82,7 @@ Worker::Worker(WorkerSetup setup)
   for (const ProcessInfo& process : child_.processes()) own_processes_.insert(process.pid);
 }
 
-void Worker::describe_end(Child::Event event, double timeout_s, CaseResult& failure) const {
+void WorkerProcess::describe_end(Child::Event event, double timeout_s, CaseResult& failure) const {
   failure.verdict = Verdict::kRuntimeError;
   if (event == Child::Event::kTimeLimit) {
     failure.verdict = Verdict::kTimeLimit;
@@ -101,7 +101,7 @@ void Worker::describe_end(Child::Event event, double timeout_s, CaseResult& fail
   }
 }
 
-std::optional<Reply> Worker::await(double timeout_s, CaseResult& failure) {
+std::optional<Reply> WorkerProcess::await(double timeout_s, CaseResult& failure) {
   Limits limits;
   int64_t reserved_bytes = 0;
   bool building = false;
@@ -133,7 +133,7 @@ std::optional<Reply> Worker::await(double timeout_s, CaseResult& failure) {
   return reply;
 }
 
-std::optional<std::string> Worker::find_stray() const {
+std::optional<std::string> WorkerProcess::find_stray() const {
   for (const ProcessInfo& process : child_.processes()) {
     if (process.zombie || own_processes_.contains(process.pid)) continue;
     return fmt::format("it left a process running ({})", in_quotes(process.name));
@@ -141,7 +141,7 @@ std::optional<std::string> Worker::find_stray() const {
   return std::nullopt;
 }
 
-std::optional<CaseResult> Worker::load(const fs::path& module, const CaseJob& job) {
+std::optional<CaseResult> WorkerProcess::load(const fs::path& module, const CaseJob& job) {
   child_.send_line(format_message(Request{module.string(), job}));
   CaseResult failure;
   const std::optional<Reply> reply = await(job.timeout_s, failure);
@@ -150,7 +150,7 @@ std::optional<CaseResult> Worker::load(const fs::path& module, const CaseJob& jo
   return failure;
 }
 
-CaseOutcome Worker::judge(const CaseJob& job) {
+CaseOutcome WorkerProcess::judge(const CaseJob& job) {
   child_.send_line(format_message(Request{{}, job}));
   CaseOutcome outcome{blank_result(job), /*tainted=*/true, /*unclear=*/true};
   const std::optional<Reply> reply = await(job.timeout_s, outcome.result);
@@ -169,7 +169,7 @@ CaseOutcome Worker::judge(const CaseJob& job) {
   return outcome;
 }
 
-bool Worker::finish() {
+bool WorkerProcess::finish() {
   child_.close_channel();
   const bool ended = child_.wait({}) == Child::Event::kExited;
   output_ = child_.take_output();

@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "judge/protocol.hpp"
 #include "process/child.hpp"
+#include "protocol/messages.hpp"
 #include "submission/submission.hpp"
 
 namespace kjudge {
@@ -18,14 +18,14 @@ struct WorkerSetup {
   std::optional<Sandbox> sandbox;
 
   /// Lets the worker load this submission. Without a sandbox, there is nothing to do.
-  void admit(const Submission& submission, const Built& built);
+  void admit(const SubmissionSpec& submission, const Built& built);
 };
 
 /// Any method may throw Interrupted.
-class Worker {
+class WorkerProcess {
  public:
   /// Waits until the device is open. Throws MachineError with the reason if it cannot be.
-  explicit Worker(WorkerSetup setup);
+  explicit WorkerProcess(WorkerSetup setup);
 
   const Environment& environment() const { return environment_; }
 

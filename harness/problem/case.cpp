@@ -1,4 +1,4 @@
-#include "tasks/case.hpp"
+#include "problem/case.hpp"
 
 #include <fmt/core.h>
 

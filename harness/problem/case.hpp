@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <kjudge_expected.h>
+#include "problem/task.hpp"
 #include "support/shape_text.hpp"
-#include "tasks/expected.hpp"
-#include "tasks/task.hpp"
 
 namespace kjudge {
 

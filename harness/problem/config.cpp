@@ -1,4 +1,4 @@
-#include "tasks/config.hpp"
+#include "problem/config.hpp"
 
 #include <fmt/core.h>
 
@@ -6,13 +6,13 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "problem/json_values.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/home.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
 #include "support/typed_json.hpp"
-#include "tasks/json_values.hpp"
 
 namespace kjudge {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tasks/case.hpp"
+#include "problem/case.hpp"
 
 namespace kjudge {
 

@@ -1,4 +1,4 @@
-#include "tasks/contract.hpp"
+#include "problem/contract.hpp"
 
 #include <fmt/core.h>
 
@@ -6,12 +6,12 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "problem/case.hpp"
+#include "problem/json_values.hpp"
+#include "problem/size_rule.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "support/typed_json.hpp"
-#include "tasks/case.hpp"
-#include "tasks/json_values.hpp"
-#include "tasks/size_rule.hpp"
 
 namespace kjudge {
 namespace {

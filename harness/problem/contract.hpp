@@ -1,7 +1,7 @@
 // A task's contract from the text of a task.json. docs/new-tasks.md gives the format.
 #pragma once
 
-#include "tasks/task.hpp"
+#include "problem/task.hpp"
 
 namespace kjudge {
 

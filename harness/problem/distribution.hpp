@@ -6,7 +6,7 @@
 #include <cmath>
 #include <string_view>
 
-#include "support/dtype.hpp"
+#include <kjudge_values.h>
 
 namespace kjudge {
 

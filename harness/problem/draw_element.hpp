@@ -3,7 +3,7 @@
 
 #include <kjudge_dtypes.h>
 
-#include "tasks/distribution.hpp"
+#include "problem/distribution.hpp"
 
 namespace kjudge {
 

@@ -1,12 +1,12 @@
-#include "tasks/json_values.hpp"
+#include "problem/json_values.hpp"
 
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
+#include "problem/case.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
-#include "tasks/case.hpp"
 
 namespace kjudge {
 

@@ -1,4 +1,4 @@
-#include "tasks/size_rule.hpp"
+#include "problem/size_rule.hpp"
 
 #include <fmt/core.h>
 

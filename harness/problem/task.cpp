@@ -1,13 +1,13 @@
-#include "tasks/task.hpp"
+#include "problem/task.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "problem/contract.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
-#include "tasks/contract.hpp"
 
 namespace kjudge {
 namespace {

@@ -12,8 +12,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tasks/distribution.hpp"
-#include "tasks/tensor.hpp"
+#include "problem/distribution.hpp"
+#include "problem/tensor.hpp"
 
 namespace kjudge {
 

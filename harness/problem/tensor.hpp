@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "support/dtype.hpp"
+#include <kjudge_values.h>
 
 namespace kjudge {
 

@@ -3,7 +3,7 @@
 
 #include <stdexcept>
 
-#include "report/record.hpp"
+#include "record/record.hpp"
 
 namespace kjudge {
 

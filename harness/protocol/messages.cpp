@@ -1,7 +1,7 @@
-#include "judge/protocol.hpp"
+#include "protocol/messages.hpp"
 
-#include "report/fields.hpp"
-#include "report/record_fields.hpp"
+#include "record/fields.hpp"
+#include "record/record_fields.hpp"
 
 namespace kjudge {
 

@@ -1,9 +1,9 @@
 // What kjudge and its worker say to each other: one JSON line per request, and one per reply.
 #pragma once
 
-#include "judge/trial.hpp"
-#include "report/record.hpp"
-#include "tasks/case.hpp"
+#include "judge/checked_calls.hpp"
+#include "problem/case.hpp"
+#include "record/record.hpp"
 
 namespace kjudge {
 

@@ -10,7 +10,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "report/verdict.hpp"
+#include "record/verdict.hpp"
 
 namespace kjudge {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "report/environment.hpp"
-#include "report/verdict.hpp"
+#include "record/environment.hpp"
+#include "record/verdict.hpp"
 
 namespace kjudge {
 

@@ -1,7 +1,7 @@
 // The record's JSON field names. They are public: programs and stored records depend on them.
 #pragma once
 
-#include "report/record.hpp"
+#include "record/record.hpp"
 
 namespace kjudge {
 

@@ -1,7 +1,7 @@
-#include "report/record_json.hpp"
+#include "record/record_json.hpp"
 
-#include "report/fields.hpp"
-#include "report/record_fields.hpp"
+#include "record/fields.hpp"
+#include "record/record_fields.hpp"
 
 namespace kjudge {
 namespace {

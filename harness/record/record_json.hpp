@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "report/record.hpp"
+#include "record/record.hpp"
 
 namespace kjudge {
 

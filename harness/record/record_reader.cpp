@@ -6,8 +6,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "report/record_fields.hpp"
-#include "report/record_json.hpp"
+#include "record/record_fields.hpp"
+#include "record/record_json.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "support/typed_json.hpp"

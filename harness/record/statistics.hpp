@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "report/record.hpp"
+#include "record/record.hpp"
 
 namespace kjudge {
 

@@ -1,13 +1,13 @@
-#include "report/stored_record.hpp"
+#include "record/stored_record.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "report/figures.hpp"
-#include "report/record_json.hpp"
-#include "report/statistics.hpp"
+#include "record/record_json.hpp"
+#include "record/statistics.hpp"
+#include "report/describe.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"

@@ -1,4 +1,4 @@
-#include "report/figures.hpp"
+#include "report/describe.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 // A record's numbers and facts in words, as every table shows them.
 #pragma once
 
-#include "report/record.hpp"
-#include "report/table.hpp"
+#include "record/record.hpp"
+#include "report/writers/table.hpp"
 
 namespace kjudge {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "report/statistics.hpp"
+#include "record/statistics.hpp"
 
 namespace kjudge {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/figures.hpp"
+#include "report/describe.hpp"
 #include "report/ranking.hpp"
 #include "support/shape_text.hpp"
 #include "support/text.hpp"

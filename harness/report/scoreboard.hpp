@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "report/record.hpp"
-#include "report/table.hpp"
+#include "record/record.hpp"
+#include "report/writers/table.hpp"
 
 namespace kjudge {
 

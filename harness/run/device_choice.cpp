@@ -1,4 +1,4 @@
-#include "cli/device_choice.hpp"
+#include "run/device_choice.hpp"
 
 #include <fmt/core.h>
 
@@ -24,7 +24,7 @@ std::string visible_gpu(size_t number) {
 
 }  // namespace
 
-WorkerSetup choose_device(std::string_view option, const std::vector<Submission>& submissions) {
+WorkerSetup choose_device(std::string_view option, const std::vector<SubmissionSpec>& submissions) {
   const size_t colon = std::min(option.find(':'), option.size());
   const std::vector<std::string> kinds{"auto", "cpu", "cuda"};
   WorkerSetup setup;
@@ -37,7 +37,7 @@ WorkerSetup choose_device(std::string_view option, const std::vector<Submission>
     }
     setup.gpu = visible_gpu(*number);
   }
-  for (const Submission& submission : submissions) {
+  for (const SubmissionSpec& submission : submissions) {
     if (!submission.native()) continue;
     if (setup.device == "auto") setup.device = submission.device;
     if (setup.device == submission.device) continue;
@@ -60,12 +60,12 @@ size_t most_gpus() {
   return nodes;
 }
 
-std::unique_ptr<Worker> open_first_worker(WorkerSetup& setup) {
+std::unique_ptr<WorkerProcess> open_first_worker(WorkerSetup& setup) {
   catch_interrupts();  // from here on there are processes to end, and results to keep
   const bool any_will_do = setup.device == "auto";
   if (any_will_do) setup.device = "cuda";
   try {
-    return std::make_unique<Worker>(setup);
+    return std::make_unique<WorkerProcess>(setup);
   } catch (const MachineError& error) {
     if (!any_will_do) {
       throw MachineError(fmt::format("cannot use the {} device{}: {}", setup.device,
@@ -74,7 +74,7 @@ std::unique_ptr<Worker> open_first_worker(WorkerSetup& setup) {
     notify(fmt::format("using the cpu device, since no GPU can be used: {}", error.what()));
   }
   setup.device = "cpu";
-  return std::make_unique<Worker>(setup);
+  return std::make_unique<WorkerProcess>(setup);
 }
 
 }  // namespace kjudge

@@ -1,4 +1,4 @@
-#include "cli/plan.hpp"
+#include "run/plan.hpp"
 
 #include <fmt/core.h>
 
@@ -6,10 +6,10 @@
 #include <random>
 
 #include "cli/console.hpp"
-#include "cli/device_choice.hpp"
-#include "submission/belongings.hpp"
-#include "submission/confinement.hpp"
+#include "run/device_choice.hpp"
 #include "submission/python.hpp"
+#include "submission/sandbox_policy.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -32,10 +32,10 @@ void check_limits(const Options& options) {
 }
 
 /// A source file solves one task, so judging it on all of them is never what was meant.
-void name_the_task(CaseOptions& cases, const std::vector<Submission>& submissions) {
+void name_the_task(CaseOptions& cases, const std::vector<SubmissionSpec>& submissions) {
   if (!cases.tasks.empty() || !cases.configs.empty()) return;
   const Task* task = nullptr;
-  for (const Submission& submission : submissions) {
+  for (const SubmissionSpec& submission : submissions) {
     if (!submission.is_file()) continue;
     const Task* guess = guess_task(submission.argument);
     if (guess == nullptr || (task != nullptr && guess != task)) {
@@ -54,8 +54,10 @@ bool lacks_optimized(const Config& config) {
          !find_task_source(task, "optimized", "cpu");
 }
 
-void check_peers(const std::vector<Config>& configs, const std::vector<Submission>& submissions) {
-  const auto peer = std::ranges::find(submissions, Submission::Kind::kPeer, &Submission::kind);
+void check_peers(const std::vector<Config>& configs,
+                 const std::vector<SubmissionSpec>& submissions) {
+  const auto peer =
+      std::ranges::find(submissions, SubmissionSpec::Kind::kPeer, &SubmissionSpec::kind);
   for (const Config& config : configs) {
     if (config.task->folder.empty() || peer == submissions.end()) continue;
     throw UsageError(fmt::format("{} knows only the built-in tasks; for {}, submit a .py file",
@@ -64,8 +66,8 @@ void check_peers(const std::vector<Config>& configs, const std::vector<Submissio
 }
 
 void warn_of_other_task(const std::vector<Config>& configs,
-                        const std::vector<Submission>& submissions) {
-  for (const Submission& submission : submissions) {
+                        const std::vector<SubmissionSpec>& submissions) {
+  for (const SubmissionSpec& submission : submissions) {
     const Task* guess = submission.native() ? guess_task(submission.argument) : nullptr;
     if (guess == nullptr || std::ranges::count(configs, guess, &Config::task) > 0) continue;
     notify(fmt::format("{} names the task {}, which is not the one being judged",
@@ -94,7 +96,7 @@ Plan::Plan(Options given) : options(std::move(given)) {
   submissions = find_submissions(options.submissions, /*may_repeat=*/options.in_pairs);
   for (const std::string& text : options.flags)
     std::ranges::copy(split_words(text), std::back_inserter(flags));
-  if (!flags.empty() && std::ranges::none_of(submissions, &Submission::native)) {
+  if (!flags.empty() && std::ranges::none_of(submissions, &SubmissionSpec::native)) {
     throw UsageError("--flags applies to .cu and .cpp files, and no --submission is one");
   }
   if (!reference) {
@@ -104,7 +106,7 @@ Plan::Plan(Options given) : options(std::move(given)) {
       submissions = find_submissions(options.submissions = {"baseline"});
     warn_of_other_task(configs, submissions);
     check_peers(configs, submissions);
-  } else if (std::ranges::all_of(submissions, &Submission::needs_python)) {
+  } else if (std::ranges::all_of(submissions, &SubmissionSpec::needs_python)) {
     configs = {reference->config};
   } else {
     throw UsageError(
@@ -116,7 +118,7 @@ Plan::Plan(Options given) : options(std::move(given)) {
 }
 
 void Plan::find_own_files() {
-  for (Submission& submission : submissions) {
+  for (SubmissionSpec& submission : submissions) {
     if (reference) submission.files = reference_files(*reference);
     if (submission.native()) submission.files = headers_beside(submission.argument);
     if (submission.is_file()) submission.files.emplace_back(submission.argument);
@@ -132,8 +134,8 @@ void Plan::open() {
   native_worker_ = open_first_worker(setup);
   machine = native_worker_->environment();
   build_added_tasks();
-  if (std::ranges::all_of(submissions, &Submission::needs_python)) native_worker_.reset();
-  if (std::ranges::any_of(submissions, &Submission::needs_python)) open_python();
+  if (std::ranges::all_of(submissions, &SubmissionSpec::needs_python)) native_worker_.reset();
+  if (std::ranges::any_of(submissions, &SubmissionSpec::needs_python)) open_python();
   if (setup.sandbox) end_spare_workers();  // which can see no submission
 }
 
@@ -143,7 +145,7 @@ void Plan::open_python() {
   if (setup.sandbox) show_python(*setup.sandbox, *python_);
   WorkerSetup hosted = setup;
   hosted.python = python_;
-  python_worker_ = std::make_unique<Worker>(hosted);
+  python_worker_ = std::make_unique<WorkerProcess>(hosted);
   machine = python_worker_->environment();
 }
 
@@ -154,7 +156,7 @@ void Plan::build_added_tasks() {
   }
   if (tasks.empty()) return;
   show_progress("building the task's reference and baseline");
-  const bool optimized = std::ranges::count(submissions, "optimized", &Submission::name) > 0;
+  const bool optimized = std::ranges::count(submissions, "optimized", &SubmissionSpec::name) > 0;
   added_ = std::make_shared<TaskModules>(tasks, optimized, machine);
   if (!setup.sandbox) return;
   for (const Task* task : tasks) setup.sandbox->hide(task->folder);
@@ -167,14 +169,14 @@ void Plan::open_like(const Plan& opened) {
   added_ = opened.added_;
   setup = opened.setup;
   machine = opened.machine;
-  if (std::ranges::any_of(submissions, &Submission::needs_python)) {
+  if (std::ranges::any_of(submissions, &SubmissionSpec::needs_python)) {
     python_ = opened.python_;
   } else {
     machine.pytorch.clear();
   }
 }
 
-std::unique_ptr<Worker> Plan::take_worker(const Submission& submission) {
+std::unique_ptr<WorkerProcess> Plan::take_worker(const SubmissionSpec& submission) {
   return std::move(submission.needs_python() ? python_worker_ : native_worker_);
 }
 
@@ -183,7 +185,7 @@ void Plan::end_spare_workers() {
   python_worker_.reset();
 }
 
-WorkerSetup Plan::setup_for(const Submission& submission, const Built& built) const {
+WorkerSetup Plan::setup_for(const SubmissionSpec& submission, const Built& built) const {
   WorkerSetup own = setup;
   if (submission.needs_python()) own.python = python_;
   own.admit(submission, built);

@@ -1,10 +1,10 @@
 // What every command that runs a kernel needs first: the options checked and resolved.
 #pragma once
 
-#include "cli/reference_plan.hpp"
-#include "cli/task_modules.hpp"
-#include "judge/hearing.hpp"
+#include "formats/pytorch_reference.hpp"
+#include "judge/judge_submission.hpp"
 #include "process/gpu_lock.hpp"
+#include "run/task_modules.hpp"
 #include "submission/builder.hpp"
 
 namespace kjudge {
@@ -22,11 +22,11 @@ class Plan {
   /// In place of `open`: takes over what another plan has found, and starts nothing.
   void open_like(const Plan& opened);
   /// A worker that `open` started, if one is left that suits the submission.
-  std::unique_ptr<Worker> take_worker(const Submission& submission);
+  std::unique_ptr<WorkerProcess> take_worker(const SubmissionSpec& submission);
   /// How many of those are left.
   int spare_workers() const { return (native_worker_ ? 1 : 0) + (python_worker_ ? 1 : 0); }
   void end_spare_workers();
-  WorkerSetup setup_for(const Submission& submission, const Built& built) const;
+  WorkerSetup setup_for(const SubmissionSpec& submission, const Built& built) const;
   /// Waits until no other kjudge is in the way.
   GpuLock lock_gpu(bool timed);
   /// As progress, unless the options ask for quiet.
@@ -40,7 +40,7 @@ class Plan {
   CaseJob job(const Selection& selection, const Case& spec, bool timed) const;
 
   Options options;
-  std::vector<Submission> submissions;
+  std::vector<SubmissionSpec> submissions;
   std::vector<std::string> flags;
   std::vector<Config> configs;
   WorkerSetup setup;
@@ -53,8 +53,8 @@ class Plan {
 
   std::shared_ptr<const TaskModules> added_;
   std::optional<Launch> python_;
-  std::unique_ptr<Worker> native_worker_;
-  std::unique_ptr<Worker> python_worker_;
+  std::unique_ptr<WorkerProcess> native_worker_;
+  std::unique_ptr<WorkerProcess> python_worker_;
 };
 
 uint64_t unpredictable_seed();

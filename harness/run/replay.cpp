@@ -1,4 +1,4 @@
-#include "cli/replay.hpp"
+#include "run/replay.hpp"
 
 #include <fmt/core.h>
 
@@ -33,7 +33,7 @@ void add_case_words(const Config& config, const CaseOptions& given, const Case& 
 }  // namespace
 
 std::string replay_command(const Plan& plan, const Selection& selection,
-                           const Submission& submission, const CaseJob& job, Replay kind) {
+                           const SubmissionSpec& submission, const CaseJob& job, Replay kind) {
   const Options& options = plan.options;
   const WorkerSetup& setup = plan.setup;
   const Options defaults;

@@ -1,4 +1,4 @@
-#include "cli/judging.hpp"
+#include "run/runner.hpp"
 
 #include <fmt/core.h>
 
@@ -7,10 +7,10 @@
 #include <ctime>
 
 #include "cli/console.hpp"
-#include "cli/replay.hpp"
 #include "judge/timing.hpp"
-#include "report/statistics.hpp"
-#include "submission/belongings.hpp"
+#include "record/statistics.hpp"
+#include "run/replay.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
 
@@ -55,15 +55,15 @@ Record new_record(const Plan& plan, bool timed) {
           .sandboxed = plan.setup.sandbox.has_value()};
 }
 
-Judging::Judging(Plan& plan, bool timed)
+Runner::Runner(Plan& plan, bool timed)
     : sanitizer_(find_sanitizer(plan)),
       plan_(opened(plan)),
       selections_(plan.selections()),
       monitor_(timed ? plan.machine.device_uuid : ""),
       builder_(plan.build_order()) {}
 
-Contender Judging::build(const Selection& selection, size_t index) {
-  const Submission& submission = plan_.submissions[index];
+Contender Runner::build(const Selection& selection, size_t index) {
+  const SubmissionSpec& submission = plan_.submissions[index];
   plan_.show("building " + submission.name);
   Built built = builder_.get(index, selection.config.task->name);
   if (!built.warnings.empty() && !plan_.options.quiet)
@@ -75,9 +75,9 @@ Contender Judging::build(const Selection& selection, size_t index) {
   return {submission, std::move(built)};
 }
 
-void Judging::judge(const Selection& selection, const Contender& contender, bool timed,
-                    Result& result) {
-  const Submission& submission = contender.submission;
+void Runner::judge(const Selection& selection, const Contender& contender, bool timed,
+                   Result& result) {
+  const SubmissionSpec& submission = contender.submission;
   result.task = selection.config.task->name;
   result.submission = contender.built.record;
   result.suite = selection.suite;
@@ -90,12 +90,13 @@ void Judging::judge(const Selection& selection, const Contender& contender, bool
     for (const Case& spec : selection.config.cases) result.not_run.push_back(spec.id);
     return;
   }
-  Hearing hearing{
+  SubmissionJob hearing{
       .setup = plan_.setup_for(submission, contender.built),
       .module = contender.built.module,
       .jobs = {},
       .fail_fast = plan_.options.fail_fast,
-      .find_own_kernel = submission.kind == Submission::Kind::kPython && !plan_.options.in_pairs,
+      .find_own_kernel =
+          submission.kind == SubmissionSpec::Kind::kPython && !plan_.options.in_pairs,
       .sanitizer = sanitizer_,
       .progress =
           [&](const std::string& activity) {
@@ -109,21 +110,21 @@ void Judging::judge(const Selection& selection, const Contender& contender, bool
   for (const Case& spec : selection.config.cases)
     hearing.jobs.push_back(plan_.job(selection, spec, timed));
   const GpuLock lock = plan_.lock_gpu(timed);
-  hear(hearing, plan_.take_worker(submission), result);
+  judge_submission(hearing, plan_.take_worker(submission), result);
 }
 
-Referee Judging::referee_for_duels(const Contender& older, const Contender& newer) {
+Supervisor Runner::referee_for_duels(const Contender& older, const Contender& newer) {
   const bool older_hosts = older.submission.needs_python();
   const Contender& host = older_hosts ? older : newer;
   const Contender& guest = older_hosts ? newer : older;
   WorkerSetup setup = plan_.setup_for(host.submission, host.built);
   setup.admit(guest.submission, guest.built);
-  Referee referee(setup, newer.built.module, plan_.take_worker(host.submission));
-  referee.add_rival(older.built.module);
-  return referee;
+  Supervisor supervisor(setup, newer.built.module, plan_.take_worker(host.submission));
+  supervisor.add_rival(older.built.module);
+  return supervisor;
 }
 
-Duel Judging::duel(Referee& referee, CaseJob job, double threshold, double alpha) {
+Duel Runner::duel(Supervisor& supervisor, CaseJob job, double threshold, double alpha) {
   /// With less, the budget would end every duel.
   constexpr double kLeastThreshold = 0.002;
   // The strict interval then reaches half way to the threshold, so a change of twice the threshold
@@ -131,7 +132,7 @@ Duel Judging::duel(Referee& referee, CaseJob job, double threshold, double alpha
   job.duel_precision =
       std::max(threshold, kLeastThreshold) / 2 * critical_t(HUGE_VAL) / critical_t(HUGE_VAL, alpha);
   const GpuLock lock = plan_.lock_gpu(/*timed=*/true);
-  CaseOutcome outcome = referee.attempt(job);
+  CaseOutcome outcome = supervisor.attempt(job);
   if (!outcome.result.timing) return {.failure = std::move(outcome)};
   read_conditions();
   Timing& both = *outcome.result.timing;
@@ -145,6 +146,6 @@ Duel Judging::duel(Referee& referee, CaseJob job, double threshold, double alpha
           .newer = side(both.time_us, std::move(both.samples.time_us))};
 }
 
-void Judging::read_conditions() { monitor_.read(/*own_processes=*/1 + plan_.spare_workers()); }
+void Runner::read_conditions() { monitor_.read(/*own_processes=*/1 + plan_.spare_workers()); }
 
 }  // namespace kjudge

@@ -1,13 +1,13 @@
 // Carries out a plan: builds its submissions, and judges them alone or against each other.
 #pragma once
 
-#include "cli/plan.hpp"
 #include "device/gpu_monitor.hpp"
+#include "run/plan.hpp"
 
 namespace kjudge {
 
 struct Contender {
-  const Submission& submission;
+  const SubmissionSpec& submission;
   Built built;
 };
 
@@ -24,10 +24,10 @@ std::string describe_failure(const CaseOutcome& failure);
 /// Of a run that begins now, on a plan that is open.
 Record new_record(const Plan& plan, bool timed);
 
-class Judging {
+class Runner {
  public:
   /// Opens the plan, and starts its builds.
-  Judging(Plan& plan, bool timed);
+  Runner(Plan& plan, bool timed);
 
   const std::vector<Selection>& selections() const { return selections_; }
   const std::optional<Conditions>& conditions() const { return monitor_.conditions(); }
@@ -38,9 +38,9 @@ class Judging {
   void judge(const Selection& selection, const Contender& contender, bool timed, Result& result);
 
   /// Its workers load both.
-  Referee referee_for_duels(const Contender& older, const Contender& newer);
+  Supervisor referee_for_duels(const Contender& older, const Contender& newer);
   /// Samples until a change of `threshold` can be told from none, with `alpha` of a false alarm.
-  Duel duel(Referee& referee, CaseJob job, double threshold, double alpha);
+  Duel duel(Supervisor& supervisor, CaseJob job, double threshold, double alpha);
 
  private:
   void read_conditions();

@@ -1,4 +1,4 @@
-#include "cli/selection.hpp"
+#include "run/selection.hpp"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "tasks/config.hpp"
+#include "problem/config.hpp"
 
 namespace kjudge {
 

@@ -1,4 +1,4 @@
-#include "cli/task_modules.hpp"
+#include "run/task_modules.hpp"
 
 #include <fmt/core.h>
 
@@ -21,12 +21,9 @@ Built build_role(const Task& task, const std::string& role, const Environment& m
                                  printable(task.folder.string()), source_name(role, machine.device),
                                  machine.device));
   }
-  Submission submission = find_submissions({*source}).front();
+  SubmissionSpec submission = find_submissions({*source}).front();
   submission.device = machine.device;  // one reference serves both
-  std::vector<std::string> flags;
-  if (role == "reference") flags = {"-I", home_folder() / "reference"};
-  const BuildContext context{machine, find_toolchain(machine, flags),
-                             BuildCache::from_environment()};
+  const BuildContext context{machine, find_toolchain(machine, {}), BuildCache::from_environment()};
   Built built = compile(submission, context, folder, {});
   if (built.error)
     throw UsageError(

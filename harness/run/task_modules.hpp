@@ -1,7 +1,7 @@
 // The modules of tasks that were added from a folder, which are compiled when a run needs them.
 #pragma once
 
-#include "judge/protocol.hpp"
+#include "protocol/messages.hpp"
 #include "submission/builder.hpp"
 
 namespace kjudge {

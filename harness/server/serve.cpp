@@ -1,15 +1,15 @@
-#include "judge/serve.hpp"
+#include "server/serve.hpp"
 
 #include <fcntl.h>
 
 #include <cstdio>
 #include <iostream>
 
-#include "judge/examiner.hpp"
+#include "judge/case_runner.hpp"
+#include "problem/contract.hpp"
 #include "submission/build_cache.hpp"
 #include "support/descriptor.hpp"
 #include "support/text.hpp"
-#include "tasks/contract.hpp"
 
 namespace kjudge {
 namespace {
@@ -44,7 +44,7 @@ class Channel {
 
 const Channel* open_channel = nullptr;
 
-Reply answer(Examiner& examiner, const Request& request, const Channel& channel) {
+Reply answer(CaseRunner& examiner, const Request& request, const Channel& channel) {
   if (request.job.added && task_named(request.job.task) == nullptr)
     add_task(parse_contract(request.job.added->contract, request.job.task));
   if (request.load) return {.load_failure = examiner.load(*request.load, request.job)};
@@ -89,7 +89,7 @@ int kjudge_serve(const char* device, int channel_number, const kjudge_host* host
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   Reply greeting;
   try {
-    Examiner examiner(device, host);
+    CaseRunner examiner(device, host);
     greeting.environment = examiner.environment();
     channel.send(greeting);
     while (const auto request = channel.receive())

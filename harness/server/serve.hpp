@@ -5,7 +5,7 @@
 
 extern "C" {
 
-/// What a Python host lends to the worker. judge/python_host.hpp gives the requests.
+/// What a Python host lends to the worker. worker/python_host.hpp gives the requests.
 struct kjudge_host {
   const char* (*ask)(const char* request);  ///< JSON; the answer lasts until the next request
   int (*call)();                            ///< the timed call; not 0 if it raised

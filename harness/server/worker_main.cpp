@@ -1,8 +1,8 @@
 // kjudge-worker DEVICE: the host program for native submissions.
 #include <cstdio>
 
-#include "judge/serve.hpp"
 #include "process/keeper.hpp"
+#include "server/serve.hpp"
 
 int main(int argc, char** argv) {
   if (argc != 2) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "device/host_info.hpp"
-#include "submission/confinement.hpp"
 #include "submission/python.hpp"
+#include "submission/sandbox_policy.hpp"
 #include "support/errors.hpp"
 
 namespace kjudge {
@@ -15,8 +15,8 @@ bool builds_overlap_timing(const std::string& device, int gpus) {
 
 Builder::Builder(BuildOrder order)
     : order_(std::move(order)), promises_(order_.submissions.size()) {
-  const std::vector<Submission>& submissions = order_.submissions;
-  if (std::ranges::any_of(submissions, &Submission::native)) {
+  const std::vector<SubmissionSpec>& submissions = order_.submissions;
+  if (std::ranges::any_of(submissions, &SubmissionSpec::native)) {
     context_ = {order_.machine, find_toolchain(order_.machine, order_.user_flags),
                 BuildCache::from_environment(), order_.sandbox};
   }
@@ -43,12 +43,12 @@ Builder::Builder(BuildOrder order)
 }
 
 Built Builder::build(size_t index, const std::stop_token& cancelled) const {
-  const Submission& submission = order_.submissions[index];
+  const SubmissionSpec& submission = order_.submissions[index];
   const fs::path folder = scratch_.path() / std::to_string(index);
   if (submission.native() && context_) return compile(submission, *context_, folder, cancelled);
   if (!submission.needs_python()) return {};
   Built built = python_build(submission);
-  if (submission.kind != Submission::Kind::kPython || !order_.python) return built;
+  if (submission.kind != SubmissionSpec::Kind::kPython || !order_.python) return built;
   Launch python = *order_.python;
   if (order_.sandbox) {
     built.own_cache = folder.string() + ".cache";
@@ -59,7 +59,7 @@ Built Builder::build(size_t index, const std::stop_token& cancelled) const {
   }
   // A lone entry builds in its worker, which saves starting PyTorch twice.
   if (submission.build_ahead ||
-      std::ranges::count(order_.submissions, submission.kind, &Submission::kind) > 1) {
+      std::ranges::count(order_.submissions, submission.kind, &SubmissionSpec::kind) > 1) {
     built.error =
         build_ahead(python, order_.machine, submission, order_.reference, folder, cancelled);
   }
@@ -70,8 +70,8 @@ Built Builder::get(size_t index, std::string_view task) {
   if (!overlaps_timing_) {
     for (const std::shared_future<Built>& build : builds_) build.wait();
   }
-  const Submission& submission = order_.submissions.at(index);
-  if (submission.kind != Submission::Kind::kOurs) return builds_[index].get();
+  const SubmissionSpec& submission = order_.submissions.at(index);
+  if (submission.kind != SubmissionSpec::Kind::kOurs) return builds_[index].get();
   const auto added = order_.added.find({std::string(task), submission.name});
   return added != order_.added.end() ? added->second
                                      : builtin_build(submission, task, order_.machine);

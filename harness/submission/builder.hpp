@@ -16,7 +16,7 @@ inline constexpr int kSpareCores = 2;
 bool builds_overlap_timing(const std::string& device, int gpus);
 
 struct BuildOrder {
-  std::vector<Submission> submissions;
+  std::vector<SubmissionSpec> submissions;
   Environment machine;
   std::vector<std::string> user_flags;
   std::optional<Launch> python;

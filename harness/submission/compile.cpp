@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "submission/belongings.hpp"
 #include "submission/compiler_output.hpp"
-#include "submission/confinement.hpp"
+#include "submission/sandbox_policy.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
 #include "support/sha256.hpp"
@@ -24,7 +24,7 @@ constexpr size_t kMaxModuleBytes = size_t{256} << 20;
 
 /// nvcc passes file names through a shell, and any compiler takes "-x" or "@x" for an option. So a
 /// path with such characters is never an argument: a file with a plain name includes it.
-fs::path safe_source(const Submission& submission, const fs::path& folder) {
+fs::path safe_source(const SubmissionSpec& submission, const fs::path& folder) {
   const std::string& path = submission.argument;
   const std::string extension = submission.device == "cuda" ? ".cu" : ".cpp";
   const bool plain = shell_quote(path) == path && path.find_first_of(",@:=%") == std::string::npos;
@@ -34,7 +34,7 @@ fs::path safe_source(const Submission& submission, const fs::path& folder) {
   return wrapper;
 }
 
-Launch compiler_launch(const Submission& submission, const BuildContext& context,
+Launch compiler_launch(const SubmissionSpec& submission, const BuildContext& context,
                        const fs::path& folder) {
   const Toolchain& toolchain = context.toolchain;
   write_file_atomically(folder / "exports.map", kExports);
@@ -120,7 +120,7 @@ std::optional<std::map<std::string, std::string>> inputs_read(const fs::path& so
 
 }  // namespace
 
-Built compile(const Submission& submission, const BuildContext& context, const fs::path& folder,
+Built compile(const SubmissionSpec& submission, const BuildContext& context, const fs::path& folder,
               const std::stop_token& cancelled) {
   fs::create_directory(folder);
   const int64_t started_ns = changed_at_ns(folder);

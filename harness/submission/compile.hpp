@@ -16,7 +16,7 @@ struct BuildContext {
 
 /// The module is left in `folder`, which must be new. Throws Interrupted, or MachineError if the
 /// machine is at fault.
-Built compile(const Submission& submission, const BuildContext& context, const fs::path& folder,
+Built compile(const SubmissionSpec& submission, const BuildContext& context, const fs::path& folder,
               const std::stop_token& cancelled);
 
 }  // namespace kjudge

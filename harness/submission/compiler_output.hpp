@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "report/record.hpp"
+#include "record/record.hpp"
 
 namespace kjudge {
 

@@ -58,10 +58,10 @@ void keep_builds_in(const fs::path& own_cache, Launch& python) {
   python.set("KJUDGE_CACHE_MIB", "1024");
 }
 
-Built python_build(const Submission& submission) {
+Built python_build(const SubmissionSpec& submission) {
   Built built;
   built.record.name = submission.name;
-  if (submission.kind == Submission::Kind::kPeer) {
+  if (submission.kind == SubmissionSpec::Kind::kPeer) {
     built.module = submission.argument;
     built.record.author = submission.name;
     return built;
@@ -73,8 +73,9 @@ Built python_build(const Submission& submission) {
 }
 
 std::optional<std::string> build_ahead(Launch python, const Environment& machine,
-                                       const Submission& submission, const std::string& reference,
-                                       const fs::path& folder, const std::stop_token& cancelled) {
+                                       const SubmissionSpec& submission,
+                                       const std::string& reference, const fs::path& folder,
+                                       const std::stop_token& cancelled) {
   fs::create_directory(folder);
   const fs::path report = folder / "failure.txt";
   python.command.insert(python.command.end(),

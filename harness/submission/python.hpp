@@ -16,12 +16,13 @@ Launch python_launch(const std::string& interpreter, const Environment& machine,
 void keep_builds_in(const fs::path& own_cache, Launch& python);
 
 /// The record of an entry or a peer, whose module is its own path or name.
-Built python_build(const Submission& submission);
+Built python_build(const SubmissionSpec& submission);
 
 /// Imports and constructs the entry with no GPU in sight, so that its extensions enter the cache.
 /// Returns the compiler's messages if one of them failed to build.
 std::optional<std::string> build_ahead(Launch python, const Environment& machine,
-                                       const Submission& submission, const std::string& reference,
-                                       const fs::path& folder, const std::stop_token& cancelled);
+                                       const SubmissionSpec& submission,
+                                       const std::string& reference, const fs::path& folder,
+                                       const std::stop_token& cancelled);
 
 }  // namespace kjudge

@@ -1,4 +1,4 @@
-#include "submission/confinement.hpp"
+#include "submission/sandbox_policy.hpp"
 
 #include <fmt/core.h>
 #include <link.h>
@@ -137,7 +137,7 @@ void show_python(Sandbox& sandbox, Launch& python) {
   show_search_path(sandbox, {answer.begin() + kFirstPackages, answer.end()});
 }
 
-Sandbox with_files_of(Sandbox sandbox, const Submission& submission) {
+Sandbox with_files_of(Sandbox sandbox, const SubmissionSpec& submission) {
   for (const fs::path& path : submission.files) sandbox.show(path);
   return sandbox;
 }

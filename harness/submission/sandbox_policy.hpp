@@ -15,6 +15,6 @@ Sandbox open_sandbox(const std::vector<std::string>& user_flags);
 void show_python(Sandbox& sandbox, Launch& python);
 
 /// The sandbox, with the submission's own files in view.
-Sandbox with_files_of(Sandbox sandbox, const Submission& submission);
+Sandbox with_files_of(Sandbox sandbox, const SubmissionSpec& submission);
 
 }  // namespace kjudge

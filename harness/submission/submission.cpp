@@ -12,20 +12,20 @@
 namespace kjudge {
 namespace {
 
-using Kind = Submission::Kind;
+using Kind = SubmissionSpec::Kind;
 
-std::optional<Submission> find_builtin(const std::string& argument) {
+std::optional<SubmissionSpec> find_builtin(const std::string& argument) {
   const std::string folded = fold_name(argument);
   if (folded == "optimized" || folded == "optimised")
-    return Submission{Kind::kOurs, "optimized", "optimized"};
-  if (folded == "baseline") return Submission{Kind::kOurs, folded, folded};
+    return SubmissionSpec{Kind::kOurs, "optimized", "optimized"};
+  if (folded == "baseline") return SubmissionSpec{Kind::kOurs, folded, folded};
   if (folded == "torch:eager" || folded == "torch:compile")
-    return Submission{Kind::kPeer, folded, folded};
+    return SubmissionSpec{Kind::kPeer, folded, folded};
   return std::nullopt;
 }
 
-Submission find_submission(const std::string& argument) {
-  if (const std::optional<Submission> builtin = find_builtin(argument)) return *builtin;
+SubmissionSpec find_submission(const std::string& argument) {
+  if (const std::optional<SubmissionSpec> builtin = find_builtin(argument)) return *builtin;
   const std::optional<std::string> device = device_for_source(argument);
   if (!names_submission(argument)) {
     throw UsageError(
@@ -74,12 +74,12 @@ bool names_submission(const std::string& argument) {
          fs::path(argument).extension() == ".py";
 }
 
-std::vector<Submission> find_submissions(const std::vector<std::string>& arguments,
-                                         bool may_repeat) {
-  std::vector<Submission> found;
+std::vector<SubmissionSpec> find_submissions(const std::vector<std::string>& arguments,
+                                             bool may_repeat) {
+  std::vector<SubmissionSpec> found;
   for (const std::string& argument : arguments) {
-    const Submission next = find_submission(argument);
-    for (const Submission& earlier : found) {
+    const SubmissionSpec next = find_submission(argument);
+    for (const SubmissionSpec& earlier : found) {
       if (!may_repeat && fs::path(earlier.argument).lexically_normal() ==
                              fs::path(next.argument).lexically_normal()) {
         throw UsageError(fmt::format("--submission {} is given twice", in_quotes(argument)));
@@ -88,14 +88,15 @@ std::vector<Submission> find_submissions(const std::vector<std::string>& argumen
     found.push_back(next);
   }
   // Files of one name are told apart by their paths.
-  const std::vector<Submission> short_named = found;
-  for (Submission& one : found) {
-    if (std::ranges::count(short_named, one.name, &Submission::name) > 1) one.name = one.argument;
+  const std::vector<SubmissionSpec> short_named = found;
+  for (SubmissionSpec& one : found) {
+    if (std::ranges::count(short_named, one.name, &SubmissionSpec::name) > 1)
+      one.name = one.argument;
   }
   return found;
 }
 
-Built builtin_build(const Submission& submission, std::string_view task,
+Built builtin_build(const SubmissionSpec& submission, std::string_view task,
                     const Environment& machine) {
   Built built;
   built.module = builtin_module(machine.device, task, submission.name);

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "report/record.hpp"
+#include "record/record.hpp"
 #include "support/files.hpp"
 
 namespace kjudge {
 
 inline constexpr size_t kMaxSourceBytes = size_t{16} << 20;
 
-struct Submission {
+struct SubmissionSpec {
   enum class Kind { kOurs, kNative, kPython, kPeer };
 
   Kind kind = Kind::kOurs;
@@ -29,7 +29,7 @@ struct Submission {
 };
 
 /// Throws UsageError.
-inline std::string read_source(const Submission& submission) {
+inline std::string read_source(const SubmissionSpec& submission) {
   return read_file(submission.argument, kMaxSourceBytes);
 }
 
@@ -46,8 +46,8 @@ void check_python_path(const fs::path& path);
 bool names_submission(const std::string& argument);
 
 /// Throws UsageError for a file that is missing, of another kind, or given twice.
-std::vector<Submission> find_submissions(const std::vector<std::string>& arguments,
-                                         bool may_repeat = false);
+std::vector<SubmissionSpec> find_submissions(const std::vector<std::string>& arguments,
+                                             bool may_repeat = false);
 
 /// A submission that is ready to load, or the reason why it is not.
 struct Built {
@@ -60,7 +60,7 @@ struct Built {
 };
 
 /// One of our own modules, which the project's build has compiled.
-Built builtin_build(const Submission& submission, std::string_view task,
+Built builtin_build(const SubmissionSpec& submission, std::string_view task,
                     const Environment& machine);
 
 }  // namespace kjudge

@@ -1,4 +1,4 @@
-#include "submission/belongings.hpp"
+#include "submission/submission_files.hpp"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "process/child.hpp"
-#include "report/environment.hpp"
+#include "record/environment.hpp"
 #include "support/files.hpp"
 
 namespace kjudge {

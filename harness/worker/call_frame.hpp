@@ -4,7 +4,7 @@
 #include <array>
 
 #include "device/device.hpp"
-#include "tasks/task.hpp"
+#include "problem/task.hpp"
 
 namespace kjudge {
 

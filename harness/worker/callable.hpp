@@ -1,7 +1,7 @@
 // Something that solves one case: a compiled module, or a PyTorch model.
 #pragma once
 
-#include "judge/call_frame.hpp"
+#include "worker/call_frame.hpp"
 
 namespace kjudge {
 

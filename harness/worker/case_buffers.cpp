@@ -1,4 +1,4 @@
-#include "judge/stage.hpp"
+#include "worker/case_buffers.hpp"
 
 #include <fmt/core.h>
 
@@ -19,18 +19,18 @@ constexpr uint8_t kWorkspaceFiller = 0xC3;
 size_t expected_bytes(const Signature& signature) {
   int64_t largest = 0;
   for (const TensorSpec& output : signature.outputs) largest = std::max(largest, output.elements());
-  return static_cast<size_t>(std::min(largest, Stage::kChunk)) * sizeof(Expected);
+  return static_cast<size_t>(std::min(largest, CaseBuffers::kChunk)) * sizeof(Expected);
 }
 
 }  // namespace
 
-size_t Stage::bytes_needed(const Signature& signature, const StageSizes& sizes) {
+size_t CaseBuffers::bytes_needed(const Signature& signature, const BufferSizes& sizes) {
   const size_t guarded = signature.inputs.size() + signature.outputs.size() + 1;
   return 2 * signature.bytes() + expected_bytes(signature) + 2 * guarded * kGuardBytes +
          sizes.judge_workspace + sizes.submission_workspace;
 }
 
-Stage::Stage(Device& device, const Signature& signature, const StageSizes& sizes)
+CaseBuffers::CaseBuffers(Device& device, const Signature& signature, const BufferSizes& sizes)
     : device_(device), guard_bytes_(sizes.guarded ? kGuardBytes : 0) {
   for (const TensorSpec& input : signature.inputs) {
     originals_.push_back(plain(input.bytes()));
@@ -51,9 +51,9 @@ Stage::Stage(Device& device, const Signature& signature, const StageSizes& sizes
   expected_ = reinterpret_cast<Expected*>(plain(expected_bytes(signature)).data);
 }
 
-Bytes Stage::plain(size_t size) { return buffers_.emplace_back(device_, size).bytes(); }
+Bytes CaseBuffers::plain(size_t size) { return buffers_.emplace_back(device_, size).bytes(); }
 
-Bytes Stage::guarded(size_t size, uint8_t filler, const std::string& name) {
+Bytes CaseBuffers::guarded(size_t size, uint8_t filler, const std::string& name) {
   std::byte* const start = plain(size + 2 * guard_bytes_).data + guard_bytes_;
   for (const Zone zone : {Zone::kBefore, Zone::kAfter}) {
     const Bytes band{zone == Zone::kBefore ? start - guard_bytes_ : start + size, guard_bytes_};
@@ -64,13 +64,13 @@ Bytes Stage::guarded(size_t size, uint8_t filler, const std::string& name) {
   return {start, size};
 }
 
-void Stage::reset(Bytes workspace, uint32_t poison) {
+void CaseBuffers::reset(Bytes workspace, uint32_t poison) {
   for (size_t i = 0; i < inputs_.size(); ++i) device_.copy(inputs_[i], originals_[i].data, false);
   for (const Bytes output : outputs_) device_.fill(output, poison);
   device_.fill(workspace, poison);
 }
 
-void Stage::capture(std::vector<View> own_outputs, bool backwards) {
+void CaseBuffers::capture(std::vector<View> own_outputs, bool backwards) {
   own_outputs_ = std::move(own_outputs);
   for (size_t i = 0; i < outputs_.size(); ++i) {
     if (own_outputs_.empty()) {
@@ -81,13 +81,13 @@ void Stage::capture(std::vector<View> own_outputs, bool backwards) {
   }
 }
 
-void Stage::allow_writes(size_t input) {
+void CaseBuffers::allow_writes(size_t input) {
   for (Watched& region : watched_) {
     if (region.original == originals_.at(input).data) region.bytes.size = 0;
   }
 }
 
-std::optional<std::string> Stage::find_trespass() {
+std::optional<std::string> CaseBuffers::find_trespass() {
   // The second look at a callable's own outputs goes through ours, which it has not used.
   for (size_t i = 0; i < own_outputs_.size(); ++i)
     device_.gather(own_outputs_[i], outputs_[i], false);

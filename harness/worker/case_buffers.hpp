@@ -4,25 +4,25 @@
 // copies: the originals of the inputs, and the captures of the outputs.
 #pragma once
 
-#include "judge/call_frame.hpp"
+#include "worker/call_frame.hpp"
 
 namespace kjudge {
 
-struct StageSizes {
+struct BufferSizes {
   size_t judge_workspace = 0;  ///< shared by the baseline and the reference
   size_t submission_workspace = 0;
   bool guarded = true;  ///< off under a sanitizer, which needs allocations of the exact size
 };
 
-class Stage {
+class CaseBuffers {
  public:
   /// Elements whose expected values are held at once.
   static constexpr int64_t kChunk = int64_t{1} << 22;
 
-  static size_t bytes_needed(const Signature& signature, const StageSizes& sizes);
+  static size_t bytes_needed(const Signature& signature, const BufferSizes& sizes);
 
   /// Throws OutOfMemory.
-  Stage(Device& device, const Signature& signature, const StageSizes& sizes);
+  CaseBuffers(Device& device, const Signature& signature, const BufferSizes& sizes);
 
   const std::vector<Bytes>& originals() const { return originals_; }
   const std::vector<Bytes>& inputs() const { return inputs_; }

@@ -1,8 +1,8 @@
-#include "judge/module.hpp"
+#include "worker/module.hpp"
 
 #include <fmt/core.h>
 
-#include "judge/failure.hpp"
+#include "protocol/failure.hpp"
 #include "support/shared_library.hpp"
 
 namespace kjudge {

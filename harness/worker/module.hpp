@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "judge/callable.hpp"
+#include "worker/callable.hpp"
 
 namespace kjudge {
 

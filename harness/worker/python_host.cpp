@@ -1,9 +1,9 @@
-#include "judge/python_host.hpp"
+#include "worker/python_host.hpp"
 
 #include <fmt/core.h>
 
-#include "judge/failure.hpp"
-#include "report/fields.hpp"
+#include "protocol/failure.hpp"
+#include "record/fields.hpp"
 #include "submission/compiler_output.hpp"
 
 namespace kjudge {

@@ -2,9 +2,9 @@
 // says where their tensors are; everything that is decided about them is decided on this side.
 #pragma once
 
-#include "judge/callable.hpp"
-#include "judge/protocol.hpp"
-#include "judge/serve.hpp"
+#include "protocol/messages.hpp"
+#include "server/serve.hpp"
+#include "worker/callable.hpp"
 
 namespace kjudge {
 

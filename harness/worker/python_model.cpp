@@ -1,10 +1,10 @@
-#include "judge/python_model.hpp"
+#include "worker/python_model.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <malloc.h>
 
-#include "judge/failure.hpp"
+#include "protocol/failure.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {

@@ -1,7 +1,7 @@
 // A PyTorch model as something callable: an entry, or a reference in the baseline's place.
 #pragma once
 
-#include "judge/python_host.hpp"
+#include "worker/python_host.hpp"
 
 namespace kjudge {
 

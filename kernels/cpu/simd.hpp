@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "support/portable.hpp"
+#include <kjudge_portable.h>
 #include "support/vectorised.hpp"
 
 namespace kjudge::kernels {

@@ -1,4 +1,4 @@
-#include "tasks/task.hpp"
+#include "problem/task.hpp"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,5 @@
 // How a batch shares its items among several devices.
-#include "batch/lanes.hpp"
+#include "batch/scheduler.hpp"
 
 #include <atomic>
 #include <latch>
@@ -11,12 +11,12 @@
 namespace kjudge::testing {
 namespace {
 
-using enum Lanes::Outcome;
+using enum Scheduler::Outcome;
 
 void pause_briefly() { std::this_thread::sleep_for(std::chrono::milliseconds(1)); }
 
 TEST(Lanes, EveryDeviceWorksAtOnceWhileOthersBuild) {
-  Lanes lanes(3, 4, /*overlap=*/true);
+  Scheduler lanes(3, 4, /*overlap=*/true);
   std::latch all_at_work(4);
   std::array<std::atomic<int>, 3> begun{};
   lanes.work_through(4, [&](size_t /*item*/, size_t lane, bool /*again*/) {
@@ -29,7 +29,7 @@ TEST(Lanes, EveryDeviceWorksAtOnceWhileOthersBuild) {
 
 TEST(Lanes, ADeviceJudgesOneAtATimeAndWithoutOverlapNothingBuilds) {
   for (const bool overlap : {false, true}) {
-    Lanes lanes(2, 6, overlap);
+    Scheduler lanes(2, 6, overlap);
     std::array<std::atomic<int>, 2> judging{};
     std::atomic<int> building = 0;
     std::vector<int> times_judged(60);
@@ -49,7 +49,7 @@ TEST(Lanes, ADeviceJudgesOneAtATimeAndWithoutOverlapNothingBuilds) {
 }
 
 TEST(Lanes, ABrokenDeviceRetiresAndItsItemsGoElsewhere) {
-  Lanes lanes(2, 2, /*overlap=*/true);
+  Scheduler lanes(2, 2, /*overlap=*/true);
   std::atomic<int> failures = 0;
   std::vector<int> times_judged(20);
   lanes.work_through(times_judged.size(), [&](size_t item, size_t lane, bool /*again*/) {
@@ -63,7 +63,7 @@ TEST(Lanes, ABrokenDeviceRetiresAndItsItemsGoElsewhere) {
 }
 
 TEST(Lanes, ItemsThatNeedNoDeviceDoNotKeepABrokenOneAtWork) {
-  Lanes lanes(1, 1, /*overlap=*/true);
+  Scheduler lanes(1, 1, /*overlap=*/true);
   int begun = 0;
   lanes.work_through(20, [&](size_t item, size_t /*lane*/, bool second_opinion) {
     EXPECT_FALSE(second_opinion);
@@ -73,7 +73,7 @@ TEST(Lanes, ItemsThatNeedNoDeviceDoNotKeepABrokenOneAtWork) {
 }
 
 TEST(Lanes, ItemsThatAreDoubtfulEverywhereRetireNoDevice) {
-  Lanes lanes(2, 2, /*overlap=*/true);
+  Scheduler lanes(2, 2, /*overlap=*/true);
   std::vector<std::multiset<size_t>> tried_on(40);
   lanes.work_through(tried_on.size(), [&](size_t item, size_t lane, bool second_opinion) {
     tried_on[item].insert(lane);
@@ -83,7 +83,7 @@ TEST(Lanes, ItemsThatAreDoubtfulEverywhereRetireNoDevice) {
 }
 
 TEST(Lanes, ADeviceWhoseDoubtsAnotherDispelsRetires) {
-  Lanes lanes(2, 2, /*overlap=*/true);
+  Scheduler lanes(2, 2, /*overlap=*/true);
   std::atomic<int> doubts = 0;
   std::atomic<int> judged = 0;
   int judged_with_a_partner = 0;
@@ -101,7 +101,7 @@ TEST(Lanes, ADeviceWhoseDoubtsAnotherDispelsRetires) {
 }
 
 TEST(Lanes, AnExceptionEndsTheWork) {
-  Lanes lanes(1, 3, /*overlap=*/false);
+  Scheduler lanes(1, 3, /*overlap=*/false);
   std::atomic<int> begun = 0;
   const auto work = [&](size_t /*item*/, size_t lane, bool /*again*/) {
     ++begun;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "helpers.hpp"
-#include "report/stored_record.hpp"
+#include "record/stored_record.hpp"
 #include "support/text.hpp"
 
 namespace kjudge::testing {

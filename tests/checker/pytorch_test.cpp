@@ -1,9 +1,9 @@
 // PyTorch references, entries and peers.
 #include <fmt/core.h>
 
+#include "checker/derived_bound.hpp"
+#include "formats/contest_folder.hpp"
 #include "helpers.hpp"
-#include "judge/derived_bound.hpp"
-#include "submission/contest_folder.hpp"
 #include "support/text.hpp"
 
 namespace kjudge::testing {

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "helpers.hpp"
-#include "report/record_json.hpp"
+#include "record/record_json.hpp"
 
 namespace kjudge::testing {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "device/gpu_monitor.hpp"
 #include "helpers.hpp"
-#include "report/figures.hpp"
+#include "report/describe.hpp"
 
 namespace kjudge::testing {
 namespace {

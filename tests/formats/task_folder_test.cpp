@@ -2,10 +2,10 @@
 #include <fmt/core.h>
 
 #include "helpers.hpp"
-#include "report/record_json.hpp"
-#include "tasks/case.hpp"
-#include "tasks/contract.hpp"
-#include "tasks/size_rule.hpp"
+#include "problem/case.hpp"
+#include "problem/contract.hpp"
+#include "problem/size_rule.hpp"
+#include "record/record_json.hpp"
 
 namespace kjudge::testing {
 namespace {

@@ -1,6 +1,6 @@
+#include "checker/mismatch.hpp"
 #include "helpers.hpp"
 #include "judge/conclusion.hpp"
-#include "judge/mismatch.hpp"
 #include "judge/sanitize.hpp"
 #include "judge/shrink.hpp"
 

@@ -3,9 +3,9 @@
 #include <random>
 
 #include "helpers.hpp"
-#include "judge/failure.hpp"
 #include "judge/idle_watch.hpp"
-#include "report/changes.hpp"
+#include "protocol/failure.hpp"
+#include "report/compare/changes.hpp"
 
 namespace kjudge::testing {
 namespace {

@@ -5,8 +5,8 @@
 #include <random>
 
 #include "helpers.hpp"
+#include "problem/case.hpp"
 #include "support/text.hpp"
-#include "tasks/case.hpp"
 
 namespace kjudge::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "tasks/config.hpp"
+#include "problem/config.hpp"
 
 #include <fmt/format.h>
 

@@ -7,7 +7,7 @@
 
 #include "helpers.hpp"
 #include "process/gpu_lock.hpp"
-#include "report/record_json.hpp"
+#include "record/record_json.hpp"
 
 namespace kjudge::testing {
 namespace {

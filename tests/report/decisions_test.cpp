@@ -3,11 +3,11 @@
 #include <random>
 
 #include "helpers.hpp"
-#include "report/changes.hpp"
-#include "report/formats.hpp"
-#include "report/leaderboard.hpp"
-#include "report/record_json.hpp"
-#include "report/stored_record.hpp"
+#include "record/record_json.hpp"
+#include "record/stored_record.hpp"
+#include "report/compare/changes.hpp"
+#include "report/leaderboard/leaderboard.hpp"
+#include "report/writers/formats.hpp"
 #include "support/text.hpp"
 
 namespace kjudge::testing {

@@ -2,11 +2,11 @@
 #include <cmath>
 
 #include "helpers.hpp"
-#include "report/formats.hpp"
+#include "record/record_json.hpp"
+#include "record/stored_record.hpp"
 #include "report/ranking.hpp"
-#include "report/record_json.hpp"
 #include "report/scoreboard.hpp"
-#include "report/stored_record.hpp"
+#include "report/writers/formats.hpp"
 #include "support/text.hpp"
 
 namespace kjudge::testing {

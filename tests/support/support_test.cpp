@@ -1,5 +1,5 @@
+#include <kjudge_values.h>
 #include "helpers.hpp"
-#include "support/dtype.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
 

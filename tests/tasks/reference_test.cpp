@@ -1,6 +1,6 @@
 // Ties each reference, on each device, to values computed by PyTorch and NumPy in float64.
+#include "checker/task_checker.hpp"
 #include "helpers.hpp"
-#include "judge/task_problem.hpp"
 
 namespace kjudge::testing {
 namespace {
@@ -15,7 +15,7 @@ class Reference : public OnEachDevice {
               const std::vector<Values>& inputs, const Values& right) {
     if (!device_) device_ = open_device(device());
     TaskProblem problem(*device_, {.task = task, .spec = {.shape = shape, .params = params}});
-    const Stage stage(*device_, problem.signature(), {problem.workspace_bytes()});
+    const CaseBuffers stage(*device_, problem.signature(), {problem.workspace_bytes()});
     for (size_t i = 0; i < inputs.size(); ++i) {
       const std::vector<float> floats(inputs[i].begin(), inputs[i].end());
       device_->upload(stage.originals()[i], floats.data());

@@ -8,8 +8,8 @@
 
 #include "device/cpu/floor.hpp"
 #include "device/host_info.hpp"
+#include "problem/draw_element.hpp"
 #include "support/stopwatch.hpp"
-#include "tasks/draw_element.hpp"
 
 namespace kjudge {
 namespace {

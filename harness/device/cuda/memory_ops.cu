@@ -1,7 +1,7 @@
 #include "device/cuda/memory_ops.cuh"
 
 #include "device/cuda/runtime.cuh"
-#include "tasks/draw_element.hpp"
+#include "problem/draw_element.hpp"
 
 namespace kjudge::gpu {
 namespace {

@@ -1,4 +1,4 @@
-"""One method for each action that judge/python_host.hpp can ask for."""
+"""One method for each action that worker/python_host.hpp can ask for."""
 
 import platform
 import sys

@@ -14,7 +14,7 @@ _NO_GPU = ("not compiled with CUDA", "No CUDA GPUs are available", "Found no NVI
 
 
 class KnownError(Exception):
-    """A failure of a kind that judge/python_host.cpp has a verdict for."""
+    """A failure of a kind that worker/python_host.cpp has a verdict for."""
 
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)

@@ -1,4 +1,4 @@
-"""The worker's C interface, as judge/serve.hpp declares it."""
+"""The worker's C interface, as server/serve.hpp declares it."""
 
 import ctypes
 from collections.abc import Iterator

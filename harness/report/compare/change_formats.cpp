@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/changes.hpp"
-#include "report/csv.hpp"
-#include "report/document.hpp"
-#include "report/figures.hpp"
-#include "report/formats.hpp"
-#include "report/junit.hpp"
+#include "report/compare/changes.hpp"
+#include "report/describe.hpp"
+#include "report/writers/csv.hpp"
+#include "report/writers/document.hpp"
+#include "report/writers/formats.hpp"
+#include "report/writers/junit.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {

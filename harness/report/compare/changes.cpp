@@ -1,12 +1,12 @@
-#include "report/changes.hpp"
+#include "report/compare/changes.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "report/figures.hpp"
-#include "report/pairing.hpp"
+#include "report/compare/pairing.hpp"
+#include "report/describe.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 

@@ -1,8 +1,8 @@
 // What changed between an old record and a new one. docs/comparing.md gives the rules.
 #pragma once
 
-#include "report/record.hpp"
-#include "report/shift.hpp"
+#include "record/record.hpp"
+#include "report/compare/time_ratio.hpp"
 
 namespace kjudge {
 

@@ -1,9 +1,9 @@
-#include "report/pairing.hpp"
+#include "report/compare/pairing.hpp"
 
 #include <algorithm>
 #include <functional>
 
-#include "report/figures.hpp"
+#include "report/describe.hpp"
 
 namespace kjudge {
 namespace {

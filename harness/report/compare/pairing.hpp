@@ -1,7 +1,7 @@
 // Which result or case of a new record stands for which of an old one.
 #pragma once
 
-#include "report/record.hpp"
+#include "record/record.hpp"
 
 namespace kjudge {
 

@@ -1,4 +1,4 @@
-#include "report/shift.hpp"
+#include "report/compare/time_ratio.hpp"
 
 #include <algorithm>
 #include <cmath>

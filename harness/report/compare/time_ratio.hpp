@@ -1,7 +1,7 @@
 // How far a time moved between two timings, and how sure that is.
 #pragma once
 
-#include "report/statistics.hpp"
+#include "record/statistics.hpp"
 
 namespace kjudge {
 

@@ -1,4 +1,4 @@
-#include "report/leaderboard.hpp"
+#include "report/leaderboard/leaderboard.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include <tuple>
 #include <unordered_set>
 
-#include "report/shift.hpp"
+#include "report/compare/time_ratio.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {

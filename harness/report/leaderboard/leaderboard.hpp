@@ -1,7 +1,7 @@
 // Standings over many records. docs/leaderboard.md gives the rules.
 #pragma once
 
-#include "report/entry.hpp"
+#include "report/leaderboard/ranked_result.hpp"
 
 namespace kjudge {
 

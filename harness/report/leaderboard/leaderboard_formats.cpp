@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "report/csv.hpp"
-#include "report/document.hpp"
-#include "report/figures.hpp"
-#include "report/formats.hpp"
-#include "report/leaderboard.hpp"
+#include "report/describe.hpp"
+#include "report/leaderboard/leaderboard.hpp"
+#include "report/writers/csv.hpp"
+#include "report/writers/document.hpp"
+#include "report/writers/formats.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/home.hpp"

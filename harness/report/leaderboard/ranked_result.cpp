@@ -1,11 +1,11 @@
-#include "report/entry.hpp"
+#include "report/leaderboard/ranked_result.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "report/figures.hpp"
+#include "report/describe.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {

@@ -1,8 +1,8 @@
 // What a leaderboard keeps of one result: little, so that a hundred thousand fit in memory.
 #pragma once
 
+#include "record/record.hpp"
 #include "report/ranking.hpp"
-#include "report/record.hpp"
 
 namespace kjudge {
 

@@ -1,4 +1,4 @@
-#include "report/csv.hpp"
+#include "report/writers/csv.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "report/document.hpp"
+#include "report/writers/document.hpp"
 
 #include <fmt/core.h>
 

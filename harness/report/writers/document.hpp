@@ -1,7 +1,7 @@
 // Headings, paragraphs and tables, for a terminal or as Markdown. All text may come from strangers.
 #pragma once
 
-#include "report/table.hpp"
+#include "report/writers/table.hpp"
 
 namespace kjudge {
 

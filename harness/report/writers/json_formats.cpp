@@ -1,10 +1,10 @@
 // The JSON of comparisons and leaderboards, and Google Benchmark's. The field names are public.
 #include <fmt/core.h>
 
-#include "report/changes.hpp"
-#include "report/fields.hpp"
-#include "report/formats.hpp"
-#include "report/leaderboard.hpp"
+#include "record/fields.hpp"
+#include "report/compare/changes.hpp"
+#include "report/leaderboard/leaderboard.hpp"
+#include "report/writers/formats.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {

@@ -1,4 +1,4 @@
-#include "report/junit.hpp"
+#include "report/writers/junit.hpp"
 
 #include <fmt/core.h>
 

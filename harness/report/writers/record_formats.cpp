@@ -3,14 +3,14 @@
 
 #include <algorithm>
 
-#include "report/csv.hpp"
-#include "report/document.hpp"
-#include "report/figures.hpp"
-#include "report/formats.hpp"
-#include "report/junit.hpp"
-#include "report/leaderboard.hpp"
-#include "report/record_json.hpp"
+#include "record/record_json.hpp"
+#include "report/describe.hpp"
+#include "report/leaderboard/leaderboard.hpp"
 #include "report/scoreboard.hpp"
+#include "report/writers/csv.hpp"
+#include "report/writers/document.hpp"
+#include "report/writers/formats.hpp"
+#include "report/writers/junit.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {

@@ -1,4 +1,4 @@
-#include "report/table.hpp"
+#include "report/writers/table.hpp"
 
 #include <algorithm>
 #include <array>

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "support/portable.hpp"
+#include <kjudge_portable.h>
 
 namespace kjudge::kernels {
 

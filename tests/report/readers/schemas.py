@@ -31,7 +31,7 @@ for schema in (record_schema, config_schema, task_schema):
     Validator.check_schema(schema)
 records, configs = Validator(record_schema), Validator(config_schema)
 
-source = (ROOT / "harness/report/record_fields.hpp").read_text()
+source = (ROOT / "harness/record/record_fields.hpp").read_text()
 written = {"schema_version", *re.findall(r'visit\("(\w+)"', source)}
 assert properties_in(record_schema) == written, properties_in(record_schema) ^ written
 
@@ -54,7 +54,7 @@ for path in [FIXTURE, *ROOT.glob("results/**/*.json")]:
         records.validate(stored)
 
 listed = config_schema["$defs"]["distribution"]["enum"]
-names = (ROOT / "harness/tasks/distribution.hpp").read_text().split("kDistributionNames{")[1]
+names = (ROOT / "harness/problem/distribution.hpp").read_text().split("kDistributionNames{")[1]
 assert listed == re.findall(r'"(\w+)"', names.split("}")[0])
 
 mistakes: list[Any] = [
