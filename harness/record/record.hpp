@@ -61,6 +61,8 @@ struct Timing {
   double bandwidth_gb_s = 0;
   double host_us = 0;
   bool held = false;
+  /// Taken off each sample: how much longer the worker's timer reads than the checker's.
+  std::optional<double> process_offset_us;
   std::string stopped_by;  ///< "interval" or "budget"
   Samples samples;
   bool interleaved = false;  ///< with the timing that it is compared with; never stored
@@ -81,6 +83,7 @@ struct CaseResult {
   std::string message;
   std::vector<std::string> warnings;
   std::optional<int64_t> needed_bytes;
+  std::optional<double> flops;  ///< of one call, if the contract counts them
   std::optional<Errors> errors;
   std::optional<Mismatch> mismatch;
   std::optional<bool> allclose;  ///< what the contest's check says of a Python entry's first call
@@ -116,6 +119,9 @@ struct Result {
   std::string suite;
   std::string config;
   std::string config_sha256;
+  // Of an organiser's task folder. A PyTorch reference is its own config, and hashed as that.
+  std::optional<std::string> reference_sha256;
+  std::optional<std::string> baseline_sha256;
   bool edge_checks = false;
   std::vector<std::string> sanitizers;
   Verdict verdict = Verdict::kJudgeError;
@@ -124,6 +130,8 @@ struct Result {
   std::optional<Interval> speedup_ci;
   std::optional<bool> allclose;    ///< over the cases that are not edge checks
   std::optional<bool> own_kernel;  ///< false if a Python entry only called PyTorch
+  /// Set if a trivial answer is truly right, as `message` says. The result then has no speedup.
+  std::optional<bool> weak;
   std::vector<CaseResult> cases;
   std::vector<std::string> not_run;
 };

@@ -65,6 +65,7 @@ void fields(auto& visit, Timing& it) {
   visit("bandwidth_gb_s", it.bandwidth_gb_s);
   visit("host_us", it.host_us);
   visit("held", it.held);
+  visit("process_offset_us", it.process_offset_us);
   visit("stopped_by", it.stopped_by);
   visit("samples", it.samples);
 }
@@ -83,6 +84,7 @@ void fields(auto& visit, CaseResult& it) {
   visit("message", it.message);
   visit("warnings", it.warnings);
   visit("needed_bytes", it.needed_bytes);
+  visit("flops", it.flops);
   visit.flatten("checked_calls", it.errors);
   visit("mismatch", it.mismatch);
   visit("allclose", it.allclose);
@@ -116,6 +118,8 @@ void fields(auto& visit, Result& it) {
   visit("suite", it.suite);
   visit("config", it.config);
   visit("config_sha256", it.config_sha256);
+  visit("reference_sha256", it.reference_sha256);
+  visit("baseline_sha256", it.baseline_sha256);
   visit("edge_checks", it.edge_checks);
   visit("sanitizers", it.sanitizers);
   visit("verdict", it.verdict);
@@ -124,6 +128,7 @@ void fields(auto& visit, Result& it) {
   visit("speedup_ci", it.speedup_ci);
   visit("allclose", it.allclose);
   visit("own_kernel", it.own_kernel);
+  visit("weak", it.weak);
   visit("not_run", it.not_run);
   visit("cases", it.cases);
 }
