@@ -3,84 +3,86 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
+#include <set>
 
-#include "cli/console.hpp"
 #include "device/host_info.hpp"
 #include "process/interrupt.hpp"
-#include "run/device_choice.hpp"
+#include "submission/builder.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
 
-BatchDevices::BatchDevices(const BatchPlan& batch) : batch_(batch) {
-  for (const BatchPlan::Pending& one : batch.pending) python_ |= one.item->device().empty();
-  const WorkerSetup wanted = choose_device(batch.options.device, {});
-  const size_t gpus = wanted.device == "cpu" || wanted.gpu ? 0 : most_gpus();
+BatchDevices::BatchDevices(const BatchPlan& plan, Events& events) : plan_(plan), events_(events) {
+  for (const BatchPlan::Pending& one : plan.pending)
+    (one.item->device().empty() ? python_ : native_) = true;
+  const size_t gpus = plan.device.kind == "cpu" || plan.device.gpu ? 0 : most_gpus();
   std::vector<std::string> failures;
   for (size_t gpu = 0; gpus > 1 && gpu < gpus; ++gpu) {
     try {
-      open(fmt::format("cuda:{}", gpu));
+      open(parse_device(fmt::format("cuda:{}", gpu)));
     } catch (const MachineError& error) {
       check_interrupt();
       failures.push_back(fmt::format("going on without cuda:{}: {}", gpu, error.what()));
     }
   }
-  if (hosts_.empty()) {
-    open(batch.options.device);
+  if (machines_.empty()) {
+    open(plan.device);
   } else {
-    std::ranges::for_each(failures, notify);
+    for (const std::string& failure : failures) events.notice(failure);
   }
+
   std::vector<std::string> names(count());
-  for (size_t i = 0; i < count(); ++i) names[i] = host(i).machine.device_name;
-  batch.check_devices(names);
-  notify(fmt::format("using {}", join(names, ", ")));
+  for (size_t i = 0; i < count(); ++i) names[i] = machine(i).environment().device_name;
+  plan.check_devices(names);
+  events.notice(fmt::format("using {}", join(names, ", ")));
   if (std::ranges::count(names, names.front()) != std::ssize(names)) {
-    notify(
+    events.notice(
         "these GPUs differ, so their records will be ranked apart; choose some with "
         "CUDA_VISIBLE_DEVICES");
   }
 }
 
-void BatchDevices::open(const std::string& device) {
-  const Options& given = batch_.options;
-  Options options{.submissions = {"baseline"},
-                  .python = given.python,
-                  .device = device,
-                  .memory_limit_mib = given.memory_limit_mib,
-                  .sandbox = given.sandbox};
-  std::vector<std::string>& tasks = options.cases.tasks;
-  for (const auto& [item, reason] : batch_.pending) {
-    if (item->on_native_task() && std::ranges::count(tasks, item->task) == 0)
-      tasks.push_back(item->task);
+void BatchDevices::open(const DeviceChoice& device) {
+  MachineSpec spec = machine_spec(plan_.options, device);
+  spec.sandboxed = plan_.sandboxed();
+  spec.hidden = {plan_.tree.root, plan_.batch.out};
+  for (const ProblemPtr& task : plan_.catalog.tasks())
+    spec.hidden.emplace_back(task->private_folder);
+  auto opened = std::make_unique<Machine>(spec, events_);
+
+  // An organiser's task that does not compile stops the batch now, and is no entrant's failure.
+  std::set<std::string> tasks;
+  for (const auto& [item, reason] : plan_.pending) {
+    if (item->on_native_task() && tasks.insert(item->task).second)
+      opened->modules().with_libraries(*plan_.catalog.find(item->task), opened->environment());
   }
-  options.cases.dtype = given.cases.dtype;
-  auto plan = std::make_unique<Plan>(options);
-  plan->flags = split_words(join(given.flags, " "));  // for the folders that they name
-  plan->open();
-  if (python_) plan->open_python();
-  plan->end_spare_workers();
-  if (std::optional<Sandbox>& sandbox = plan->setup.sandbox) {
-    // They may lie inside a folder that the sandbox shows, such as /usr.
-    sandbox->hide(batch_.tree.root);
-    sandbox->hide(given.batch.out);
+  try {
+    if (python_) opened->open_python(events_);
+  } catch (const MachineError& error) {
+    check_interrupt();
+    if (!native_ || !machines_.empty()) throw;
+    python_ = false;
+    events_.notice(fmt::format("leaving the Python entries for a later run: {}", error.what()));
   }
-  monitors_.push_back(std::make_unique<GpuMonitor>(plan->machine.device_uuid));
-  hosts_.push_back(std::move(plan));
+  opened->end_spare_processes();
+  monitors_.push_back(std::make_unique<GpuMonitor>(opened->environment().device_uuid));
+  machines_.push_back(std::move(opened));
 }
 
 bool BatchDevices::overlap() const {
-  return builds_overlap_timing(host(0).machine.device, static_cast<int>(count()));
+  return builds_overlap_timing(machine(0).environment().device, static_cast<int>(count()));
 }
 
 size_t BatchDevices::build_threads() const {
-  if (const size_t jobs = batch_.options.batch.jobs; jobs > 0) return std::max(jobs, count());
+  if (const size_t jobs = plan_.batch.jobs; jobs > 0) return std::max(jobs, count());
   // A PyTorch extension takes two compilers, and each of those far more memory.
   const size_t bytes_each = size_t{python_ ? 4U : 1U} << 30;
   const size_t cores =
       static_cast<size_t>(usable_cores()) - (overlap() ? kSpareCores * count() : 0);
   return std::max(
-      std::min({cores / (python_ ? 2 : 1), host_free_bytes() / bytes_each, batch_.pending.size()}),
+      std::min({cores / (python_ ? 2 : 1), host_free_bytes() / bytes_each, plan_.pending.size()}),
       count());
 }
 

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
+#include <memory>
 #include <utility>
 
 #include "batch/authors.hpp"
-#include "cli/console.hpp"
-#include "run/device_choice.hpp"
-#include "run/plan.hpp"
+#include "submission/build_cache.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
@@ -20,7 +20,8 @@ namespace {
 
 constexpr std::string_view kChanged = "changed";
 
-/// With the wrong folder, every good record would give way to a judge_error.
+/// Throws if --problems holds no sample's problem. With the wrong folder, every good record would
+/// give way to a judge_error.
 void check_problems(const Tree& tree, const std::string& problems) {
   std::string first_defect;
   for (const BatchItem& item : tree.items) {
@@ -37,14 +38,21 @@ void check_problems(const Tree& tree, const std::string& problems) {
   if (!first_defect.empty()) throw UsageError(first_defect + ", nor any other sample's problem");
 }
 
-Tree search_tree(const Options& options) {
-  const fs::path root = options.batch.folder;
-  // Or every author would get the compile_error for it.
+/// Building ahead costs a second start of PyTorch, which is wasted on an entry with no extension.
+bool builds_extension(const ItemFiles& files) {
+  return std::ranges::any_of(files.all, [](const fs::path& file) {
+    return is_python_file(file) && mentions(file, "cpp_extension");
+  });
+}
+
+Tree search_tree(const BatchOptions& batch, const Catalog& catalog, Events& events) {
+  const fs::path root = batch.folder;
+  // A root that no compiler can take would otherwise be every author's compile_error.
   check_native_path(fs::absolute(root), printable(fs::absolute(root).string()));
-  Tree tree = find_items(root);
+  Tree tree = find_items(root, catalog);
   if (!tree.left_out.empty()) {
-    const size_t shown = options.batch.dry_run ? tree.left_out.size() : 5;
-    notify("left out:\n  " + first_few(tree.left_out, shown, "\n  "));
+    const size_t shown = batch.dry_run ? tree.left_out.size() : 5;
+    events.notice("left out:\n  " + first_few(tree.left_out, shown, "\n  "));
   }
   if (tree.items.empty()) {
     throw UsageError(fmt::format(
@@ -52,14 +60,15 @@ Tree search_tree(const Options& options) {
         "as S1/ID/, and KernelBench's level_L_problem_P_sample_N_kernel.py",
         printable(root.string())));
   }
-  check_problems(tree, options.batch.problems);
-  for (const std::string& warning : name_authors(tree, options.batch.authors)) notify(warning);
+  check_problems(tree, batch.problems);
+  for (const std::string& warning : name_authors(tree, batch.authors)) events.notice(warning);
   // A record would give all names that are not UTF-8 the same replacement characters.
   for (BatchItem& item : tree.items) item.author = printable(item.author);
   return tree;
 }
 
-/// Or a forgotten option would rename everyone.
+/// Throws if the stored record names another author. Otherwise a rerun without --authors would
+/// replace every name with its folder's.
 void check_author(const BatchItem& item, const Record& record) {
   for (const Result& result : record.results) {
     if (result.submission.author == item.author) continue;
@@ -70,17 +79,18 @@ void check_author(const BatchItem& item, const Record& record) {
   }
 }
 
-/// Or each record would change what the next run finds there.
-void check_out_folder(const Tree& tree, const fs::path& out) {
+/// Throws if --out lies inside a submission or a task. Each new record would then change that
+/// folder's fingerprint, and the batch would never be finished.
+void check_out_folder(const Tree& tree, const Catalog& catalog, const fs::path& out) {
   fs::path existing = fs::absolute(out).lexically_normal();
   for (std::error_code ignored; !fs::exists(existing, ignored);) existing = existing.parent_path();
   for (const BatchItem& item : tree.items) {
     if (item.layout == BatchItem::Layout::kContestFolder && stays_within(existing, item.path))
       throw UsageError(fmt::format("--out lies inside the submission {}", in_quotes(item.id)));
   }
-  for (const Task& task : all_tasks()) {
-    if (!task.folder.empty() && stays_within(existing, task.folder))
-      throw UsageError(fmt::format("--out lies inside the folder of the task {}", task.name));
+  for (const ProblemPtr& task : catalog.tasks()) {
+    if (!task->private_folder.empty() && stays_within(existing, task->private_folder))
+      throw UsageError(fmt::format("--out lies inside the folder of the task {}", task->name));
   }
 }
 
@@ -91,47 +101,51 @@ Verdict verdict_of(const Record& record) {
   return gravest == record.results.end() ? Verdict::kJudgeError : gravest->verdict;
 }
 
-BatchPlan::BatchPlan(Options given) : options(std::move(given)), store(options.batch.out) {
-  options.quiet = true;
-  options.sandbox = options.sandbox.value_or(true);
-  const Shard shard = parse_shard(options.batch.shard);
-  for (const std::string& path : options.cases.configs)
-    configs_.emplace(load_config(path, parse_dtype(options.cases.dtype)).task->name, path);
-  tree = search_tree(options);
-  check_out_folder(tree, options.batch.out);
+BatchPlan::BatchPlan(RunOptions run_options, BatchOptions batch_options, Events& events)
+    : options(std::move(run_options)),
+      batch(std::move(batch_options)),
+      catalog(options.cases.task_folders),
+      device(choose_device(options, {})),
+      store(batch.out),
+      events_(events) {
+  const Shard shard = parse_shard(batch.shard);
+  if (!options.cases.configs.empty()) configs_ = load_cases({}, options.cases, catalog);
+  tree = search_tree(batch, catalog, events);
+  check_out_folder(tree, catalog, batch.out);
   settle_device();
-  if (!options.batch.dry_run) store.open_for_writing();
+  if (!batch.dry_run) store.open_for_writing();
+
   for (const BatchItem& item : tree.items) {
     if (fits_device(item) && shard.holds(item)) consult_store(item);
   }
   for (const auto& [name, kind] : recorded_devices_) {
-    if (device_ != "auto" && kind != device_) check_devices({"the " + device_ + " device"});
+    if (device.kind != "auto" && kind != device.kind)
+      check_devices({"the " + device.kind + " device"});
   }
   if (const std::vector<std::string> orphans = store.orphans(tree.items); !orphans.empty()) {
-    notify(fmt::format(
+    events_.notice(fmt::format(
         "{} in {} belong to no submission that this command finds, and count on a leaderboard "
         "until you remove them: {}",
-        counted(std::ssize(orphans), "record"), options.batch.out, first_few(orphans)));
+        counted(std::ssize(orphans), "record"), batch.out, first_few(orphans)));
   }
 }
 
 bool BatchPlan::fits_device(const BatchItem& item) const {
   const std::string needed = item.device();
-  return needed.empty() || needed == device_;
+  return needed.empty() || needed == device.kind;
 }
 
-/// From the whole tree, so that every shard settles on the same.
+/// Chooses the device from the whole tree, so that every shard settles on the same.
 void BatchPlan::settle_device() {
-  device_ = choose_device(options.device, {}).device;
   // By the majority, or one stray file would move everyone. Python entries are meant for a GPU.
   const auto is_native = [](const BatchItem& item) { return !item.device().empty(); };
-  if (device_ == "auto" && std::ranges::any_of(tree.items, is_native)) {
+  if (device.kind == "auto" && std::ranges::any_of(tree.items, is_native)) {
     int64_t lead_of_cpu = 0;
     for (const BatchItem& item : tree.items) {
-      if (item.on_native_task() || find_files(item, options.batch.problems).defect.empty())
+      if (item.on_native_task() || find_files(item, batch.problems).defect.empty())
         lead_of_cpu += item.device() == "cpu" ? 1 : -1;
     }
-    options.device = device_ = lead_of_cpu > 0 ? "cpu" : "cuda";
+    device.kind = lead_of_cpu > 0 ? "cpu" : "cuda";
   }
   std::vector<std::string> unfit;
   for (const BatchItem& item : tree.items) {
@@ -139,70 +153,83 @@ void BatchPlan::settle_device() {
   }
   if (unfit.empty()) return;
   const std::string message = fmt::format("left out, since they need --device {}: {}",
-                                          device_ == "cpu" ? "cuda" : "cpu", first_few(unfit));
+                                          device.kind == "cpu" ? "cuda" : "cpu", first_few(unfit));
   if (unfit.size() == tree.items.size()) throw UsageError(message);
-  notify(message);
+  events_.notice(message);
 }
 
-Options BatchPlan::options_for(const BatchItem& item, const ItemFiles& files) const {
-  Options own = options;
-  own.author = item.author;
-  own.submissions = {files.source};
-  own.cases.configs.clear();
-  if (item.device().empty()) own.flags.clear();
-  if (item.on_native_task()) {
-    own.cases.tasks = {item.task};
-    for (auto [config, end] = configs_.equal_range(item.task); config != end; ++config)
-      own.cases.configs.push_back(config->second);
-    own.mode.clear();
-    own.declared_only = false;
-  } else {
-    if (item.layout == BatchItem::Layout::kContestFolder) own.cases.tasks = {item.path / ""};
-    own.reference = files.reference;
-    own.cases.dtype = CaseOptions().dtype;
-  }
-  return own;
+Request BatchPlan::request_for(const BatchItem& item, const ItemFiles& files) const {
+  SubmissionSpec submission = find_submissions({files.source}).front();
+  submission.author = item.author;
+  submission.files = files.all;
+  submission.build_ahead = builds_extension(files);
+  if (item.on_native_task()) return make_request(options, tasks_.at(item.task).all, {submission});
+
+  ProblemQuery query = problem_query(
+      options, item.layout == BatchItem::Layout::kContestFolder ? item.path / "" : "");
+  query.reference = files.reference;
+  query.wants_entry = false;
+  std::optional<ProblemSpec> problem = read_problem(query);
+  if (!problem || !problem->model) throw UsageError(item.id + " holds a task, and not a reference");
+  const Config cases = problem->config;
+  return make_request(options, {{std::make_shared<const ProblemSpec>(std::move(*problem)), cases}},
+                      {submission});
 }
 
-/// Once for each task, so that a mistake stops the batch now and not in the night.
+/// Makes a request for each task's first item, so that a mistake stops the batch now and not in the
+/// night.
 void BatchPlan::check_options(const BatchItem& item, const ItemFiles& files) {
-  const auto [hash, is_new] = task_hashes_.try_emplace(item.on_native_task() ? item.task : "");
-  if (!is_new) return;
-  const Plan plan(options_for(item, files));
-  if (plan.reference) return;
-  for (const Config& config : plan.configs) hash->second += config.sha256;
-  if (const fs::path& folder = find_task(item.task).folder; !folder.empty())
-    hash->second += hash_files(items_of(folder), folder);
+  if (!item.on_native_task()) {
+    if (!std::exchange(checked_a_reference_, true)) request_for(item, files);
+    return;
+  }
+  if (tasks_.contains(item.task)) return;
+  const ProblemPtr task = catalog.find(item.task);
+  TaskCases& cases = tasks_[item.task];
+  std::ranges::copy_if(configs_, std::back_inserter(cases.all),
+                       [&](const Selection& given) { return given.problem == task; });
+  if (cases.all.empty()) cases.all = {{task, own_config(*task, chosen_dtype(options.cases))}};
+  for (const Selection& selection : cases.all) cases.hash += selection.config.sha256;
+  if (const fs::path folder = task->private_folder; !folder.empty())
+    cases.hash += hash_files(items_of(folder), folder);
+  request_for(item, files);
 }
 
+/// Stored batches resume only while this text stays the same, so a new option enters it only when
+/// it is given.
 std::string BatchPlan::fingerprint(const BatchItem& item, const ItemFiles& files) const {
+  /// Raised when a reference's checks grow stricter, so that earlier verdicts are judged again.
+  constexpr int kReferenceChecks = 2;
   if (!files.defect.empty()) return kjudge::fingerprint(files.reference);
-  const Options own = options_for(item, files);
+  const bool task = item.on_native_task();
   std::vector<fs::path> its_own = files.all;
   std::erase(its_own, files.reference);  // which may lie anywhere
-  const auto task_hash = task_hashes_.find(item.on_native_task() ? item.task : "");
-  return sha256(fmt::format("{}\n{} {} {}\n{} {} {} {}\n{} {} {} {} {} {} {} {}\n{}", version(),
-                            hash_files(its_own, tree.root), kjudge::fingerprint(files.reference),
-                            task_hash == task_hashes_.end() ? "" : task_hash->second, item.task,
-                            fold_name(own.cases.suite), dtype_name(parse_dtype(own.cases.dtype)),
-                            fold_name(own.mode), own.declared_only, own.seed, own.calls,
-                            own.timeout_s, own.memory_limit_mib, own.fail_fast, own.sanitize,
-                            own.sandbox == true, join(own.flags, " ")));
+  const kj_dtype dtype = task ? chosen_dtype(options.cases).value_or(KJ_FLOAT32) : KJ_FLOAT32;
+  std::string text = fmt::format(
+      "{}\n{} {} {}\n{} {} {} {}\n{} {} {} {} {} {} {} {}\n{}", version(),
+      hash_files(its_own, tree.root), kjudge::fingerprint(files.reference),
+      task ? tasks_.at(item.task).hash : "", item.task, fold_name(options.cases.suite),
+      dtype_name(dtype), task ? "" : fold_name(options.mode), !task && options.declared_only,
+      options.seed, options.calls, options.timeout_s, options.memory_limit_mib, options.fail_fast,
+      options.sanitize, sandboxed(), item.device().empty() ? "" : join(options.flags, " "));
+  if (!task) text += fmt::format("\nchecks {} {}", kReferenceChecks, options.non_finite);
+  for (const std::string& variable : passed_variables(options)) text += "\n" + variable;
+  return sha256(text);
 }
 
 void BatchPlan::consult_store(const BatchItem& item) {
-  const ItemFiles files = find_files(item, options.batch.problems);
+  const ItemFiles files = find_files(item, batch.problems);
   if (files.defect.empty()) check_options(item, files);
   std::optional<Record> record = store.read(item);
   if (!record) return pending.push_back({&item, "new"});
-  if (options.batch.authors.empty()) check_author(item, *record);
+  if (batch.authors.empty()) check_author(item, *record);
   recorded_devices_[record->environment.device_name] = record->environment.device;
   if (!record->batch || record->batch->fingerprint != fingerprint(item, files))
     return pending.push_back({&item, kChanged});
   const Verdict verdict = verdict_of(*record);
   if (verdict == Verdict::kJudgeError) return pending.push_back({&item, verdict_name(verdict)});
   ++verdicts[verdict];
-  if (options.batch.dry_run) return;
+  if (batch.dry_run) return;
   store.put_back(item);
   // A new name for its author is no reason to judge it again, and nor is a prompt.
   bool amended = false;
@@ -226,9 +253,9 @@ void BatchPlan::check_devices(const std::vector<std::string>& names) const {
     if (std::ranges::count(names, name) > 0) continue;
     const std::string message =
         fmt::format("{} holds records from {}, which cannot be ranked with those from {}",
-                    printable(options.batch.out), printable(name), names.front());
+                    printable(batch.out), printable(name), names.front());
     if (std::ranges::none_of(names, recorded)) throw UsageError(message + "; choose another --out");
-    notify(message);
+    events_.notice(message);
   }
 }
 

@@ -1,11 +1,16 @@
 // What a batch has to do: its options checked, its tree searched, and its records consulted.
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "batch/item_files.hpp"
+#include "batch/options.hpp"
 #include "batch/record_store.hpp"
-#include "run/selection.hpp"
+#include "run/request.hpp"
 
 namespace kjudge {
 
@@ -17,32 +22,43 @@ class BatchPlan {
   };
 
   /// Opens no device and builds nothing. Throws UsageError.
-  explicit BatchPlan(Options given);
+  BatchPlan(RunOptions run_options, BatchOptions batch_options, Events& events);
 
-  /// Those of a `kjudge run` of this item alone.
-  Options options_for(const BatchItem& item, const ItemFiles& files) const;
+  /// That of a `kjudge run` of this item alone.
+  Request request_for(const BatchItem& item, const ItemFiles& files) const;
   /// Changes with anything that could change the item's record, but for the machine.
   std::string fingerprint(const BatchItem& item, const ItemFiles& files) const;
   /// The records of the items that have changed.
   void set_aside_outdated() const;
   /// Throws UsageError if the records so far are all from other devices than these.
   void check_devices(const std::vector<std::string>& names) const;
+  bool sandboxed() const { return options.sandbox.value_or(true); }
 
-  Options options;  ///< with the device that the tree calls for, if it calls for one
+  const RunOptions options;
+  const BatchOptions batch;
+  const Catalog catalog;
+  DeviceChoice device;  ///< the option's, or the kind that the tree calls for
   Tree tree;
   RecordStore store;
   std::vector<Pending> pending;
   std::map<Verdict, int64_t> verdicts;  ///< of this shard's items that are not pending
 
  private:
+  /// A task's cases are read once, so that every submission gets the same.
+  struct TaskCases {
+    std::vector<Selection> all;
+    std::string hash;
+  };
+
   void settle_device();
   bool fits_device(const BatchItem& item) const;
   void check_options(const BatchItem& item, const ItemFiles& files);
   void consult_store(const BatchItem& item);
 
-  std::string device_;
-  std::multimap<std::string, std::string> configs_;  ///< the paths of --config, by task
-  std::map<std::string, std::string> task_hashes_;
+  Events& events_;
+  std::vector<Selection> configs_;  ///< those of --config
+  std::map<std::string, TaskCases> tasks_;
+  bool checked_a_reference_ = false;
   std::map<std::string, std::string> recorded_devices_;  ///< each name's kind
 };
 

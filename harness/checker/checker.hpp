@@ -1,32 +1,41 @@
-// One case as the judge sees it: tensors, a way to draw inputs, and the right answer for them.
+// One case on the trusted side: it draws each call's inputs, and says whether the outputs are
+// right.
 #pragma once
 
-#include "record/record.hpp"
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
 #include "worker/callable.hpp"
 #include "worker/case_buffers.hpp"
 
 namespace kjudge {
 
-/// Any method may throw Failure.
-class Problem {
+/// The memory that a checker works on. A worker can reach only `shared`.
+struct CheckerMemory {
+  const CaseBuffers* shared = nullptr;
+  std::vector<Bytes> originals;  ///< the latest call's inputs
+  Bytes scratch;                 ///< of Checker::scratch_bytes()
+};
+
+/// There is one implementation for each kind of reference. Any method may throw Failure.
+class Checker {
  public:
-  virtual ~Problem() = default;
+  virtual ~Checker() = default;
 
-  virtual const Signature& signature() const = 0;
+  /// Draws the originals. Returns a model's arguments that are not tensors.
+  virtual std::string fill_inputs(uint64_t seed, const CheckerMemory& memory) = 0;
+  /// Compares the captured outputs with the reference's answer for the originals.
+  virtual Checked check(const CheckOutputs& call, const CheckerMemory& memory) = 0;
+
+  // For setting a case up.
+  virtual OpenedCase describe() const = 0;
   virtual std::unique_ptr<Callable> baseline() = 0;
-  /// The workspace that the reference needs.
-  virtual size_t workspace_bytes() const { return 0; }
-  virtual Tolerance tolerance() const { return {}; }
-
-  /// Once, before any call. It may add warnings to the result.
-  virtual void calibrate(CaseBuffers& /*stage*/, CaseResult& /*result*/) {}
-
-  virtual void draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) = 0;
-  /// Once per set of inputs, before `expect`. The inputs are the stage's originals.
-  virtual void prepare(const CaseBuffers& stage) = 0;
-  virtual void expect(size_t output, int64_t first, int64_t count, Expected* expected) = 0;
-  /// The reference's output in the output's own dtype, where there is one.
-  virtual const void* plain_output(size_t /*output*/) const { return nullptr; }
+  /// Whether the baseline is the reference itself, which needs no checking.
+  virtual bool baseline_is_reference() const { return false; }
+  virtual size_t scratch_bytes() const { return 0; }
+  virtual void write_weights(Bytes /*to*/) {}
 };
 
 }  // namespace kjudge

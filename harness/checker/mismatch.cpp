@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -41,7 +43,8 @@ Shape coordinates(int64_t index, const Shape& shape) {
 }
 
 std::string find_pattern(const Tally& tally, const Shape& shape) {
-  constexpr double kNearMiss = 1e4;  // float16's rounding is 8,192 times float32's
+  constexpr double kNearMiss = 1e4;        // float16's rounding is 8,192 times float32's
+  constexpr double kRoundingShare = 0.03;  // a few of bfloat16's roundings
   std::vector<std::string> findings;
   if (std::string place = find_place(tally, shape); !place.empty()) findings.push_back(place);
   const auto note = [&](int64_t count, std::string_view what) {
@@ -56,7 +59,8 @@ std::string find_pattern(const Tally& tally, const Shape& shape) {
   note(tally.lost_nan, "not NaN where NaN is expected");
   note(tally.zero, "zero");
   const bool all_numbers = tally.unwritten + tally.not_finite + tally.lost_nan + tally.zero == 0;
-  if (all_numbers && tally.max_share_of_bound > 1 && tally.max_share_of_bound < kNearMiss) {
+  if (all_numbers && tally.max_share_of_bound > 1 && tally.max_share_of_bound < kNearMiss &&
+      tally.max_relative_error < kRoundingShare) {
     findings.push_back(fmt::format(
         "errors reach {:.1f} times the bound, as from lower precision or a small term left out",
         tally.max_share_of_bound));
@@ -64,10 +68,21 @@ std::string find_pattern(const Tally& tally, const Shape& shape) {
   return join(findings, "; ");
 }
 
-std::string describe_mismatch(const Mismatch& mismatch, bool unwritten) {
+FailureReport wrong_answer(const WrongOutput& wrong, int64_t call) {
+  const Mismatch mismatch{.output = wrong.output,
+                          .call = call,
+                          .index = coordinates(wrong.tally.first_wrong, wrong.shape),
+                          .got = wrong.got,
+                          .expected = wrong.expected,
+                          .bound = wrong.bound,
+                          .wrong_elements = wrong.tally.wrong,
+                          .elements = element_count(wrong.shape),
+                          .pattern = find_pattern(wrong.tally, wrong.shape)};
+  const std::string got = wrong.got_text.empty() ? number(wrong.got) : wrong.got_text;
   std::string text =
       fmt::format("{}[{}]: got {}, expected {}", mismatch.output, fmt::join(mismatch.index, ", "),
-                  unwritten ? "nothing" : number(mismatch.got), number(mismatch.expected));
+                  wrong.first_unwritten ? "nothing" : got,
+                  wrong.expected_text.empty() ? number(wrong.expected) : wrong.expected_text);
   if (mismatch.bound == 0) text += " bit for bit";
   if (mismatch.bound > 0 && std::isfinite(mismatch.expected)) {
     text += fmt::format(" ± {:.2g}", mismatch.bound);
@@ -79,7 +94,8 @@ std::string describe_mismatch(const Mismatch& mismatch, bool unwritten) {
     text += fmt::format(" on call {}, after {} on other inputs", mismatch.call,
                         counted(mismatch.call - 1, "right call"));
   }
-  return text + (mismatch.pattern.empty() ? "." : "; " + mismatch.pattern + ".");
+  text += mismatch.pattern.empty() ? "." : "; " + mismatch.pattern + ".";
+  return {Verdict::kWrongAnswer, text, mismatch};
 }
 
 }  // namespace kjudge

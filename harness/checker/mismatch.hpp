@@ -1,9 +1,11 @@
 // A wrong answer, put into words.
 #pragma once
 
-#include "device/comparison.hpp"
-#include "problem/tensor.hpp"
-#include "record/record.hpp"
+#include <cstdint>
+#include <string>
+
+#include "protocol/failure.hpp"
+#include "protocol/wrong_output.hpp"
 
 namespace kjudge {
 
@@ -13,7 +15,7 @@ Shape coordinates(int64_t index, const Shape& shape);
 /// What the wrong elements of a whole output have in common, or "" if nothing stands out.
 std::string find_pattern(const Tally& tally, const Shape& shape);
 
-/// `unwritten` says that the element still held the poison, whose value would mean nothing.
-std::string describe_mismatch(const Mismatch& mismatch, bool unwritten);
+/// `call` counts from 1.
+FailureReport wrong_answer(const WrongOutput& wrong, int64_t call);
 
 }  // namespace kjudge

@@ -1,56 +1,35 @@
-// A problem that a PyTorch reference defines, on one variant of its inputs.
+// The checker of a PyTorch reference, on one variant of its inputs. The drawing, the calibration
+// and the comparison are PyTorch's work, in harness/python/kjudge_torch/checker.
 #pragma once
 
+#include <cstdint>
+#include <memory>
+#include <string>
+
 #include "checker/checker.hpp"
-#include "checker/derived_bound.hpp"
 #include "worker/python_host.hpp"
 
 namespace kjudge {
 
-class ModelProblem final : public Problem {
+class ModelChecker final : public Checker {
  public:
-  /// The host has opened the reference. This runs it once, to learn its tensors.
-  ModelProblem(const PythonHost& host, Device& device, std::string variant, uint64_t seed);
+  /// Runs the reference several times, to learn its tensors and its bounds.
+  ModelChecker(const PythonHost& host, Device& device, const ModelSpec& model,
+               const OpenCase& request);
 
-  const Signature& signature() const override { return signature_; }
+  std::string fill_inputs(uint64_t seed, const CheckerMemory& memory) override;
+  Checked check(const CheckOutputs& call, const CheckerMemory& memory) override;
+
+  OpenedCase describe() const override { return opened_; }
   std::unique_ptr<Callable> baseline() override;
-  void calibrate(CaseBuffers& stage, CaseResult& result) override;
-  void draw_inputs(uint64_t seed, const std::vector<Bytes>& inputs) override;
-  void prepare(const CaseBuffers& stage) override;
-  void expect(size_t output, int64_t first, int64_t count, Expected* expected) override;
-  const void* plain_output(size_t output) const override { return answer_.outputs[output].data(); }
+  bool baseline_is_reference() const override { return true; }
+  void write_weights(Bytes to) override;
 
  private:
-  struct Bound {
-    double share = 0;
-    double scale = 0;
-    OwnError own;
-    int64_t values_seen = 0;
-  };
-
-  HostAnswer ask_reference(const HostRequest& request) const;
-
-  void evaluate(const CaseBuffers& stage);
-  Values plain(size_t output) const;
-  Values exact(size_t output) const;
-  Nearness nearness(size_t output) const;
-  Tally compare(const CaseBuffers& stage, size_t output, const void* values,
-                const Nearness& near) const;
-  Tally compare_zeros(const CaseBuffers& stage, size_t output, const Nearness& near) const;
-  void keep_outputs(const CaseBuffers& stage) const;
-  std::vector<double> sample(const CaseBuffers& stage, size_t output) const;
-  void measure(const CaseBuffers& stage);
-  bool knows_enough() const;
-  void check_repeatable(const CaseBuffers& stage);
-  void warn_if_weak(const CaseBuffers& stage, CaseResult& result);
-
   const PythonHost& host_;
   Device& device_;
-  std::string variant_;
-  uint64_t seed_;
-  Signature signature_;
-  HostAnswer answer_;  ///< for the latest inputs
-  std::vector<Bound> bounds_;
+  uint64_t model_seed_;
+  OpenedCase opened_;
 };
 
 }  // namespace kjudge

@@ -2,29 +2,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "batch/batch_devices.hpp"
-#include "batch/scheduler.hpp"
-#include "batch/scratch.hpp"
+#include "batch/batch.hpp"
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
-#include "process/interrupt.hpp"
-#include "report/describe.hpp"
-#include "run/runner.hpp"
-#include "submission/submission_files.hpp"
-#include "support/errors.hpp"
+#include "cli/console_events.hpp"
+#include "report/number_text.hpp"
+#include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
 namespace {
-
-/// Building ahead costs a second start of PyTorch, which is wasted on an entry with no extension.
-bool builds_extension(const ItemFiles& files) {
-  return std::ranges::any_of(files.all, [](const fs::path& file) {
-    return file.extension() == ".py" && mentions(file, "cpp_extension");
-  });
-}
 
 std::string describe_time(double seconds) {
   if (seconds < 90) return fmt::format("{:.0f} s", seconds);
@@ -32,130 +19,17 @@ std::string describe_time(double seconds) {
   return fmt::format("{:.1f} h", seconds / 3600);
 }
 
-class Batch {
- public:
-  explicit Batch(BatchPlan& plan) : plan_(plan) {}
-
-  void judge_pending() {
-    const BatchScratch scratch;
-    const BatchDevices devices(plan_);
-    plan_.set_aside_outdated();
-    const size_t threads = devices.build_threads();
-    Scheduler lanes(devices.count(), threads, devices.overlap());
-    notify(fmt::format("judging {}, and building up to {} at a time",
-                       counted(std::ssize(plan_.pending), "submission"), threads));
-    clock_ = {};
-    lanes.work_through(plan_.pending.size(), [&](size_t index, size_t lane, bool second_opinion) {
-      const BatchItem& item = *plan_.pending[index].item;
-      Record record;
-      try {
-        record = judge(item, devices.host(lane), lanes, lane);
-      } catch (const std::runtime_error& error) {
-        check_interrupt();
-        notify(fmt::format("{} was not judged: {}", item.id, error.what()));
-        return Scheduler::Outcome::kFailed;
-      }
-      const Verdict verdict = verdict_of(record);
-      if (verdict == Verdict::kJudgeError && second_opinion) return Scheduler::Outcome::kDoubtful;
-      keep(item, record);
-      return verdict == Verdict::kJudgeError || verdict == Verdict::kCompileError
-                 ? Scheduler::Outcome::kInconclusive
-                 : Scheduler::Outcome::kJudged;
-    });
-  }
-
-  int64_t judged() const { return judged_; }
-
- private:
-  Record judge(const BatchItem& item, const Plan& host, Scheduler& lanes, size_t lane) const {
-    const ItemFiles files = find_files(item, plan_.options.batch.problems);
-    const BatchMark mark{item.id, plan_.fingerprint(item, files)};
-    Record record = files.defect.empty() ? judge_files(item, files, host, lanes, lane)
-                                         : refusal(item, files, host);
-    for (Result& result : record.results) result.submission.name = item.id;
-    record.batch = mark;
-    record.complete = true;
-    return record;
-  }
-
-  static Record refusal(const BatchItem& item, const ItemFiles& files, const Plan& host) {
-    Record record = new_record(host, /*timed=*/true);
-    Result& result = record.results.emplace_back(
-        Result{.task = item.task,
-               .submission = {.author = item.author, .source = item.path, .has_prompt = false},
-               .verdict = files.verdict,
-               .message = files.defect});
-    if (files.reference.empty()) return record;
-    if (item.layout == BatchItem::Layout::kKernelBench) result.task = files.reference.stem();
-    result.config = files.reference;
-    result.config_sha256 = fingerprint(files.reference);
-    return record;
-  }
-
-  Record judge_files(const BatchItem& item, const ItemFiles& files, const Plan& host,
-                     Scheduler& lanes, size_t lane) const {
-    Plan plan(plan_.options_for(item, files));
-    plan.open_like(host);
-    plan.submissions.front().files = files.all;
-    plan.submissions.front().build_ahead = builds_extension(files);
-    std::optional<Runner> judging;
-    std::optional<Contender> contender;
-    double seconds = 0;
-    const auto clocked = [&](auto step) {
-      return [&seconds, step] {
-        check_interrupt();
-        const Stopwatch clock;
-        step();
-        seconds += clock.seconds();
-      };
-    };
-    lanes.build(clocked([&] {
-      judging.emplace(plan, /*timed=*/true);
-      contender.emplace(judging->build(judging->selections().front(), 0));
-    }));
-    Record record = new_record(plan, /*timed=*/true);
-    const auto hear_all = clocked([&] {
-      for (const Selection& selection : judging->selections())
-        judging->judge(selection, *contender, /*timed=*/true, record.results.emplace_back());
-    });
-    if (contender->built.error) {
-      // Slurm stops a job by signalling each of its processes, and may come to the compiler first.
-      ::usleep(50'000);
-      hear_all();
-    } else {
-      lanes.judge(lane, hear_all);
-    }
-    record.conditions = judging->conditions();
-    record.duration_s = std::round(seconds * 1000) / 1000;
-    return record;
-  }
-
-  void keep(const BatchItem& item, const Record& record) {
-    check_interrupt();  // the same signal may have ended its worker
-    plan_.store.write(item, record);
-    const std::lock_guard lock(tally_mutex_);
-    const Verdict verdict = verdict_of(record);
-    ++plan_.verdicts[verdict];
-    Page page = new_page();
-    page.command(fmt::format("{:<14} {:>14}  {}", verdict_name(verdict),
-                             overall_speedup(record.results.front()), item.id),
-                 0);
-    // The organiser must look into these.
-    if (verdict == Verdict::kJudgeError)
-      page.paragraph(shorten(record.results.front().message, 200), 2, Ink::kCaution);
-    print(page);
-    const int64_t left = std::ssize(plan_.pending) - ++judged_;
-    if (left == 0) return;
-    const double each_s = clock_.seconds() / static_cast<double>(judged_);
-    show_status(fmt::format("{} of {} judged; about {} left", judged_, plan_.pending.size(),
-                            describe_time(each_s * static_cast<double>(left))));
-  }
-
-  BatchPlan& plan_;
-  Stopwatch clock_;
-  std::mutex tally_mutex_;
-  int64_t judged_ = 0;
-};
+void print_record(const BatchItem& item, const Record& record) {
+  const Verdict verdict = verdict_of(record);
+  Page page = new_page();
+  page.command(fmt::format("{:<14} {:>14}  {}", verdict_name(verdict),
+                           overall_speedup(record.results.front()), item.id),
+               0);
+  // The organiser must look into these.
+  if (verdict == Verdict::kJudgeError || record.results.front().weak)
+    page.paragraph(shorten(record.results.front().message, 200), 2, Ink::kCaution);
+  print(page);
+}
 
 void print_pending(const BatchPlan& plan) {
   Page page = new_page();
@@ -186,7 +60,7 @@ int print_tally(const BatchPlan& plan, int64_t judged) {
     status = kExitMachine;
   } else if (records > 0) {
     page.command(fmt::format("To rank them: {} leaderboard {}", shell_quote(plan.options.program),
-                             shell_quote(plan.options.batch.out)),
+                             shell_quote(plan.batch.out)),
                  0);
   }
   print(page);
@@ -196,19 +70,31 @@ int print_tally(const BatchPlan& plan, int64_t judged) {
 }  // namespace
 
 int batch_command(const Options& options) {
-  BatchPlan plan(options);
+  ConsoleEvents events;
+  BatchPlan plan(options, options.batch, events);
   if (options.batch.dry_run) {
     print_pending(plan);
     return kExitOk;
   }
-  Batch batch(plan);
+
+  int64_t judged = 0;
+  const Stopwatch clock;
+  const auto stored = [&](const BatchItem& item, const Record& record, size_t left) {
+    ++plan.verdicts[verdict_of(record)];
+    print_record(item, record);
+    const double each_s = clock.seconds() / static_cast<double>(++judged);
+    if (left == 0) return;
+    show_status(fmt::format("{} of {} judged; about {} left", judged, plan.pending.size(),
+                            describe_time(each_s * static_cast<double>(left))));
+  };
+  catch_interrupts();
   try {
-    if (!plan.pending.empty()) batch.judge_pending();
+    if (!plan.pending.empty()) judge_pending(plan, events, stored);
   } catch (...) {
-    if (batch.judged() > 0) print_tally(plan, batch.judged());
+    if (judged > 0) print_tally(plan, judged);
     throw;
   }
-  return print_tally(plan, batch.judged());
+  return print_tally(plan, judged);
 }
 
 }  // namespace kjudge

@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
-#include "judge/supervisor.hpp"
+#include "cli/console_events.hpp"
 #include "judge/timing.hpp"
-#include "run/plan.hpp"
-#include "submission/builder.hpp"
+#include "run/sampling.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -37,113 +36,58 @@ void initialise(const Options& options) {
   }
 }
 
-class Bench {
- public:
-  explicit Bench(Plan& plan) : plan_(plan) {}
-
-  /// `host` is the submission whose worker takes the samples.
-  void add(const std::string& name, const SubmissionSpec& host, const Built& built, CaseJob job,
-           Role role) {
-    job.role = role;
-    const auto body = [this, &host, built, job](benchmark::State& state) {
-      const GpuLock lock = plan_.lock_gpu(/*timed=*/true);
-      measure(state, referee_for(host, built, job.task), job);
-    };
-    // The library owns what it registers. NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
-    benchmark::RegisterBenchmark(
-        fmt::format("{}/{}/{}", job.task, printable(job.spec.id), printable(name)).c_str(), body)
-        ->UseManualTime()
-        ->Unit(benchmark::kMicrosecond);
+/// Returns the exit status that the benchmark calls for.
+int measure(benchmark::State& state, BenchmarkRunner& runner, const Benchmark& one, bool on_gpu) {
+  const CaseResult result = runner.take_samples(one, static_cast<int64_t>(state.max_iterations));
+  if (!result.timing) {
+    state.SkipWithError(printable(describe_failure(result)).c_str());
+    return is_failure(result.verdict) ? exit_status(result.verdict) : kExitOk;
   }
-
-  int status() const { return status_; }
-
- private:
-  /// One worker at a time, so that no other holds the device's memory.
-  Supervisor& referee_for(const SubmissionSpec& host, const Built& built, const std::string& task) {
-    const fs::path& module = built.module;
-    if (!referee_ || serving_ != std::pair(module, task)) {
-      referee_.reset();
-      referee_ = std::make_unique<Supervisor>(plan_.setup_for(host, built), module,
-                                              plan_.take_worker(host));
-      serving_ = {module, task};
-    }
-    return *referee_;
-  }
-
-  void measure(benchmark::State& state, Supervisor& supervisor, CaseJob job) {
-    Timing latest;
-    std::vector<double> times_us;
-    bool held = true;
-    while (std::ssize(times_us) < static_cast<int64_t>(state.max_iterations)) {
-      job.samples = static_cast<int64_t>(state.max_iterations) - std::ssize(times_us);
-      job.run_seed = mix(job.run_seed, ++batches_);
-      const CaseResult result = supervisor.judge(job).result;
-      if (!result.timing) {
-        if (is_failure(result.verdict)) status_ = std::max(status_, exit_status(result.verdict));
-        state.SkipWithError(
-            printable(fmt::format("{}: {}", verdict_name(result.verdict), result.message)).c_str());
-        return;
-      }
-      latest = *result.timing;
-      held = held && latest.held;
-      std::ranges::copy(result.timing->samples.time_us, std::back_inserter(times_us));
-    }
-    size_t next = 0;
-    for ([[maybe_unused]] const auto& iteration : state)
-      state.SetIterationTime(times_us.at(next++) / 1e6);
-    const double samples_us = static_cast<double>(state.iterations()) * latest.time_us;
-    state.SetBytesProcessed(std::llround(samples_us * latest.bandwidth_gb_s * 1e3));
-    state.SetItemsProcessed(std::llround(samples_us * latest.elements_per_s / 1e6));
-    if (!held) state.SetLabel(plan_.setup.device == "cuda" ? "unheld" : "cpu device");
-  }
-
-  Plan& plan_;
-  std::unique_ptr<Supervisor> referee_;
-  std::pair<fs::path, std::string> serving_;
-  uint64_t batches_ = 0;
-  int status_ = kExitOk;
-};
+  const Timing& timing = *result.timing;
+  size_t next = 0;
+  for ([[maybe_unused]] const auto& iteration : state)
+    state.SetIterationTime(timing.samples.time_us.at(next++) / 1e6);
+  const double samples_us = static_cast<double>(state.iterations()) * timing.time_us;
+  state.SetBytesProcessed(std::llround(samples_us * timing.bandwidth_gb_s * 1e3));
+  state.SetItemsProcessed(std::llround(samples_us * timing.elements_per_s / 1e6));
+  if (!timing.held) state.SetLabel(on_gpu ? "unheld" : "cpu device");
+  return kExitOk;
+}
 
 }  // namespace
 
 int bench_command(const Options& options) {
-  Plan plan(options);
+  ConsoleEvents events;
+  const Request request = make_request(options, events);
   initialise(options);
-  plan.open();
-  const Environment& machine = plan.machine;
+  catch_interrupts();
+  Machine machine(request, events);
+  const Environment& device = machine.environment();
   benchmark::AddCustomContext("kjudge_device",
-                              fmt::format("{} ({})", machine.device_name, machine.device));
-  benchmark::AddCustomContext("kjudge_timing_method", timing_method(machine.device));
-  benchmark::AddCustomContext("kjudge_seed", std::to_string(plan.seed));
+                              fmt::format("{} ({})", device.device_name, device.device));
+  benchmark::AddCustomContext("kjudge_timing_method", timing_method(device.device));
+  benchmark::AddCustomContext("kjudge_seed", std::to_string(request.seed));
 
-  Builder builder(plan.build_order());
-  Bench bench(plan);
-  for (const Selection& selection : plan.selections()) {
-    std::vector<Built> builds;
-    for (size_t i = 0; i < plan.submissions.size(); ++i) {
-      const Built& built = builds.emplace_back(builder.get(i, selection.config.task->name));
-      if (!built.error) continue;
-      notify(fmt::format("compile_error in {}:\n{}", built.record.name, *built.error));
-      return kExitNotAccepted;
-    }
-    for (const Case& spec : selection.config.cases) {
-      if (!plan.can_time(spec)) continue;
-      const CaseJob job = plan.job(selection, spec, /*timed=*/true);
-      bench.add("baseline", plan.submissions.front(), builds.front(), job, Role::kBaseline);
-      bench.add("floor", plan.submissions.front(), builds.front(), job, Role::kFloor);
-      for (size_t i = 0; i < builds.size(); ++i) {
-        const SubmissionSpec& submission = plan.submissions[i];
-        if (submission.name != "baseline")
-          bench.add(submission.name, submission, builds[i], job, Role::kSubmission);
-      }
-    }
+  BenchmarkRunner runner(request, machine, events);
+  if (const std::optional<std::string>& error = runner.compile_error()) {
+    notify(*error);
+    return kExitNotAccepted;
+  }
+  int status = kExitOk;
+  for (const Benchmark& one : runner.benchmarks()) {
+    const auto body = [&](benchmark::State& state) {
+      status = std::max(status, measure(state, runner, one, device.device == "cuda"));
+    };
+    // The library owns what it registers. NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
+    benchmark::RegisterBenchmark(one.name.c_str(), body)
+        ->UseManualTime()
+        ->Unit(benchmark::kMicrosecond);
   }
   const size_t matched = benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   if (matched == 0)
     throw UsageError("no timed case was chosen; --benchmark_list_tests shows their names");
-  return bench.status();
+  return status;
 }
 
 }  // namespace kjudge

@@ -4,13 +4,12 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
+#include "cli/console_events.hpp"
 #include "device/gpu_monitor.hpp"
 #include "record/statistics.hpp"
 #include "report/describe.hpp"
-#include "run/device_choice.hpp"
-#include "run/plan.hpp"
-#include "submission/python.hpp"
+#include "run/run.hpp"
+#include "submission/build_cache.hpp"
 #include "submission/sandbox_policy.hpp"
 #include "submission/toolchain.hpp"
 #include "support/errors.hpp"
@@ -47,22 +46,17 @@ void say_compiler(const Environment& machine) {
 }
 
 /// Times a baseline against itself, so any speedup is noise. False if the judge does not work.
-bool say_noise(WorkerProcess& worker) {
+bool say_noise(Machine& machine, Events& events) {
   constexpr double kQuietShare = 0.02;
-  const bool on_gpu = worker.environment().device == "cuda";
-  const Task& task = find_task("channel_shuffle");
-  CaseJob job{.task = task.name,
-              .spec = {},
-              .run_seed = unpredictable_seed(),
-              .timed = true,
-              .timeout_s = 60};
-  job.spec.shape = {on_gpu ? 32 : 2, 64, 56, 56};
-  job.spec.params = default_params(task);
-  GpuMonitor monitor(worker.environment().device_uuid);
-  const GpuLock lock(worker.environment().device_uuid, GpuLock::Use::kTiming,
-                     [] { show_progress(kWaitingForGpu); });
-  const CaseResult result = worker.judge(job).result;
-  monitor.read(/*own_processes=*/1);
+  const bool on_gpu = machine.environment().device == "cuda";
+  const RunOptions options{
+      .cases = {.tasks = {"channel_shuffle"}, .shape = on_gpu ? "32x64x56x56" : "2x64x56x56"},
+      .submissions = {"baseline"},
+      .timeout_s = 60};
+  const Record record = run(make_request(options, events), machine, events);
+  const Result& whole = record.results.at(0);
+  const CaseResult result =
+      whole.cases.empty() ? CaseResult{.message = whole.message} : whole.cases.front();
   if (!result.timing) {
     say("  noise",
         fmt::format("not measured: {}: {}", verdict_name(result.verdict), result.message),
@@ -82,29 +76,32 @@ bool say_noise(WorkerProcess& worker) {
   }
   say("  floor",
       fmt::format("{:.0f} GB/s for a copy of {}", timing.bandwidth_gb_s / timing.share_of_floor,
-                  format_bytes(4.0 * static_cast<double>(element_count(job.spec.shape)))));
+                  format_bytes(4.0 * static_cast<double>(element_count(result.shape)))));
   if (!on_gpu) return true;
-  const std::optional<Conditions>& seen = monitor.conditions();
-  say("  clocks", seen ? describe_conditions(*seen) : "not read: " + monitor.problem());
+  const std::optional<Conditions>& seen = record.conditions;
+  say("  clocks", seen ? describe_conditions(*seen)
+                       : "not read: " + GpuMonitor(machine.environment().device_uuid).problem());
   for (const std::string& warning : run_warnings({.complete = true, .conditions = seen}))
     say("", warning, Ink::kCaution);
   return true;
 }
 
-void say_pytorch(WorkerSetup setup, const Environment& machine, const std::string& python) {
+void say_pytorch(Machine& machine) {
   try {
-    setup.python = python_launch(python, machine, BuildCache::from_environment());
-    say("  PyTorch", WorkerProcess(setup).environment().pytorch);
+    Events quiet;
+    say("  PyTorch", machine.open_python(quiet));
+    machine.end_spare_processes([](const ProcessSetup& spare) { return spare.python.has_value(); });
   } catch (const MachineError& error) {
     say("  PyTorch", fmt::format(".py files cannot be judged: {}", error.what()), Ink::kCaution);
   }
 }
 
-bool say_device(WorkerSetup setup, const std::string& python) {
-  const std::string kind = setup.device;
-  setup.memory_limit_bytes = Options().memory_limit_mib << 20;
-  const std::unique_ptr<WorkerProcess> worker = open_first_worker(setup);
-  const Environment& machine = worker->environment();
+bool say_device(const Options& options, const DeviceChoice& choice) {
+  const std::string& kind = choice.kind;
+  ConsoleEvents events;
+  catch_interrupts();
+  Machine opened(machine_spec(options, choice), events);
+  const Environment& machine = opened.environment();
   const std::string memory = format_bytes(static_cast<double>(machine.memory_bytes));
   if (kind == "cuda") {
     say(kind,
@@ -124,8 +121,8 @@ bool say_device(WorkerSetup setup, const std::string& python) {
         Ink::kGood);
   }
   say_compiler(machine);
-  say_pytorch(setup, machine, python);
-  return say_noise(*worker);
+  say_pytorch(opened);
+  return say_noise(opened, events);
 }
 
 }  // namespace
@@ -134,7 +131,7 @@ int doctor_command(const Options& options) {
   if (options.comparisons > 0) return calibrate_command(options);
   if (!options.run_option.empty())
     throw UsageError(fmt::format("{} applies only with --comparisons N", options.run_option));
-  WorkerSetup setup = choose_device(options.device, {});
+  DeviceChoice choice = parse_device(options.device);
   const BuildCache cache = BuildCache::from_environment();
   say("kjudge", std::string(version()));
   say("cache", cache.limit_bytes() == 0
@@ -143,16 +140,16 @@ int doctor_command(const Options& options) {
                                  format_bytes(static_cast<double>(cache.limit_bytes()))));
   say_sandbox();
   bool works = true;
-  if (setup.device == "auto") {
+  if (choice.kind == "auto") {
     try {
-      setup.device = "cuda";
-      works = say_device(setup, options.python);
+      choice.kind = "cuda";
+      works = say_device(options, choice);
     } catch (const MachineError& error) {
       say("cuda", error.what(), Ink::kCaution);
     }
-    setup.device = "cpu";
+    choice.kind = "cpu";
   }
-  return say_device(setup, options.python) && works ? kExitOk : kExitMachine;
+  return say_device(options, choice) && works ? kExitOk : kExitMachine;
 }
 
 }  // namespace kjudge

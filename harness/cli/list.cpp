@@ -33,10 +33,10 @@ void add_overview(Page& page, const Config& config) {
   }
 }
 
-void add_every_case(Page& page, const Config& config) {
+void add_every_case(Page& page, const Task& task, const Config& config) {
   std::vector<Row> rows{{"case", "kind", "suites", "bytes moved"}};
   for (const Case& spec : config.cases) {
-    const size_t bytes = case_geometry(*config.task, spec).signature.bytes();
+    const size_t bytes = case_geometry(task, spec).signature.bytes();
     rows.push_back({spec.id, spec.timed ? "timed" : "edge check", join(spec.suites, " "),
                     format_bytes(static_cast<double>(bytes))});
   }
@@ -50,10 +50,17 @@ int list_command(const Options& options) {
   const CaseOptions& cases = options.cases;
   const bool overview = cases.tasks.empty() && cases.configs.empty() && cases.suite.empty();
   Page page = new_page();
-  for (const Selection& selection : select_cases(load_configs(cases), cases, "")) {
+  Catalog catalog(cases.task_folders);
+  const std::vector<Selection> all = load_cases(named_problems(options, catalog), cases, catalog);
+  for (const Selection& selection : select_cases(all, cases, "")) {
+    const Task& task = contract_of(*selection.problem);
     if (!page.text().empty()) page.blank();
-    add_contract(page, *selection.config.task);
-    (overview ? add_overview : add_every_case)(page, selection.config);
+    add_contract(page, task);
+    if (overview) {
+      add_overview(page, selection.config);
+    } else {
+      add_every_case(page, task, selection.config);
+    }
   }
   print(page);
   return kExitOk;

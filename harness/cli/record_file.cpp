@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
+
 #include "cli/console.hpp"
 #include "record/record_json.hpp"
+#include "submission/submission_files.hpp"
 #include "support/descriptor.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -15,19 +18,19 @@ bool is_standard_output(const std::string& path) { return path == "-" || path ==
 
 }  // namespace
 
-void check_record_path(const Plan& plan) {
-  const std::string& path = plan.options.json;
+void check_record_path(const std::string& path, const Request& request) {
   if (path.empty()) return;
   if (is_standard_output(path)) return send_pages_to_standard_error();
-  std::vector<std::string> inputs = plan.options.cases.configs;
-  for (const SubmissionSpec& submission : plan.submissions) inputs.push_back(submission.argument);
+  std::vector<std::string> inputs = request.options.cases.configs;
+  for (const SubmissionSpec& submission : request.submissions)
+    inputs.push_back(submission.argument);
   for (const std::string& input : inputs) {
     std::error_code ignored;
     if (!fs::equivalent(path, input, ignored)) continue;
     throw UsageError(
         fmt::format("--json {} would overwrite an input of this run", printable(path)));
   }
-  if (device_for_source(path) || path.ends_with(".py")) {
+  if (device_for_source(path) || is_python_file(path)) {
     throw UsageError(
         fmt::format("--json {} names a source file; the record is JSON", printable(path)));
   }

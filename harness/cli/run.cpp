@@ -1,39 +1,43 @@
 // kjudge run, and kjudge check, which is the same without timing.
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <span>
 
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
+#include "cli/console_events.hpp"
 #include "cli/record_file.hpp"
 #include "report/scoreboard.hpp"
-#include "run/runner.hpp"
+#include "run/run.hpp"
 
 namespace kjudge {
 namespace {
 
-class Run {
+/// Prints each part of the scoreboard as soon as it is known.
+class Scoreboard final : public ConsoleEvents {
  public:
-  Run(const Options& options, bool timed) : plan_(options), timed_(timed) {
-    check_record_path(plan_);
+  Scoreboard(std::string record_path, bool timed)
+      : record_path_(std::move(record_path)), timed_(timed) {}
+
+  void started(const Record& record) override {
+    on_gpu_ = record.environment.device == "cuda";
+    show([&](Page& page) { add_heading(page, record); });
   }
 
-  int execute() {
-    Runner judging(plan_, timed_);
-    record_ = new_record(plan_, timed_);
-    show([&](Page& page) { add_heading(page, record_); });
-    try {
-      for (const Selection& selection : judging.selections()) judge_task(judging, selection);
-      record_.complete = true;
-    } catch (...) {
-      finish(judging);
-      throw;
-    }
-    finish(judging);
-    int status = kExitOk;
-    for (const Result& result : record_.results) {
-      status = std::max(status, exit_status(result.verdict));
-    }
-    return status;
+  void judged(const Result& result) override {
+    show([&](Page& page) { add_result(page, result, /*every_case=*/!timed_); });
+  }
+
+  void problem_judged(std::span<const Result> results) override {
+    if (results.size() > 1) show([&](Page& page) { add_ranking(page, results, on_gpu_); });
+  }
+
+  void cut_short(const Record& record) override { finish(record); }
+
+  void finish(Record record) const {
+    record.duration_s = std::round(clock_.seconds() * 1000) / 1000;  // with opening the machine
+    show([&](Page& page) { add_summary(page, record); });
+    save_record(record, record_path_);
   }
 
  private:
@@ -43,44 +47,31 @@ class Run {
     print(page);
   }
 
-  void judge_task(Runner& judging, const Selection& selection) {
-    const size_t count = plan_.submissions.size();
-    for (size_t index = 0; index < count; ++index) {
-      const Contender contender = judging.build(selection, index);
-      Result& result = record_.results.emplace_back();
-      const auto show_result = [&](Page& page) {
-        add_result(page, result, /*every_case=*/!timed_);
-      };
-      try {
-        judging.judge(selection, contender, timed_, result);
-      } catch (...) {
-        show(show_result);
-        throw;
-      }
-      show(show_result);
-    }
-    if (count > 1)
-      show([&](Page& page) {
-        add_ranking(page, std::span(record_.results).last(count), plan_.machine.device == "cuda");
-      });
-  }
-
-  void finish(const Runner& judging) {
-    record_.conditions = judging.conditions();
-    record_.duration_s = std::round(clock_.seconds() * 1000) / 1000;
-    show([&](Page& page) { add_summary(page, record_); });
-    save_record(record_, plan_.options.json);
-  }
-
   Stopwatch clock_;
-  Plan plan_;
+  std::string record_path_;
   bool timed_;
-  Record record_;
+  bool on_gpu_ = false;
 };
+
+int judge(const Options& options, bool timed) {
+  Scoreboard scoreboard(options.json, timed);
+  Request request = make_request(options, scoreboard);
+  request.timed = timed;
+  check_record_path(options.json, request);
+  catch_interrupts();
+  Machine machine(request, scoreboard);
+  const Record record = run(request, machine, scoreboard);
+  scoreboard.finish(record);
+
+  int status = kExitOk;
+  for (const Result& result : record.results)
+    status = std::max(status, exit_status(result.verdict));
+  return status;
+}
 
 }  // namespace
 
-int run_command(const Options& options) { return Run(options, /*timed=*/true).execute(); }
-int check_command(const Options& options) { return Run(options, /*timed=*/false).execute(); }
+int run_command(const Options& options) { return judge(options, /*timed=*/true); }
+int check_command(const Options& options) { return judge(options, /*timed=*/false); }
 
 }  // namespace kjudge

@@ -16,7 +16,7 @@ struct Comparison {
   Tolerance tolerance;
   uint64_t poison_bits = 0;     ///< what an element holds if it was never written
   int64_t row_length = 1;       ///< the last dimension
-  const void* plain = nullptr;  ///< for `not_close`: the reference in `dtype`, if there is one
+
 };
 
 /// What a comparison found. Tallies of parts merge, in any order, into the tally of the whole.
@@ -30,6 +30,7 @@ struct Tally {
   double error_sum = 0;
   double max_share_of_bound = 0;
   // Over the wrong elements:
+  double max_relative_error = 0;  ///< as a share of the right value's size
   int64_t wrong = 0;
   int64_t unwritten = 0;
   int64_t not_finite = 0;  ///< NaN or infinite where a number was expected
@@ -47,6 +48,7 @@ struct Tally {
     max_error = fmax(max_error, other.max_error);
     error_sum += other.error_sum;
     max_share_of_bound = fmax(max_share_of_bound, other.max_share_of_bound);
+    max_relative_error = fmax(max_relative_error, other.max_relative_error);
     wrong += other.wrong;
     unwritten += other.unwritten;
     not_finite += other.not_finite;
@@ -93,11 +95,8 @@ KJ_PORTABLE inline void compare_element(const Comparison& job, int64_t offset, T
   const Expected expected = resolve(stated, job.dtype, job.tolerance);
   if (is_finite(expected.value) && fabs(expected.value) > dtype_max(job.dtype))
     ++tally.out_of_range;
-  const double plain = job.plain == nullptr
-                           ? expected.value
-                           : value_of(load_bits(job.plain, job.dtype, index), job.dtype);
-  const bool close =
-      got == plain || (is_finite(got) && fabs(got - plain) <= 1e-8 + 1e-3 * fabs(got));
+  const bool close = got == expected.value ||
+                     (is_finite(got) && fabs(got - expected.value) <= 1e-8 + 1e-3 * fabs(got));
   tally.not_close += close ? 0 : 1;
   if (exact && bits == reinterpret_bits<uint64_t>(stated.value)) return;
 
@@ -115,6 +114,9 @@ KJ_PORTABLE inline void compare_element(const Comparison& job, int64_t offset, T
   if (by_value && within_bound(got, expected, job.dtype) && !(unwritten && got != got)) return;
 
   ++tally.wrong;
+  // Near zero, an element's size says less of its terms' sizes than its bound does.
+  const double size = fmax(fabs(expected.value), expected.bound * 0x1p10);
+  if (error > tally.max_relative_error * size && size > 0) tally.max_relative_error = error / size;
   if (unwritten) {
     ++tally.unwritten;
   } else if (!is_finite(got) && is_finite(expected.value)) {

@@ -9,7 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "device/elementwise.hpp"
+#include "device/comparison.hpp"
+#include "device/shared_memory.hpp"
+#include "device/view.hpp"
 #include "problem/distribution.hpp"
 #include "record/environment.hpp"
 
@@ -27,12 +29,6 @@ struct LaunchError : std::runtime_error {
 
 struct OutOfMemory : std::runtime_error {
   using std::runtime_error::runtime_error;
-};
-
-/// Device memory.
-struct Bytes {
-  std::byte* data = nullptr;
-  size_t size = 0;
 };
 
 /// Memory that should still equal `original`, or if that is null, hold `filler` in every byte.
@@ -76,6 +72,9 @@ class Device {
   /// Aligned to 256 bytes. Throws OutOfMemory.
   virtual Bytes allocate(size_t size) = 0;
   virtual void release(Bytes bytes) noexcept = 0;
+  /// Memory that another process can map: new, or with a descriptor, that process's. Throws
+  /// OutOfMemory or CannotShare.
+  virtual std::unique_ptr<SharedMemory> share(size_t size, Descriptor existing) = 0;
   virtual void upload(Bytes to, const void* from) = 0;
   virtual void download(void* to, Bytes from) = 0;
 
@@ -86,7 +85,7 @@ class Device {
   virtual void generate(const InputRecipe& recipe, void* to) = 0;
   /// Copies the view into row-major order, from the end if `backwards`.
   virtual void gather(const View& from, Bytes to, bool backwards) = 0;
-  virtual void expect(const Nearness& near, int64_t first, int64_t count, Expected* expected) = 0;
+
 
   /// Per region, the offset of the first changed byte, or -1.
   virtual std::vector<int64_t> find_changes(std::span<const Watched> regions) = 0;
@@ -100,6 +99,11 @@ class Device {
   /// Returns, or throws what a step threw, once the device is idle.
   virtual Reading take_sample(const SamplePlan& plan) = 0;
 };
+
+/// Why a GPU that exists does not open. It is no reason to fall back on the cpu device.
+inline constexpr const char* kExclusiveMode =
+    "the GPU admits no further process, as in exclusive-process mode, and kjudge needs two; set "
+    "its compute mode to Default (nvidia-smi -c 0, as root), or run under CUDA's MPS";
 
 /// `kind` is "cpu" or "cuda". Throws MachineError, saying why the device cannot be used.
 std::unique_ptr<Device> open_device(const std::string& kind);

@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "formats/contest_folder.hpp"
 #include "submission/submission.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
@@ -14,74 +11,48 @@
 namespace kjudge {
 namespace {
 
-/// A task wins over a folder of its name, which is then written with a slash.
-bool names_folder(const std::string& word) {
-  std::error_code ignored;
-  return task_named(word) == nullptr &&
-         (word.find('/') != std::string::npos || fs::is_directory(word, ignored));
-}
-
-void check_options(const Options& options, bool has_folder) {
-  const CaseOptions& cases = options.cases;
-  if (cases.tasks.size() > (has_folder ? 1 : 0)) {
-    throw UsageError(
-        "a folder or --reference is the whole problem; name no task or other folder beside it");
-  }
-  if (!cases.configs.empty() || !cases.shape.empty() || !cases.params.empty() ||
-      !cases.distribution.empty() || cases.dtype != CaseOptions().dtype) {
-    throw UsageError(
-        "a reference's inputs come from its get_inputs, so --config, --shape, --param, "
-        "--distribution and --dtype do not apply");
-  }
-  if (!has_folder && options.submissions.empty()) {
-    throw UsageError("--reference needs a --submission: a .py file, torch:eager or torch:compile");
-  }
+/// harness/python/kjudge_torch/checker knows the variants by these ids.
+std::vector<Case> input_variants(const ProblemQuery& query) {
+  std::vector<Case> cases{{.id = "declared", .suites = {"full", "quick", "contest"}}};
+  std::vector<std::string> variants{"negated", "scaled", "shifted",
+                                    "small",   "spiked", "reweighted"};
+  if (query.non_finite) variants.emplace_back("non_finite");
+  for (const std::string& variant : variants)
+    cases.push_back({.id = variant, .suites = {"full", "quick"}, .timed = false});
+  return cases;
 }
 
 }  // namespace
 
-std::optional<ReferencePlan> plan_reference(Options& options) {
-  const bool has_folder = std::ranges::any_of(options.cases.tasks, names_folder);
-  if (!has_folder && options.reference.empty()) {
-    if (options.mode.empty() && !options.declared_only) return std::nullopt;
-    throw UsageError("--mode and --declared-only apply to a folder or to --reference");
-  }
-  check_options(options, has_folder);
-  fs::path path = options.reference;
-  std::string name = path.stem();
-  if (has_folder) {
-    const fs::path folder = options.cases.tasks.front();
-    if (path.empty()) path = find_reference(folder);
-    if (options.submissions.empty()) options.submissions = {find_entry(folder)};
-    name = folder_name(folder);
-  }
-  if (path.extension() != ".py")
-    throw UsageError(fmt::format("--reference {}: give a .py file", in_quotes(path.string())));
-  check_python_path(path);
-  // The contest's runner calls eval(), and KernelBench's does not.
+ProblemSpec read_pytorch_reference(const fs::path& file, const ProblemQuery& query,
+                                   const std::string& usual_mode) {
+  if (!is_python_file(file))
+    throw UsageError(fmt::format("--reference {}: give a .py file", in_quotes(file.string())));
+  check_python_path(file);
+  if (query.declared_only && query.non_finite)
+    throw UsageError("--declared-only leaves out the case that --non-finite adds; give one");
   const std::vector<std::string> modes{"train", "eval"};
-  const std::string mode = options.mode.empty() ? modes[has_folder ? 1 : 0]
-                                                : modes[find_name("mode", options.mode, modes)];
+  const std::string mode =
+      query.mode.empty() ? usual_mode : modes[find_name("mode", query.mode, modes)];
+  const PythonFile source{fs::absolute(file).lexically_normal(), read_file(file, kMaxSourceBytes)};
 
-  ReferencePlan plan{{fs::absolute(path).lexically_normal(), mode},
-                     std::make_shared<Task>(Task{.name = name}),
-                     {}};
-  if (has_folder) plan.folder = options.cases.tasks.front();
-  plan.config = {plan.task.get(), path, sha256(read_file(path, kMaxSourceBytes)), {}};
-  plan.config.cases.push_back(
-      {.id = std::string(kDeclaredInputs), .suites = {"full", "quick", "contest"}});
-  for (const char* variant : {"negated", "scaled", "shifted"}) {
-    plan.config.cases.push_back({.id = variant, .suites = {"full", "quick"}, .timed = false});
-  }
-  if (options.declared_only) options.cases.suite = "contest";
-  return plan;
+  ProblemSpec problem{
+      .name = file.stem(),
+      .model = ModelSpec{source, mode},
+      .config = {.name = file, .sha256 = sha256(source.source), .cases = input_variants(query)},
+      .suite = query.declared_only ? "contest" : "",
+      .arguments = {"--reference", file.native().starts_with('-') ? "." / file : file, "--mode",
+                    mode}};
+  if (query.non_finite) problem.arguments.emplace_back("--non-finite");
+  return problem;
 }
 
-std::vector<fs::path> reference_files(const ReferencePlan& plan) {
-  std::vector<fs::path> files;
-  if (!plan.folder.empty()) files = own_items_of(plan.folder);
-  files.emplace_back(plan.reference.path);
-  return files;
+ProblemFormat pytorch_reference_format() {
+  return {[](const ProblemQuery& query) { return query.path.empty() && !query.reference.empty(); },
+          [](const ProblemQuery& query) {
+            // KernelBench's evaluator never calls eval().
+            return read_pytorch_reference(query.reference, query, "train");
+          }};
 }
 
 }  // namespace kjudge

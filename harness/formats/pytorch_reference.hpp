@@ -1,24 +1,15 @@
-// A run whose problem is a PyTorch reference: a contest folder, or --reference.
+// KernelBench's format: one Python file with Model, get_inputs and get_init_inputs.
 #pragma once
 
-#include "protocol/messages.hpp"
-#include "run/selection.hpp"
-#include "support/files.hpp"
+#include <string>
+
+#include "formats/formats.hpp"
 
 namespace kjudge {
 
-struct ReferencePlan {
-  ModelReference reference;
-  std::shared_ptr<const Task> task;  ///< it has only a name
-  Config config;                     ///< one case for each variant of the inputs
-  fs::path folder;                   ///< the contest folder, if it is one
-};
-
-/// Nothing if the options name built-in tasks. For a folder, its entry becomes the submission
-/// unless others are given. Throws UsageError.
-std::optional<ReferencePlan> plan_reference(Options& options);
-
-/// What a sandbox shows for it: the reference, or all of a contest folder. Throws UsageError.
-std::vector<fs::path> reference_files(const ReferencePlan& plan);
+/// Its cases are the variants of its inputs. `usual_mode` applies if the query names none. Throws
+/// UsageError.
+ProblemSpec read_pytorch_reference(const fs::path& file, const ProblemQuery& query,
+                                   const std::string& usual_mode);
 
 }  // namespace kjudge

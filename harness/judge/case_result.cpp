@@ -1,5 +1,7 @@
 #include "judge/case_result.hpp"
 
+#include "support/sha256.hpp"
+
 namespace kjudge {
 namespace {
 
@@ -11,10 +13,15 @@ uint64_t seed_for(uint64_t run_seed, const std::string& description) {
 
 }  // namespace
 
-void describe_inputs(const Signature& signature, CaseResult& result) {
-  for (const TensorSpec& input : signature.inputs) {
-    result.inputs.push_back({input.name, input.shape, std::string(dtype_name(input.dtype))});
-  }
+uint64_t model_seed(uint64_t run_seed) {
+  constexpr size_t kDigits = 15;  // PyTorch takes no seed beyond 63 bits
+  return std::stoull(sha256(std::to_string(run_seed)).substr(0, kDigits), nullptr, 16);
+}
+
+void describe_inputs(const CaseLayout& layout, CaseResult& result) {
+  result.inputs.clear();
+  for (const TensorLayout& input : layout.inputs)
+    result.inputs.push_back({input.name, input.shape, input.dtype});
   if (result.inputs.empty()) return;
   result.shape = result.inputs.front().shape;
   result.dtype = result.inputs.front().dtype;
@@ -25,20 +32,22 @@ CaseResult blank_result(const CaseJob& job) {
   CaseResult result;
   result.id = spec.id;
   result.edge_check = !spec.timed;
-  if (job.reference) {
+  const std::optional<Task>& contract = job.problem->contract;
+  if (!contract) {
     result.distribution = spec.id;
     result.seed = seed_for(job.run_seed, spec.id);
     return result;
   }
-  const Task& task = find_task(job.task);
-  describe_inputs(case_geometry(task, spec).signature, result);
+  const Geometry geometry = case_geometry(*contract, spec);
+  describe_inputs(layout_of(geometry.signature), result);
+  result.flops = geometry.flops;
   for (size_t i = 0; i < spec.params.size(); ++i)
-    result.params[task.parameters[i].name] = spec.params[i];
+    result.params[contract->parameters[i].name] = spec.params[i];
   result.distribution = distribution_name(spec.distribution);
   if (const auto& own = spec.tolerance) {
     result.tolerance = {{"scale", own->scale}, {"rtol", own->rtol}, {"atol", own->atol}};
   }
-  result.seed = seed_for(job.run_seed, task.name + describe_case(task, spec));
+  result.seed = seed_for(job.run_seed, contract->name + describe_case(*contract, spec));
   return result;
 }
 

@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <chrono>
+#include <cmath>
 #include <thread>
 
-#include "checker/output_check.hpp"
-#include "protocol/failure.hpp"
 #include "record/statistics.hpp"
-#include "support/shared_library.hpp"
+#include "support/stopwatch.hpp"
 
 namespace kjudge {
 namespace {
@@ -24,28 +25,52 @@ double hold_limit_us(double host_us) { return std::min(4 * host_us + 2000, 20000
 /// A busy host lets the odd hold expire. A call that waits for the stream lets most of them.
 int64_t tolerated_expiries(int64_t calls) { return 2 + calls / 20; }
 
+/// Stops the worker while the checker times, so that its threads cannot slow the baseline.
+class WorkerPause {
+ public:
+  explicit WorkerPause(Endpoint* worker) : worker_(worker) {
+    if (worker_ != nullptr) worker_->set_paused(true);
+  }
+  WorkerPause(const WorkerPause&) = delete;
+  WorkerPause& operator=(const WorkerPause&) = delete;
+  ~WorkerPause() {
+    if (worker_ != nullptr) worker_->set_paused(false);
+  }
+
+ private:
+  Endpoint* worker_;
+};
+
+Sample sample_from(Endpoint& host, const TakeSample& request) {
+  std::optional<Sample> sample = host.ask(request).sample;
+  const auto is_time = [](double time_us) { return std::isfinite(time_us) && time_us >= 0; };
+  if (sample && !(is_time(sample->reading.time_us) && is_time(sample->reading.host_us)))
+    sample.reset();
+  return required(sample);
+}
+
 }  // namespace
 
-CheckedCalls::CheckedCalls(Device& device, Problem& problem, CaseBuffers& stage,
-                           const Contestants& contestants, uint64_t seed, bool may_hold)
-    : device_(device),
-      problem_(problem),
-      stage_(stage),
-      contestants_(contestants),
-      seed_(seed),
-      held_(may_hold && device.asynchronous()) {}
+CheckedCalls::CheckedCalls(const Endpoints& endpoints, const OpenedCase& opened, bool may_hold)
+    : endpoints_(endpoints),
+      held_(may_hold && endpoints.on_gpu),
+      mirrored_(opened.layout.mirrored),
+      floor_variants_(opened.floor_variants),
+      clock_check_(opened.layout, endpoints.on_gpu) {}
 
 Reading CheckedCalls::sample(Role role, std::optional<double> probe_after_us) {
   History& history = history_.at(static_cast<size_t>(role));
   latest_role_ = role;
   while (true) {
-    SamplePlan plan;
-    plan.probe_after_us = probe_after_us;
+    const uint32_t poison = kPoisons.at(static_cast<size_t>(history.calls) % kPoisons.size());
+    TakeSample request{.call = {role, ++history.calls, poison},
+                       .probe_after_us = probe_after_us,
+                       .floor_variant = floor_variant_};
     // Cold code is never held: loading a kernel waits for the stream.
-    if (held_ && history.host_us) plan.hold_us = hold_limit_us(*history.host_us);
-    ++history.calls;
-    const Reading reading = role == Role::kFloor ? call_floor(plan) : call_kernel(role, plan);
+    if (held_ && history.host_us) request.hold_us = hold_limit_us(*history.host_us);
+    const Reading reading = take_sample(request);
     if (!reading.hold_expired) {
+      history.time_us = reading.time_us;
       history.host_us = reading.host_us;
       return reading;
     }
@@ -54,82 +79,72 @@ Reading CheckedCalls::sample(Role role, std::optional<double> probe_after_us) {
   }
 }
 
-Reading CheckedCalls::call_floor(SamplePlan plan) {
-  plan.name = "floor";
-  plan.prepare = [&] { stage_.reset({}, kPoisons[0]); };
-  plan.call = [&] { device_.run_floor(floor_variant_, stage_.inputs(), stage_.outputs()); };
-  plan.capture = [] {};
-  return device_.take_sample(plan);
-}
-
-Reading CheckedCalls::call_kernel(Role role, SamplePlan plan) {
-  const bool submitted = role != Role::kBaseline;
-  Callable& own = submitted ? contestants_.submission : contestants_.baseline;
-  Callable& callable = role == Role::kRival ? *contestants_.rival : own;
-  const int64_t call = history_.at(static_cast<size_t>(role)).calls;
-  // Two that share a workspace each see only what they asked for.
-  const Bytes workspace{(submitted ? stage_.submission_workspace() : stage_.judge_workspace()).data,
-                        callable.workspace_bytes()};
-  uint32_t poison = kPoisons.at(static_cast<size_t>(call - 1) % kPoisons.size());
-  plan.name = submitted ? "kj_solve" : "baseline";
-  plan.prepare = [&] { stage_.reset(workspace, poison); };
-  plan.call = [&] { callable.call(); };
-  // From either end in turn, so that late work cannot stay ahead of the capture.
-  plan.capture = [&] { stage_.capture(callable.finish(), /*backwards=*/call % 2 == 0); };
+Reading CheckedCalls::take_sample(TakeSample request) {
+  const Role role = request.call.role;
+  const bool in_checker = role == Role::kBaseline || role == Role::kFloor || !has_worker();
+  Endpoint& host = in_checker ? endpoints_.checker : *endpoints_.worker;
+  const WorkerPause pause(in_checker ? endpoints_.worker : nullptr);
+  if (role == Role::kFloor || role == Role::kWorkerFloor) {
+    if (in_checker) request.call.role = Role::kFloor;
+    return sample_from(host, request).reading;
+  }
   try {
-    // A call's inputs depend on its number alone, so a replay finds them whatever the interleaving.
-    const Role drawn_for = submitted ? Role::kSubmission : role;
-    problem_.draw_inputs(
-        mix(mix(seed_, static_cast<uint64_t>(drawn_for)), static_cast<uint64_t>(call)),
-        stage_.originals());
-    poison = callable.get_ready({stage_.inputs(), stage_.outputs(), workspace}, poison);
-    const Reading reading = [&] {
-      const FloatModeGuard guard;
-      return device_.take_sample(plan);
-    }();
-    if (reading.pinned_cache) {
-      throw Failure(Verdict::kRuleViolation,
-                    "it left a persisting-L2 window on the stream, which would keep the next "
-                    "call's data in the cache");
-    }
-    inspect(role, poison, call);
-    return reading;
+    return call_kernel(host, std::move(request));
   } catch (const Failure& failure) {
-    if (submitted || failure.verdict == Verdict::kSkipped ||
-        failure.verdict == Verdict::kJudgeError)
+    const Verdict verdict = failure.report.verdict;
+    if (role != Role::kBaseline || verdict == Verdict::kSkipped || verdict == Verdict::kJudgeError)
       throw;
     throw Failure(Verdict::kJudgeError, fmt::format("the baseline failed: {}", failure.what()));
   }
 }
 
-void CheckedCalls::inspect(Role role, uint32_t poison, int64_t call) {
-  const Check check = check_outputs(device_, problem_, stage_, poison, call);
-  if (role == Role::kSubmission) {
-    tally_.merge(check.tally);
-    if (call == 1) allclose_ = check.tally.not_close == 0;
+Reading CheckedCalls::call_kernel(Endpoint& host, TakeSample request) {
+  Call returned = request.call;
+  returned.poison = required(host.ask(GetReady{request.call}).poison);
+  request.arguments = required(endpoints_.checker.ask(FillInputs{request.call}).arguments);
+  const Stopwatch clock;
+  const Sample sample = sample_from(host, request);
+  if (!request.probe_after_us && !mirrored_)
+    clock_check_.note(request, sample, clock.microseconds());
+  if (sample.reading.pinned_cache) {
+    throw Failure(Verdict::kRuleViolation,
+                  "it left a persisting-L2 window on the stream, which would keep the next call's "
+                  "data in the cache");
+  }
+  inspect(host, returned, sample);
+  return sample.reading;
+}
+
+void CheckedCalls::inspect(Endpoint& host, const Call& call, const Sample& sample) {
+  const Checked checked =
+      required(endpoints_.checker.ask(CheckOutputs{call, sample.shapes}).checked);
+  if (call.role == Role::kSubmission) {
+    tally_.merge(checked.tally);
+    if (call.number == 1) allclose_ = checked.tally.not_close == 0;
   }
   // A thread that was left running may not have written anything yet.
   constexpr std::chrono::milliseconds kGrace(2);
-  if (check.failure && !device_.asynchronous()) std::this_thread::sleep_for(kGrace);
+  if (checked.failure && !on_gpu()) std::this_thread::sleep_for(kGrace);
   // A broken rule is the deeper cause of a wrong answer, so it comes first.
-  if (const auto trespass = stage_.find_trespass())
-    throw Failure(Verdict::kRuleViolation, *trespass);
-  if (check.failure) throw Failure(*check.failure);
+  if (!sample.shapes.empty()) host.ask(LookAgain());
+  endpoints_.checker.ask(EndCall());
+  if (checked.failure) throw Failure(*checked.failure);
 }
 
 void CheckedCalls::choose_floor() {
   constexpr int kSamples = 7;
-  std::vector<std::vector<double>> times_us(static_cast<size_t>(device_.floor_variants()));
+  std::vector<std::vector<double>> times_us(static_cast<size_t>(floor_variants_));
   for (int round = 0; round <= kSamples; ++round) {
-    for (floor_variant_ = 0; floor_variant_ < device_.floor_variants(); ++floor_variant_) {
+    for (floor_variant_ = 0; floor_variant_ < floor_variants_; ++floor_variant_) {
       if (round == 0) history_[static_cast<size_t>(Role::kFloor)].host_us.reset();
       const double time_us = sample(Role::kFloor).time_us;
       if (round > 0) times_us[static_cast<size_t>(floor_variant_)].push_back(time_us);
     }
   }
   const auto median = [](const std::vector<double>& samples) { return quantile(samples, 0.5); };
-  floor_variant_ =
-      static_cast<int>(std::ranges::min_element(times_us, {}, median) - times_us.begin());
+  floor_variant_ = std::ranges::min_element(times_us, {}, median) - times_us.begin();
+  // The worker may not have run this variant yet.
+  history_[static_cast<size_t>(Role::kWorkerFloor)].host_us.reset();
 }
 
 Errors CheckedCalls::errors() const {

@@ -1,65 +1,68 @@
 // The calls of one case. There is one kind of call: on fresh inputs, timed, and then checked.
 #pragma once
 
-#include "checker/checker.hpp"
-#include "record/record.hpp"
-#include "worker/case_buffers.hpp"
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "judge/clock_check.hpp"
+#include "protocol/endpoint.hpp"
 
 namespace kjudge {
 
-/// The rival is a second submission, which the first is compared with.
-enum class Role : int32_t { kSubmission, kBaseline, kFloor, kRival };
-
-struct Contestants {
-  Callable& submission;
-  Callable& baseline;
-  Callable* rival = nullptr;  ///< it shares the submission's workspace, so that neither is favoured
+/// The processes that a case runs in.
+struct Endpoints {
+  Endpoint& checker;
+  Endpoint* worker;  ///< without one, the checker calls the baseline in the submission's place
+  bool on_gpu;
 };
 
 class CheckedCalls {
  public:
-  CheckedCalls(Device& device, Problem& problem, CaseBuffers& stage, const Contestants& contestants,
-               uint64_t seed, bool may_hold);
+  /// Both processes have the case open.
+  CheckedCalls(const Endpoints& endpoints, const OpenedCase& opened, bool may_hold);
 
-  /// Calls again if the hold expired. Throws Failure, or what the device throws.
+  /// Calls again if the hold expired. Throws Failure.
   Reading sample(Role role, std::optional<double> probe_after_us = {});
 
   /// Whether samples are still taken under a hold. Once false it stays so.
   bool held() const { return held_; }
-  bool asynchronous() const { return device_.asynchronous(); }
-
+  bool on_gpu() const { return endpoints_.on_gpu; }
+  bool has_worker() const { return endpoints_.worker != nullptr; }
   /// Tries each variant of the floor, and keeps the fastest.
   void choose_floor();
+  const ClockCheck& clock_check() const { return clock_check_; }
 
-  /// Of the submission's calls so far.
+  // Of the submission's calls so far.
   Errors errors() const;
   bool all_out_of_range() const { return tally_.out_of_range == tally_.compared; }
   std::optional<bool> allclose() const { return allclose_; }
-  Role latest_role() const { return latest_role_; }
   int64_t submission_calls() const { return history_[0].calls; }
+  double latest_time_us() const { return history_[0].time_us; }
+  Role latest_role() const { return latest_role_; }
 
  private:
   struct History {
     int64_t calls = 0;
+    double time_us = 0;
     std::optional<double> host_us;  ///< of the latest call; empty while the code is still cold
   };
 
-  Reading call_kernel(Role role, SamplePlan plan);
-  Reading call_floor(SamplePlan plan);
-  void inspect(Role role, uint32_t poison, int64_t call);
+  Reading take_sample(TakeSample request);
+  Reading call_kernel(Endpoint& host, TakeSample request);
+  void inspect(Endpoint& host, const Call& call, const Sample& sample);
 
-  Device& device_;
-  Problem& problem_;
-  CaseBuffers& stage_;
-  Contestants contestants_;
-  uint64_t seed_;
+  Endpoints endpoints_;
   bool held_;
+  bool mirrored_;
+  int64_t floor_variants_;
+  int64_t floor_variant_ = 0;
   int64_t expired_holds_ = 0;
-  int floor_variant_ = 0;
   Role latest_role_ = Role::kBaseline;
-  std::array<History, 4> history_;
+  std::array<History, kRoles> history_;
   Tally tally_;
   std::optional<bool> allclose_;  ///< of its first call
+  ClockCheck clock_check_;
 };
 
 }  // namespace kjudge

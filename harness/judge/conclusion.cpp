@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "record/statistics.hpp"
+#include "support/text.hpp"
 
 namespace kjudge {
 
@@ -27,6 +28,7 @@ void conclude(Result& result) {
     return;
   }
   result.verdict = Verdict::kAccepted;
+  result.message.clear();
   std::vector<Ratio> speedups;
   for (const CaseResult& one : result.cases) {
     if (one.timing) speedups.push_back({one.timing->speedup, one.timing->speedup_ci});
@@ -35,6 +37,36 @@ void conclude(Result& result) {
   const Ratio mean = geometric_mean(speedups);
   result.speedup = mean.value;
   result.speedup_ci = mean.interval;
+}
+
+void weigh_probes(const std::vector<Probes>& cases, Result& result) {
+  if (result.verdict != Verdict::kAccepted || cases.empty()) return;
+  std::vector<std::string> right;
+  std::vector<std::string> wrong;
+  for (const std::string& probe : cases.front().passing) {
+    const auto always = [&](std::vector<std::string> Probes::*list) {
+      return std::ranges::all_of(
+          cases, [&](const Probes& one) { return std::ranges::count(one.*list, probe) > 0; });
+    };
+    if (always(&Probes::passing))
+      (always(&Probes::trivially_right) ? right : wrong).push_back(probe);
+  }
+  if (right.empty() && wrong.empty()) return;
+  result.speedup.reset();
+  result.speedup_ci.reset();
+  if (wrong.empty()) {
+    result.weak = true;
+    result.message = fmt::format(
+        "the problem is weak: the right answer is {} in every case, so no speedup is ranked",
+        join(right, ", or "));
+    return;
+  }
+  result.verdict = Verdict::kJudgeError;
+  result.message = fmt::format(
+      "the judge cannot tell right from wrong here: on every case that was judged, it would also "
+      "accept {}. Judge the cases that were left out or skipped, if there are any; else give the "
+      "reference better-conditioned inputs, or a check_outputs",
+      join(wrong, ", and "));
 }
 
 }  // namespace kjudge

@@ -2,19 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "protocol/failure.hpp"
 #include "record/statistics.hpp"
 
 namespace kjudge {
 
-IdleWatch::IdleWatch(CheckedCalls& trial)
-    : probe_([&trial](Role role, double after_us) {
-        return trial.asynchronous() ? trial.sample(role, after_us).idle_gap_us.value_or(0) : 0;
+IdleWatch::IdleWatch(CheckedCalls& calls)
+    : probe_([&calls](Role role, double after_us) {
+        return calls.on_gpu() ? calls.sample(role, after_us).idle_gap_us.value_or(0) : 0;
       }) {}
 
 void IdleWatch::note(Role role, const Reading& reading) {
-  if (!reading.idle_gap_us || role == Role::kBaseline) return;
-  (role == Role::kFloor ? floor_gaps_us_ : gaps_us_).push_back(*reading.idle_gap_us);
+  if (!reading.idle_gap_us || role == Role::kBaseline || role == Role::kFloor) return;
+  (role == Role::kWorkerFloor ? floor_gaps_us_ : gaps_us_).push_back(*reading.idle_gap_us);
 }
 
 void IdleWatch::conclude() {
@@ -23,7 +25,7 @@ void IdleWatch::conclude() {
   /// More than a wait's own cost varies by.
   constexpr double kMarginUs = 4;
   while (std::min(gaps_us_.size(), floor_gaps_us_.size()) < kLeastProbes) {
-    floor_gaps_us_.push_back(probe_(Role::kFloor, 0));
+    floor_gaps_us_.push_back(probe_(Role::kWorkerFloor, 0));
     gaps_us_.push_back(probe_(Role::kSubmission, 0));
   }
   const double gap_us = quantile(gaps_us_, 0.5);

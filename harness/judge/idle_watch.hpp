@@ -12,7 +12,7 @@ class IdleWatch {
 
   explicit IdleWatch(Probe probe) : probe_(std::move(probe)) {}
   /// On a device without streams it finds nothing, and takes no samples.
-  explicit IdleWatch(CheckedCalls& trial);
+  explicit IdleWatch(CheckedCalls& calls);
 
   /// Takes note of the reading's gap, if it was probed.
   void note(Role role, const Reading& reading);

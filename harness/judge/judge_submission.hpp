@@ -1,5 +1,10 @@
-// Takes one built submission through the cases of one task.
+// Takes one built submission through the cases of one problem.
 #pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "judge/supervisor.hpp"
 
@@ -12,22 +17,22 @@ enum class Replay {
 };
 
 struct SubmissionJob {
-  WorkerSetup setup;
-  fs::path module;
-  std::vector<CaseJob> jobs;
+  std::vector<CaseJob> cases;
   bool fail_fast = false;
   bool find_own_kernel = false;
   std::optional<fs::path> sanitizer;
+  /// Gives a supervisor whose workers load the submission, and run under `tool` if that is given.
+  std::function<Supervisor(const std::vector<std::string>& tool)> supervise;
   /// Told what is being done, such as "32x64x56x56 (3 of 40)".
   std::function<void(const std::string&)> progress;
-  /// Called straight after a case was timed, while its worker still holds the device.
+  /// Called straight after a case was timed, while its processes still hold the device.
   std::function<void()> after_timing;
   /// The command that runs the job again.
   std::function<std::string(const CaseJob&, Replay)> replay;
 };
 
-/// Fills in the result's cases and verdict. If it throws, the result holds the finished cases.
-void judge_submission(const SubmissionJob& hearing, std::unique_ptr<WorkerProcess> fresh,
-                      Result& result);
+/// The result lists every case as not run. This fills in its cases and its verdict; if it throws,
+/// the result holds the finished cases.
+void judge_submission(const SubmissionJob& job, Result& result);
 
 }  // namespace kjudge

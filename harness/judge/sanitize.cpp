@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <functional>
+#include <span>
+
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -12,8 +16,7 @@ constexpr std::string_view kPrefix = "=========";
 
 CaseJob slowed(CaseJob job) {
   constexpr double kSlowdown = 10;  // instrumented kernels run tens of times slower
-  job.under_tool = true;
-  job.timed = false;
+  job.mode = UnderTool();
   job.timeout_s *= kSlowdown;
   return job;
 }
@@ -35,43 +38,45 @@ std::string first_report(std::string_view printed) {
   return join(report, "\n");
 }
 
-std::optional<Finding> sanitize(const fs::path& sanitizer, std::string_view tool, WorkerSetup setup,
-                                const fs::path& module, std::span<const CaseJob> jobs,
+std::vector<std::string> sanitizer_command(const fs::path& sanitizer, std::string_view tool) {
+  // Before CUDA 12.3, the option that leaves kernels out had another name.
+  Child help({{sanitizer, "--help"}, inherit({"PATH", "LD_LIBRARY_PATH"}), {}});
+  help.wait({});
+  const bool recent = help.take_output().head.find("--kernel-name-exclude") != std::string::npos;
+  return {sanitizer, "--tool", std::string(tool), "--error-exitcode", "1", "--print-limit", "4",
+          "--report-api-errors", "no",
+          // The judge's own kernels, in the namespace kjudge::gpu.
+          recent ? "--kernel-name-exclude" : "--kernel-regex-exclude", "kns=6kjudge3gpu"};
+}
+
+std::optional<Finding> sanitize(Supervisor& supervisor, std::string_view tool,
+                                std::span<const CaseJob> jobs,
                                 const std::function<void(const CaseJob&)>& starting) {
-  setup.tool = {sanitizer, "--tool", std::string(tool), "--error-exitcode", "1", "--print-limit",
-                "4", "--report-api-errors", "no",
-                // The judge's own kernels, in the namespaces kjudge::gpu and kjudge::reference.
-                "--kernel-name-exclude", "kns=6kjudge3gpu", "--kernel-name-exclude",
-                "kns=6kjudge9reference"};
-  WorkerProcess worker(setup);
-  if (const auto failure = worker.load(module, slowed(jobs.front()))) {
-    throw MachineError("under compute-sanitizer, " + failure->message);
-  }
   size_t index = 0;
-  std::string printed;
   std::optional<Finding> failure;
   for (; index < jobs.size(); ++index) {
     const CaseJob job = slowed(jobs[index]);
     starting(job);
-    const CaseOutcome outcome = worker.judge(job);
-    printed = worker.output().head;
+    const CaseOutcome outcome = supervisor.attempt(job);
+    if (supervisor.load_failure())
+      throw MachineError("under compute-sanitizer, " + outcome.result.message);
     if (outcome.tainted) {
       failure = {index, outcome.result.verdict,
                  fmt::format("under {}, {}", tool, outcome.result.message)};
     }
-    if (failure || !first_report(printed).empty()) break;
+    if (failure || !first_report(supervisor.printed().head).empty()) break;
   }
+
   // Only the sanitizer's own exit says that it watched to the end and found nothing.
-  const bool clean = (!failure || failure->verdict != Verdict::kTimeLimit) && worker.finish();
-  if (clean && index == jobs.size()) return std::nullopt;
+  if (supervisor.finish() && index == jobs.size()) return std::nullopt;
   index = std::min(index, jobs.size() - 1);
-  const std::string report = first_report(printed + worker.output().head);
+  const std::string report = first_report(supervisor.printed().head);
   if (!report.empty()) {
     return Finding{index, Verdict::kRuntimeError, fmt::format("{} found:\n{}", tool, report)};
   }
   return failure.value_or(
       Finding{index, Verdict::kJudgeError,
-              fmt::format("{} failed without a report: {}", tool, worker.output().tail)});
+              fmt::format("{} failed without a report: {}", tool, supervisor.printed().tail)});
 }
 
 }  // namespace kjudge

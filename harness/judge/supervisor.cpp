@@ -2,65 +2,107 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "judge/case_result.hpp"
+#include "judge/case_runner.hpp"
+#include "support/text.hpp"
 
 namespace kjudge {
 
-Supervisor::Supervisor(WorkerSetup setup, fs::path module, std::unique_ptr<WorkerProcess> fresh)
-    : setup_(std::move(setup)), module_(std::move(module)), worker_(std::move(fresh)) {}
-
-WorkerProcess& Supervisor::worker() {
-  if (!worker_) worker_ = std::make_unique<WorkerProcess>(setup_);
-  return *worker_;
-}
+Supervisor::Supervisor(const Processes& processes, std::vector<SubmissionSpec> submissions)
+    : checker_(processes.checker),
+      worker_(processes.start_worker),
+      memory_limit_bytes_(processes.memory_limit_bytes),
+      submissions_(std::move(submissions)),
+      mirrored_(!environment_value("KJUDGE_NO_IPC").empty()) {}
 
 void Supervisor::start_afresh() {
-  worker_.reset();
+  worker_.end();
   loaded_ = false;
 }
 
-CaseOutcome Supervisor::attempt(const CaseJob& job) {
-  if (!loaded_) {
-    load_failure_ = worker().load(module_, job);
-    if (rival_ && !load_failure_) load_failure_ = worker().load(*rival_, job);
-  }
+void Supervisor::load(const CaseJob& job) {
+  ServerProcess& worker = worker_.get();
+  load_failure_.reset();
   loaded_ = true;
-  CaseOutcome outcome{blank_result(job), /*tainted=*/true};
-  if (load_failure_) {
-    outcome.result.verdict = load_failure_->verdict;
-    outcome.result.message = load_failure_->message;
-    outcome.result.printed = load_failure_->printed;
-  } else {
-    outcome = worker().judge(job);
+  try {
+    for (const SubmissionSpec& submission : submissions_) {
+      worker.allow({job.timeout_s, memory_limit_bytes_});
+      worker.ask(Load{*job.problem, submission, model_seed(job.run_seed), submissions_.size() > 1});
+    }
+  } catch (const Failure& failure) {
+    load_failure_ = failure.report;
+    if (worker.broken()) load_failure_->message.insert(0, "while it was being loaded, ");
   }
-  if (outcome.tainted) start_afresh();
+}
+
+CaseOutcome Supervisor::run(const CaseJob& job, ServerProcess* worker) {
+  ServerProcess& checker = checker_.get();
+  checker.allow({job.timeout_s, memory_limit_bytes_});
+  if (worker != nullptr) worker->allow({job.timeout_s, memory_limit_bytes_});
+  CaseOutcome outcome = run_case(
+      job, {checker, worker, checker.setup().device == "cuda"},
+      {.python_worker = worker != nullptr && worker->setup().python, .mirrored = mirrored_});
+  if (checker.broken()) checker_.end();
   return outcome;
 }
 
-/// The case runs again in a fresh worker, with the baseline in the submission's place. If that
+CaseOutcome Supervisor::attempt(const CaseJob& job) {
+  checker_.get();  // so that it starts while the worker does
+  if (!loaded_) load(job);
+  ServerProcess& worker = worker_.get();
+  CaseOutcome outcome{.result = blank_result(job), .tainted = true};
+  if (load_failure_) {
+    outcome.result.verdict = load_failure_->verdict;
+    outcome.result.message = load_failure_->message;
+  } else {
+    outcome = run(job, &worker);
+    if (const auto stray = worker.broken() ? std::nullopt : worker.find_stray()) {
+      outcome = {.result = blank_result(job), .tainted = true};
+      outcome.result.verdict = Verdict::kRuleViolation;
+      outcome.result.message = fmt::format("it left a process running ({})", in_quotes(*stray));
+    }
+  }
+  outcome.tainted |= worker.broken();
+  printed_ = worker.take_output();
+  outcome.result.printed = last_words(printed_);
+  if (!outcome.tainted) return outcome;
+  // A sanitizer may print its report only as its process ends.
+  if (job.is<UnderTool>() && outcome.result.verdict != Verdict::kTimeLimit) finish();
+  start_afresh();
+  if (outcome.cannot_share && !std::exchange(mirrored_, true)) return attempt(job);
+  return outcome;
+}
+
+bool Supervisor::finish() {
+  if (!worker_.running()) return false;
+  const bool ended = worker_.get().finish();
+  const Output last = worker_.get().take_output();
+  printed_.head += last.head;
+  printed_.tail += last.tail;
+  return ended;
+}
+
+/// The case runs again with no worker at all, and the baseline in the submission's place. If that
 /// goes well, the fault was the submission's.
 void Supervisor::place_blame(const CaseJob& job, CaseOutcome& outcome) {
-  WorkerProcess& witness = worker();
-  const Stopwatch clock;
-  CaseJob again = job;
-  again.timed = job.timed && outcome.result.verdict == Verdict::kJudgeError;
-
-  const CaseOutcome control = witness.judge(again);
-  const double control_s = clock.seconds();
-  if (control.tainted) start_afresh();
-
   CaseResult& result = outcome.result;
-  if (control.result.verdict == Verdict::kSkipped) {
-    result = control.result;
-  } else if (control.result.verdict != Verdict::kAccepted) {
-    // We made up a reference's edge checks, so they cannot be held against it.
-    result.verdict = job.reference && !job.spec.timed ? Verdict::kSkipped : Verdict::kJudgeError;
-    result.message = "the case fails without the submission too: " + control.result.message;
-  } else if (result.verdict == Verdict::kTimeLimit && control_s > job.timeout_s / 2) {
-    result.verdict = Verdict::kJudgeError;
-    result.message = fmt::format(
-        "the baseline and the reference alone take {:.2g} s of the {:g} s allowed; raise --timeout",
-        control_s, job.timeout_s);
+  CaseJob again = job;
+  if (!job.is<Timed>() || result.verdict != Verdict::kJudgeError) again.mode = CheckOnly();
+  const CaseResult control = run(again, nullptr).result;
+
+  if (control.verdict == Verdict::kSkipped) {
+    result = control;
+  } else if (control.verdict != Verdict::kAccepted) {
+    // The judge made up the edge checks of a problem without a contract, so they cannot be held
+    // against it.
+    const bool made_up = !job.problem->contract && !job.spec.timed;
+    result.verdict = made_up ? Verdict::kSkipped : Verdict::kJudgeError;
+    result.message = "the case fails without the submission too: " + control.message;
+  } else if (result.verdict == Verdict::kSkipped) {
+    result.verdict = Verdict::kMemoryLimit;
+    result.message = "it holds memory that the judge needs, and has without it: " + result.message;
   } else if (result.verdict == Verdict::kJudgeError) {
     result.verdict = Verdict::kRuntimeError;
     result.message =

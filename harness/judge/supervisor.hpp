@@ -1,42 +1,53 @@
-// Judges one submission's cases, replacing the worker when it breaks and placing the blame.
+// Judges one submission's cases, replacing a process when it breaks and placing the blame.
 #pragma once
 
-#include <memory>
+#include <cstdint>
+#include <optional>
+#include <vector>
 
-#include "judge/worker_process.hpp"
+#include "judge/case_job.hpp"
+#include "judge/server_process.hpp"
 
 namespace kjudge {
 
+struct Processes {
+  ProcessSlot& checker;  ///< it outlives the submission, and serves the next
+  ProcessSlot::Start start_worker;
+  int64_t memory_limit_bytes = 0;
+};
+
 class Supervisor {
  public:
-  /// `fresh` may be a worker that has loaded nothing yet, which saves starting one.
-  Supervisor(WorkerSetup setup, fs::path module, std::unique_ptr<WorkerProcess> fresh = {});
+  /// Every worker loads all of `submissions`: one, or the new and the old of a paired timing.
+  Supervisor(const Processes& processes, std::vector<SubmissionSpec> submissions);
 
-  /// Every worker from now on loads this too, for jobs that are duels.
-  void add_rival(fs::path module) { rival_ = std::move(module); }
-
-  /// Throws Interrupted, or MachineError if no worker can be started any more.
+  /// Throws Interrupted, or MachineError if a process cannot be started any more.
   CaseOutcome judge(const CaseJob& job);
-
   /// As `judge`, but without asking whose fault a crash was.
   CaseOutcome attempt(const CaseJob& job);
-
   /// The next case gets a worker in which the submission has not yet run.
   void start_afresh();
 
   /// Why the submission could not be loaded, if it could not. No case can then be judged.
-  const std::optional<CaseResult>& load_failure() const { return load_failure_; }
+  const std::optional<FailureReport>& load_failure() const { return load_failure_; }
+  /// What the worker printed during the latest attempt, and if it broke, until it ended.
+  const Output& printed() const { return printed_; }
+  /// Lets the worker end by itself, and adds its last output to `printed`. False if it failed.
+  bool finish();
 
  private:
-  WorkerProcess& worker();
+  void load(const CaseJob& job);
+  CaseOutcome run(const CaseJob& job, ServerProcess* worker);
   void place_blame(const CaseJob& job, CaseOutcome& outcome);
 
-  WorkerSetup setup_;
-  fs::path module_;
-  std::optional<fs::path> rival_;
-  std::unique_ptr<WorkerProcess> worker_;
+  ProcessSlot& checker_;
+  ProcessSlot worker_;
+  int64_t memory_limit_bytes_;
+  std::vector<SubmissionSpec> submissions_;
+  bool mirrored_;
   bool loaded_ = false;
-  std::optional<CaseResult> load_failure_;
+  std::optional<FailureReport> load_failure_;
+  Output printed_;
 };
 
 }  // namespace kjudge

@@ -1,6 +1,10 @@
 #include "judge/timing.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <numeric>
 #include <random>
 
@@ -52,14 +56,39 @@ std::string stop_reason(const Protocol& protocol, const Samples& samples, double
   return spent || rounds >= protocol.most_rounds ? "budget" : "";
 }
 
+/// Two processes on one GPU may read the same kernel a few tenths of a microsecond apart. The floor
+/// runs in both on the same memory, so its difference is that offset.
+void remove_process_offset(const std::vector<double>& worker_floor_us, Timing& timing) {
+  /// A submission could slow the floor in its own process, and gains no more than this by it.
+  constexpr double kMostOffsetUs = 0.5;
+  Samples& samples = timing.samples;
+  const Estimate in_worker = trimmed_mean(worker_floor_us);
+  const Estimate in_checker = trimmed_mean(samples.floor_us);
+  const double most_us = std::min(kMostOffsetUs, std::ranges::min(samples.time_us) / 4);
+  const double offset_us =
+      std::round(std::clamp(in_worker.value - in_checker.value, -most_us, most_us) * 1e3) / 1e3;
+  for (double& time_us : samples.time_us) time_us = std::round((time_us - offset_us) * 1e3) / 1e3;
+  timing.process_offset_us = offset_us;
+
+  Estimate time = trimmed_mean(samples.time_us);
+  time.standard_error =
+      std::hypot(time.standard_error, in_worker.standard_error, in_checker.standard_error);
+  const Ratio speedup = ratio_of(trimmed_mean(samples.baseline_us), time);
+  timing.time_us = time.value;
+  timing.speedup = speedup.value;
+  timing.speedup_ci = speedup.interval;
+}
+
 Timing follow(const Protocol& protocol, const Sampler& sampler, uint64_t seed, double timeout_s) {
   std::mt19937_64 random(seed);
   std::vector<Role> roles = protocol.roles;
   Timing timing;
   timing.held = sampler.held();
   Samples& samples = timing.samples;
-  const std::array lists{&samples.time_us, &samples.baseline_us, &samples.floor_us,
-                         &samples.baseline_us};
+  std::vector<double> worker_floor_us;
+  const std::array<std::vector<double>*, kRoles> lists{&samples.time_us, &samples.baseline_us,
+                                                       &samples.floor_us, &samples.baseline_us,
+                                                       &worker_floor_us};
   std::vector<double> host_us;
   while (timing.stopped_by.empty()) {
     std::ranges::shuffle(roles, random);
@@ -73,6 +102,7 @@ Timing follow(const Protocol& protocol, const Sampler& sampler, uint64_t seed, d
       timing.held = false;
       samples = {};
       host_us.clear();
+      worker_floor_us.clear();
     }
     timing.stopped_by = stop_reason(protocol, samples, sampler.elapsed_s(), timeout_s);
   }
@@ -82,6 +112,7 @@ Timing follow(const Protocol& protocol, const Sampler& sampler, uint64_t seed, d
   const Ratio speedup = speedup_of(samples);
   timing.speedup = speedup.value;
   timing.speedup_ci = speedup.interval;
+  if (!worker_floor_us.empty() && timing.held) remove_process_offset(worker_floor_us, timing);
   return timing;
 }
 
@@ -91,53 +122,76 @@ Reading rounded(Reading reading) {
   return reading;
 }
 
+void check_reported_times(CheckedCalls& calls, const Timing& timing) {
+  // A slow kernel has had few rounds, and a busy host may have delayed them all.
+  constexpr double kConfirmingS = 2;
+  for (const Stopwatch clock; calls.clock_check().hidden_us() && clock.seconds() < kConfirmingS;) {
+    calls.sample(Role::kBaseline);
+    calls.sample(Role::kSubmission);
+  }
+  if (const std::optional<double> hidden_us = calls.clock_check().hidden_us()) {
+    throw Failure(Verdict::kRuleViolation,
+                  fmt::format("its worker reports {:.1f} µs a call, but by the judge's clock each "
+                              "takes about {:.0f} µs longer; do all the work inside the call",
+                              timing.time_us, *hidden_us));
+  }
+}
+
 }  // namespace
 
-Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s) {
-  const Protocol protocol{.roles = {Role::kSubmission, Role::kBaseline, Role::kFloor},
-                          .tight_share = 0.003,
-                          .budget_s = 0.6,
-                          .most_rounds = 400};
+Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s, bool both_floors) {
+  Protocol protocol{.roles = {Role::kSubmission, Role::kBaseline, Role::kFloor},
+                    .tight_share = 0.003,
+                    .budget_s = 0.6,
+                    .most_rounds = 400};
+  if (both_floors) protocol.roles.push_back(Role::kWorkerFloor);
   Timing timing = follow(protocol, sampler, seed, timeout_s);
   timing.floor_us = trimmed_mean(timing.samples.floor_us).value;
   timing.share_of_floor = timing.floor_us / timing.time_us;
   return timing;
 }
 
-Timing take_duel(const Sampler& sampler, uint64_t seed, double timeout_s, double precision) {
-  const Protocol protocol{.roles = {Role::kSubmission, Role::kRival},
+Timing take_pairs(const Sampler& sampler, uint64_t seed, double timeout_s, double precision) {
+  const Protocol protocol{.roles = {Role::kSubmission, Role::kOld},
                           .tight_share = precision,
                           .budget_s = 1.5,
                           .most_rounds = 2000};
   return follow(protocol, sampler, seed, timeout_s);
 }
 
-Timing time_duel(CheckedCalls& trial, uint64_t seed, double timeout_s, double precision) {
+Timing time_pair(CheckedCalls& calls, uint64_t seed, double timeout_s, double precision) {
   const Stopwatch clock;
-  return take_duel({[&](Role role, bool /*probe_idle*/) { return rounded(trial.sample(role)); },
-                    [&] { return trial.held(); }, [&] { return clock.seconds(); }},
-                   seed, timeout_s, precision);
+  return take_pairs({[&](Role role, bool /*probe_idle*/) { return rounded(calls.sample(role)); },
+                     [&] { return calls.held(); }, [&] { return clock.seconds(); }},
+                    seed, timeout_s, precision);
 }
 
-Timing time_case(CheckedCalls& trial, const Signature& signature, uint64_t seed, double timeout_s) {
-  trial.choose_floor();
-  IdleWatch watch(trial);
+Timing time_case(CheckedCalls& calls, const CaseLayout& layout, uint64_t seed, double timeout_s) {
+  /// Beyond this, the offset between two processes is less than the interval's width.
+  constexpr double kShortKernelUs = 150;
+  calls.choose_floor();
+  const bool both_floors =
+      calls.held() && calls.has_worker() && calls.latest_time_us() < kShortKernelUs;
+  if (both_floors) calls.sample(Role::kWorkerFloor);  // cold, and so no sample
+  IdleWatch watch(calls);
   const Stopwatch clock;
   const auto sample = [&](Role role, bool probe_idle) {
-    const Reading reading = trial.sample(role, probe_idle ? std::optional(0.0) : std::nullopt);
+    const Reading reading = calls.sample(role, probe_idle ? std::optional(0.0) : std::nullopt);
     watch.note(role, reading);
     return rounded(reading);
   };
-  Timing timing = take_rounds(
-      {sample, [&] { return trial.held(); }, [&] { return clock.seconds(); }}, seed, timeout_s);
+  Timing timing =
+      take_rounds({sample, [&] { return calls.held(); }, [&] { return clock.seconds(); }}, seed,
+                  timeout_s, both_floors);
   watch.conclude();
-  add_rates(timing, signature);
+  check_reported_times(calls, timing);
+  add_rates(timing, layout);
   return timing;
 }
 
-void add_rates(Timing& timing, const Signature& signature) {
-  timing.elements_per_s = static_cast<double>(signature.items()) / timing.time_us * 1e6;
-  timing.bandwidth_gb_s = static_cast<double>(signature.bytes()) / timing.time_us / 1e3;
+void add_rates(Timing& timing, const CaseLayout& layout) {
+  timing.elements_per_s = static_cast<double>(layout.items()) / timing.time_us * 1e6;
+  timing.bandwidth_gb_s = static_cast<double>(layout.moved_bytes()) / timing.time_us / 1e3;
 }
 
 std::vector<std::string> timing_warnings(const Timing& timing, bool on_gpu) {

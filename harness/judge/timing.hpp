@@ -1,13 +1,17 @@
 // The timing protocol: how many samples, in what order. docs/timing.md gives the reasons.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "judge/checked_calls.hpp"
 
 namespace kjudge {
 
-/// Where samples come from: a trial, or a script in tests.
+/// Where samples come from: a case's calls, or a script in tests.
 struct Sampler {
   std::function<Reading(Role role, bool probe_idle)> sample;
   std::function<bool()> held;
@@ -15,20 +19,24 @@ struct Sampler {
 };
 
 /// Interleaves the three roles until the speedup's interval is tight or the budget is spent.
-Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s);
+/// With `both_floors` the worker times the floor too, and what its timer reads beyond the checker's
+/// is taken off the submission's samples.
+Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s,
+                   bool both_floors = false);
 
-/// Times a case whose kernels are warm. Throws what the trial throws.
-Timing time_case(CheckedCalls& trial, const Signature& signature, uint64_t seed, double timeout_s);
+/// Times a case whose kernels are warm. Throws Failure.
+Timing time_case(CheckedCalls& calls, const CaseLayout& layout, uint64_t seed, double timeout_s);
 
-/// Interleaves the submission and its rival, which takes the baseline's place in the result, until
-/// half their ratio's interval is the share `precision` or the budget is spent. There is no floor.
-Timing take_duel(const Sampler& sampler, uint64_t seed, double timeout_s, double precision);
+/// Interleaves the new submission and the old, which takes the baseline's place in the result,
+/// until half their ratio's interval is the share `precision` or the budget is spent. There is no
+/// floor.
+Timing take_pairs(const Sampler& sampler, uint64_t seed, double timeout_s, double precision);
 
-/// As time_case, for a duel.
-Timing time_duel(CheckedCalls& trial, uint64_t seed, double timeout_s, double precision);
+/// As time_case, for a paired timing.
+Timing time_pair(CheckedCalls& calls, uint64_t seed, double timeout_s, double precision);
 
 /// Throughput and bandwidth, from the time.
-void add_rates(Timing& timing, const Signature& signature);
+void add_rates(Timing& timing, const CaseLayout& layout);
 
 /// What a reader should know before quoting the time.
 std::vector<std::string> timing_warnings(const Timing& timing, bool on_gpu);

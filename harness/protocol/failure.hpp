@@ -1,18 +1,31 @@
-// What ends a case early.
+// What ends a case early. A process throws it, replies with it, and the parent throws it again.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <stdexcept>
+#include <string>
 
 #include "record/record.hpp"
 
 namespace kjudge {
 
-struct Failure : std::runtime_error {
-  Failure(Verdict kind, const std::string& message, std::optional<Mismatch> found = {})
-      : std::runtime_error(message), verdict(kind), mismatch(std::move(found)) {}
-
-  Verdict verdict;
+struct FailureReport {
+  Verdict verdict = Verdict::kJudgeError;
+  std::string message;
   std::optional<Mismatch> mismatch;
+  std::optional<int64_t> needed_bytes;
+  bool unclear = false;       ///< the cause may be another than the verdict says
+  bool broken = false;        ///< the process that failed must not be used again
+  bool cannot_share = false;  ///< the case may still work through host memory
+};
+
+struct Failure : std::runtime_error {
+  explicit Failure(FailureReport all) : std::runtime_error(all.message), report(std::move(all)) {}
+  Failure(Verdict verdict, const std::string& message)
+      : Failure(FailureReport{.verdict = verdict, .message = message}) {}
+
+  FailureReport report;
 };
 
 }  // namespace kjudge

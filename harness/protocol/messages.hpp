@@ -1,78 +1,146 @@
-// What kjudge and its worker say to each other: one JSON line per request, and one per reply.
+// What the parent asks of the checker and of the worker: one JSON line, and one line in reply.
+//
+// A case is OpenCase and BindCase, many calls, and CloseCase. A call is GetReady, FillInputs,
+// TakeSample, CheckOutputs, LookAgain where it applies, and EndCall. The two processes never speak
+// to each other, and share only the memory of the case's tensors.
 #pragma once
 
-#include "judge/checked_calls.hpp"
-#include "problem/case.hpp"
-#include "record/record.hpp"
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "device/device.hpp"
+#include "problem/problem_spec.hpp"
+#include "protocol/case_layout.hpp"
+#include "protocol/failure.hpp"
+#include "submission/submission.hpp"
 
 namespace kjudge {
 
-/// A PyTorch reference. Its cases are the variants of its inputs, and have nothing but an id.
-struct ModelReference {
-  std::string path;
-  std::string mode;  ///< "train" or "eval"
+/// What a sample times.
+enum class Role : int32_t {
+  kSubmission,
+  kBaseline,
+  kFloor,
+  kOld,          ///< in a paired timing, the submission that the new one is compared with
+  kWorkerFloor,  ///< the floor once more, in the worker, to compare the two processes' timers
 };
+inline constexpr size_t kRoles = 5;
 
-/// What a worker needs of a task that is not built in.
-struct AddedTask {
-  std::string contract;
-  std::string reference;  ///< its module's path
-  std::string baseline;
-};
-
-inline constexpr std::string_view kDeclaredInputs = "declared";
-
-struct CaseJob {
-  std::string task;
-  std::optional<AddedTask> added;
-  std::optional<ModelReference> reference;
-  Case spec;
-  uint64_t run_seed = 0;
-  bool timed = false;
-  int64_t least_calls = 0;
-  double timeout_s = 0;
-  bool under_tool = false;  ///< a profiler or sanitizer is watching: no holds, guards or baseline
-  bool find_own_kernel = false;  ///< afterwards, see whether a Python entry has a kernel
-  /// For `kjudge bench`: up to this many samples of one role, in place of the timing protocol.
-  int64_t samples = 0;
+struct Call {
   Role role = Role::kSubmission;
-  /// For `kjudge compare`: time the submission against its rival, until half the 95% interval of
-  /// their ratio is this share.
-  std::optional<double> duel_precision;
+  int64_t number = 0;   ///< counted from 1 for each role
+  uint32_t poison = 0;  ///< the word that unwritten memory holds
 };
 
-/// To load a submission for the job, or else to judge the job. A worker that has loaded no
-/// submission judges the baseline in its place. A second submission is the first one's rival.
-struct Request {
-  std::optional<std::string> load;
-  CaseJob job;
+// To the checker.
+
+/// It comes with one end of a socket, into which the checker puts the tensors' descriptor.
+struct OpenCase {
+  ProblemSpec problem;
+  Case spec;
+  uint64_t seed = 0;  ///< of the inputs. No message to a worker has it.
+  uint64_t model_seed = 0;
+  bool guarded = true;
+  bool mirrored = false;
+};
+struct FillInputs {
+  Call call;
+};
+struct CheckOutputs {
+  Call call;
+  std::vector<Shape> shapes;  ///< of the outputs, as they were returned
+};
+/// Looks for writes that break a rule, and wipes an answer that the checker itself computed.
+struct EndCall {};
+
+// To the worker.
+
+/// A second submission is the old one of a paired timing.
+struct Load {
+  ProblemSpec problem;
+  SubmissionSpec submission;
+  uint64_t model_seed = 0;  ///< of weights, and of a model's own random draws
+  bool paired = false;
+};
+/// It comes with the other end of OpenCase's socket.
+struct BindCase {
+  Case spec;
+  CaseLayout layout;
+  std::string handover;
+  int64_t spare_bytes = 0;
+};
+struct FindOwnKernel {};
+
+// To whichever of them makes the call.
+
+/// Before the call's inputs exist.
+struct GetReady {
+  Call call;
+};
+struct TakeSample {
+  Call call;
+  std::string arguments;
+  double hold_us = 0;
+  std::optional<double> probe_after_us;
+  int64_t floor_variant = 0;
+};
+/// Copies outputs that the callee allocated once more, to show work that went on after the call.
+struct LookAgain {};
+struct CloseCase {};
+
+using Message = std::variant<OpenCase, FillInputs, CheckOutputs, EndCall, Load, BindCase,
+                             FindOwnKernel, GetReady, TakeSample, LookAgain, CloseCase>;
+
+/// The wrong answers that a case was tried on before any submission. Each is a short phrase.
+struct Probes {
+  std::vector<std::string> passing;
+  std::vector<std::string> trivially_right;  ///< those among them that are truly the answer
 };
 
-struct CaseOutcome {
-  CaseResult result;
-  bool tainted = false;   ///< the worker must not be used again
-  bool unclear = false;   ///< the failure may be the judge's or the machine's
-  int64_t calls = 0;      ///< how often the submission was called
-  bool of_rival = false;  ///< the last call was the rival's
+struct OpenedCase {
+  CaseLayout layout;
+  std::string handover;      ///< what the Python adapter in the checker tells the one in the worker
+  int64_t buffer_bytes = 0;  ///< of the memory that the worker maps
+  int64_t spare_bytes = 0;   ///< of the device's memory, beyond the case's
+  int64_t floor_variants = 0;
+  std::vector<std::string> warnings;
+  std::optional<Probes> probes;
+};
+
+struct Sample {
+  Reading reading;
+  std::vector<Shape> shapes;  ///< only of outputs that the callee allocated
+  bool strided = false;       ///< whether any of those had to be copied element by element
+};
+
+struct Checked {
+  Tally tally;
+  std::optional<FailureReport> failure;  ///< a wrong answer, or a skip for inputs with no answer
+};
+
+/// A process opens with its environment or a failure. Each reply sets only what was asked for.
+struct Reply {
+  std::optional<FailureReport> failure;
+  std::optional<bool> building;  ///< a notice that a build begins or ends; the reply is yet to come
+  std::optional<Environment> environment;
+  std::optional<OpenedCase> opened;
+  std::optional<int64_t> workspace_bytes;
+  std::optional<uint32_t> poison;
+  std::optional<std::string> arguments;  ///< those of a model that are not tensors
+  std::optional<Sample> sample;
+  std::optional<Checked> checked;
   std::optional<bool> own_kernel;
 };
 
-/// A worker opens with its environment or an error.
-struct Reply {
-  std::optional<std::string> error;
-  std::optional<Environment> environment;
-  std::optional<CaseResult> load_failure;
-  std::optional<CaseOutcome> outcome;
-  // Either of these is a notice: the answer is yet to come.
-  std::optional<int64_t> reserved_bytes;  ///< host memory for the case
-  std::optional<bool> building;
-};
+std::string format_message(const Message& message);
+std::string format_reply(const Reply& reply);
 
-std::string format_message(const Request& request);
-std::string format_message(const Reply& reply);
-
-// These throw a std::exception if the line is not such a message.
-Request parse_request(std::string_view line);
+// These throw a std::exception if the line is not what they read.
+Message parse_message(std::string_view line);
 Reply parse_reply(std::string_view line);
 
 }  // namespace kjudge

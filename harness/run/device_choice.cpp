@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "cli/console.hpp"
-#include "process/interrupt.hpp"
+#include <algorithm>
+#include <cstdlib>
+
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -24,29 +25,36 @@ std::string visible_gpu(size_t number) {
 
 }  // namespace
 
-WorkerSetup choose_device(std::string_view option, const std::vector<SubmissionSpec>& submissions) {
+DeviceChoice parse_device(std::string_view option) {
   const size_t colon = std::min(option.find(':'), option.size());
   const std::vector<std::string> kinds{"auto", "cpu", "cuda"};
-  WorkerSetup setup;
-  setup.device = kinds[find_name("device", option.substr(0, colon), kinds)];
-  if (colon < option.size()) {
-    const std::optional<uint64_t> number = parse_whole(option.substr(colon + 1));
-    if (setup.device != "cuda" || !number) {
-      throw UsageError(
-          fmt::format("--device {}: write auto, cpu, cuda or cuda:N", in_quotes(option)));
-    }
-    setup.gpu = visible_gpu(*number);
-  }
+  DeviceChoice choice{kinds[find_name("device", option.substr(0, colon), kinds)]};
+  if (colon == option.size()) return choice;
+  const std::optional<uint64_t> number = parse_whole(option.substr(colon + 1));
+  if (choice.kind != "cuda" || !number)
+    throw UsageError(
+        fmt::format("--device {}: write auto, cpu, cuda or cuda:N", in_quotes(option)));
+  choice.gpu = visible_gpu(*number);
+  return choice;
+}
+
+DeviceChoice choose_device(const RunOptions& options,
+                           const std::vector<SubmissionSpec>& submissions) {
+  DeviceChoice choice = parse_device(options.device);
   for (const SubmissionSpec& submission : submissions) {
     if (!submission.native()) continue;
-    if (setup.device == "auto") setup.device = submission.device;
-    if (setup.device == submission.device) continue;
+    if (choice.kind == "auto") choice.kind = submission.device;
+    if (choice.kind == submission.device) continue;
     throw UsageError(
         fmt::format("{} is for the {} device, but this run is on {}; .cu files run on cuda, and "
                     ".cpp files on cpu",
-                    in_quotes(submission.argument), submission.device, setup.device));
+                    in_quotes(submission.argument), submission.device, choice.kind));
   }
-  return setup;
+  if (!options.sanitize) return choice;
+  if (choice.kind == "cpu")
+    throw UsageError("--sanitize runs compute-sanitizer, which needs the cuda device");
+  choice.kind = "cuda";
+  return choice;
 }
 
 size_t most_gpus() {
@@ -58,23 +66,6 @@ size_t most_gpus() {
     nodes += name.starts_with("nvidia") && parse_whole(name.substr(6)) ? 1 : 0;
   }
   return nodes;
-}
-
-std::unique_ptr<WorkerProcess> open_first_worker(WorkerSetup& setup) {
-  catch_interrupts();  // from here on there are processes to end, and results to keep
-  const bool any_will_do = setup.device == "auto";
-  if (any_will_do) setup.device = "cuda";
-  try {
-    return std::make_unique<WorkerProcess>(setup);
-  } catch (const MachineError& error) {
-    if (!any_will_do) {
-      throw MachineError(fmt::format("cannot use the {} device{}: {}", setup.device,
-                                     setup.gpu ? " " + *setup.gpu : "", error.what()));
-    }
-    notify(fmt::format("using the cpu device, since no GPU can be used: {}", error.what()));
-  }
-  setup.device = "cpu";
-  return std::make_unique<WorkerProcess>(setup);
 }
 
 }  // namespace kjudge

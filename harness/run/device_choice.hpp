@@ -1,20 +1,29 @@
-// From --device to a device that works.
+// From --device and the submissions' kinds to a device.
 #pragma once
 
-#include "judge/worker_process.hpp"
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "run/options.hpp"
 #include "submission/submission.hpp"
 
 namespace kjudge {
 
-/// The setup's device is "auto" if neither the option nor the submissions' kinds decide it.
+struct DeviceChoice {
+  std::string kind;                ///< "cpu" or "cuda", or "auto" if nothing has decided it
+  std::optional<std::string> gpu;  ///< the entry of CUDA_VISIBLE_DEVICES to use, if not the first
+};
+
 /// Throws UsageError, or MachineError if the GPU's number is not among the visible ones.
-WorkerSetup choose_device(std::string_view option, const std::vector<SubmissionSpec>& submissions);
+DeviceChoice parse_device(std::string_view option);
+
+/// The same, once the submissions and --sanitize have had their say.
+DeviceChoice choose_device(const RunOptions& options,
+                           const std::vector<SubmissionSpec>& submissions);
 
 /// How many GPUs may be visible, at most. Only opening one tells whether it can be used.
 size_t most_gpus();
-
-/// Settles "auto" on a GPU if one can be opened, and else on the cpu device, saying why.
-/// Throws MachineError if the device that was asked for cannot be used.
-std::unique_ptr<WorkerProcess> open_first_worker(WorkerSetup& setup);
 
 }  // namespace kjudge

@@ -2,86 +2,95 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "support/text.hpp"
 
 namespace kjudge {
 namespace {
 
-/// A built-in case is spelled out, so that it can be edited. A config's may have its own tolerance.
-void add_case_words(const Config& config, const CaseOptions& given, const Case& spec,
-                    std::vector<std::string>& words) {
-  const Task& task = *config.task;
-  const bool from_file = config.name != "builtin" && spec.tolerance;
-  if (from_file) {
-    words.insert(words.end(), {"--config", config.name, "--case",
-                               given.ids.size() == 1 ? given.ids[0] : spec.id});
+struct Words {
+  void add(const char* option, const std::string& value) {
+    if (value.starts_with('-')) return list.push_back(fmt::format("{}={}", option, value));
+    list.insert(list.end(), {option, value});
   }
-  words.insert(words.end(), {"--shape", format_shape(spec.shape)});
+
+  std::vector<std::string> list;
+};
+
+/// The case is spelled out, so that it can be edited. Only a config can give it a tolerance, so one
+/// with a tolerance is that config's case, changed.
+void add_case(const ReplayContext& context, const Task& task, const Case& spec, Words& words) {
+  const CaseOptions& given = context.request.options.cases;
+  const Config& config = context.selection.config;
+  const bool from_config = spec.tolerance.has_value();
+  if (from_config && config.name != kOwnConfig) words.add("--config", config.name);
+  if (from_config) words.add("--case", given.ids.size() == 1 ? given.ids[0] : spec.id);
+  words.add("--shape", format_shape(spec.shape));
   for (size_t i = 0; i < spec.params.size(); ++i) {
-    if (!from_file && spec.params[i] == task.parameters[i].default_value) continue;
-    words.insert(words.end(),
-                 {"--param", fmt::format("{}={}", task.parameters[i].name, spec.params[i])});
+    if (!from_config && spec.params[i] == task.parameters[i].default_value) continue;
+    words.add("--param", fmt::format("{}={}", task.parameters[i].name, spec.params[i]));
   }
-  if (from_file || spec.distribution != Distribution::kNormal) {
-    words.insert(words.end(),
-                 {"--distribution", std::string(distribution_name(spec.distribution))});
+  if (from_config || spec.distribution != Distribution::kNormal)
+    words.add("--distribution", std::string(distribution_name(spec.distribution)));
+  // A config's ids depend on --dtype, so there it must stay as it was.
+  if (from_config) {
+    if (!given.dtype.empty()) words.add("--dtype", given.dtype);
+  } else if (spec.dtype != default_dtype(task)) {
+    words.add("--dtype", std::string(dtype_name(spec.dtype)));
   }
-  if (spec.dtype != KJ_FLOAT32)
-    words.insert(words.end(), {"--dtype", std::string(dtype_name(spec.dtype))});
+}
+
+void add_every_case(const ReplayContext& context, Words& words) {
+  const CaseOptions& given = context.request.options.cases;
+  const auto& [problem, config, suite] = context.selection;
+  if (problem->contract && config.name != kOwnConfig) words.add("--config", config.name);
+  if (problem->contract && !given.dtype.empty()) words.add("--dtype", given.dtype);
+  if (given.ids.empty()) return words.add("--suite", suite);
+  for (const Case& spec : config.cases) words.add("--case", spec.id);
+}
+
+void add_settings(const ReplayContext& context, const CaseJob& job, Words& words) {
+  const RunOptions& options = context.request.options;
+  const SubmissionSpec& submission = context.submission;
+  const RunOptions defaults;
+  const bool names_gpu = context.request.device.gpu.has_value();
+  if (!submission.native() || names_gpu)
+    words.add("--device", names_gpu ? options.device : context.device);
+  if (submission.needs_python() && !options.python.empty()) words.add("--python", options.python);
+  if (submission.native()) {
+    for (const std::string& text : options.flags) words.add("--flags", text);
+  }
+  for (const std::string& variable : options.variables) words.add("--env", variable);
+  words.add("--seed", std::to_string(context.request.seed));
+  if (job.least_calls > 1) words.add("--calls", std::to_string(job.least_calls));
+  if (options.timeout_s != defaults.timeout_s)
+    words.add("--timeout", fmt::format("{}", options.timeout_s));
+  if (options.memory_limit_mib != defaults.memory_limit_mib)
+    words.add("--memory-limit", std::to_string(options.memory_limit_mib));
+  if (context.sandboxed) words.list.emplace_back("--sandbox");
 }
 
 }  // namespace
 
-std::string replay_command(const Plan& plan, const Selection& selection,
-                           const SubmissionSpec& submission, const CaseJob& job, Replay kind) {
-  const Options& options = plan.options;
-  const WorkerSetup& setup = plan.setup;
-  const Options defaults;
-  std::vector<std::string> words{
-      options.program,
-      job.timed && (job.spec.timed || kind == Replay::kWithEarlierCases) ? "run" : "check"};
-  const auto add = [&](const char* option, const std::string& value) {
-    if (value.starts_with('-')) return words.push_back(fmt::format("{}={}", option, value));
-    words.insert(words.end(), {option, value});
-  };
-  if (job.reference) {
-    if (setup.sandbox && !plan.reference->folder.empty())
-      words.push_back("." / plan.reference->folder / "");
-    add("--reference", selection.config.name);
-    add("--mode", job.reference->mode);
-  } else {
-    words.push_back(task_argument(*selection.config.task));
-  }
+std::string replay_command(const ReplayContext& context, const CaseJob& job, Replay kind) {
+  const ProblemSpec& problem = *job.problem;
+  const bool timed = job.is<Timed>() && (job.spec.timed || kind == Replay::kWithEarlierCases);
+  Words words{{context.request.options.program, timed ? "run" : "check"}};
+  std::ranges::copy(problem.arguments, std::back_inserter(words.list));
   if (kind == Replay::kWithEarlierCases) {
-    if (!job.reference && selection.config.name != "builtin")
-      add("--config", selection.config.name);
-    if (options.cases.ids.empty()) {
-      add("--suite", selection.suite);
-    } else {
-      for (const Case& spec : selection.config.cases) add("--case", spec.id);
-    }
-  } else if (job.reference) {
-    add("--case", job.spec.id);
+    add_every_case(context, words);
+  } else if (problem.contract) {
+    add_case(context, *problem.contract, job.spec, words);
   } else {
-    add_case_words(selection.config, options.cases, job.spec, words);
+    words.add("--case", job.spec.id);
   }
-  add("--submission", submission.argument);
-  if (!submission.native() || setup.gpu) add("--device", setup.gpu ? options.device : setup.device);
-  if (submission.needs_python() && !options.python.empty()) add("--python", options.python);
-  if (submission.native()) {
-    for (const std::string& text : options.flags) add("--flags", text);
-  }
-  add("--seed", std::to_string(plan.seed));
-  if (job.least_calls > 1) add("--calls", std::to_string(job.least_calls));
-  if (options.timeout_s != defaults.timeout_s)
-    add("--timeout", fmt::format("{}", options.timeout_s));
-  if (options.memory_limit_mib != defaults.memory_limit_mib) {
-    add("--memory-limit", std::to_string(options.memory_limit_mib));
-  }
-  if (setup.sandbox) words.emplace_back("--sandbox");
-  if (kind == Replay::kSanitized) words.emplace_back("--sanitize");
-  for (std::string& word : words) word = shell_quote(word);
-  return join(words, " ");
+  words.add("--submission", context.submission.argument);
+  add_settings(context, job, words);
+  if (kind == Replay::kSanitized) words.list.emplace_back("--sanitize");
+  for (std::string& word : words.list) word = shell_quote(word);
+  return join(words.list, " ");
 }
 
 }  // namespace kjudge

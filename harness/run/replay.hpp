@@ -1,11 +1,22 @@
 // The command that runs a job again.
 #pragma once
 
-#include "run/plan.hpp"
+#include <string>
+
+#include "judge/judge_submission.hpp"
+#include "run/request.hpp"
 
 namespace kjudge {
 
-std::string replay_command(const Plan& plan, const Selection& selection,
-                           const SubmissionSpec& submission, const CaseJob& job, Replay kind);
+/// Where a job ran.
+struct ReplayContext {
+  const Request& request;
+  const Selection& selection;
+  const SubmissionSpec& submission;
+  std::string device;
+  bool sandboxed = false;
+};
+
+std::string replay_command(const ReplayContext& context, const CaseJob& job, Replay kind);
 
 }  // namespace kjudge

@@ -3,19 +3,25 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <ctime>
+#include <memory>
+#include <utility>
 
-#include "cli/console.hpp"
+#include "judge/conclusion.hpp"
 #include "judge/timing.hpp"
-#include "record/statistics.hpp"
 #include "run/replay.hpp"
+#include "submission/python.hpp"
+#include "submission/sandbox_policy.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
+#include "support/text.hpp"
 
 namespace kjudge {
 namespace {
+
+using Side = ProcessSetup::Side;
 
 std::string utc_now() {
   const std::time_t now = std::time(nullptr);
@@ -25,127 +31,262 @@ std::string utc_now() {
   return text.data();
 }
 
-std::optional<fs::path> find_sanitizer(Plan& plan) {
-  if (!plan.options.sanitize) return std::nullopt;
-  if (plan.setup.device == "cpu")
-    throw UsageError("--sanitize runs compute-sanitizer, which needs the cuda device");
-  plan.setup.device = "cuda";
+std::optional<fs::path> find_sanitizer(const RunOptions& options) {
+  if (!options.sanitize) return std::nullopt;
   if (auto path = find_cuda_tool("compute-sanitizer")) return path;
   throw MachineError("--sanitize needs compute-sanitizer, from the CUDA toolkit; put it on PATH");
 }
 
-Plan& opened(Plan& plan) {
-  plan.open();
-  return plan;
+bool has_model(const Selection& selection) { return selection.problem->model.has_value(); }
+
+/// What the reference and its entries may read of a problem in a sandbox. Throws UsageError.
+std::vector<fs::path> public_files(const ProblemSpec& problem) {
+  std::vector<fs::path> files;
+  if (!problem.public_folder.empty()) files = own_items_of(problem.public_folder);
+  if (problem.model) files.emplace_back(problem.model->file.path);
+  return files;
+}
+
+std::optional<std::string> source_hash(const ProblemSpec& problem, std::string_view role,
+                                       std::string_view device) {
+  const ModuleSpec* module = problem.module(role, device);
+  if (module == nullptr || module->source_sha256.empty()) return std::nullopt;
+  return module->source_sha256;
 }
 
 }  // namespace
 
-std::string describe_failure(const CaseOutcome& failure) {
-  return fmt::format("{}: {}", verdict_name(failure.result.verdict), failure.result.message);
-}
-
-Record new_record(const Plan& plan, bool timed) {
+Record new_record(const Environment& machine, bool sandboxed, uint64_t seed, bool timed) {
   return {.run_id = fmt::format("{:016x}", unpredictable_seed()),
           .kjudge_version = std::string(version()),
           .started_at = utc_now(),
-          .seed = plan.seed,
-          .timing_method = timed ? timing_method(plan.setup.device) : "none",
-          .environment = plan.machine,
-          .sandboxed = plan.setup.sandbox.has_value()};
+          .seed = seed,
+          .timing_method = timed ? timing_method(machine.device) : "none",
+          .environment = machine,
+          .sandboxed = sandboxed};
 }
 
-Runner::Runner(Plan& plan, bool timed)
-    : sanitizer_(find_sanitizer(plan)),
-      plan_(opened(plan)),
-      selections_(plan.selections()),
-      monitor_(timed ? plan.machine.device_uuid : ""),
-      builder_(plan.build_order()) {}
+std::string describe_failure(const CaseResult& failed) {
+  return fmt::format("{}: {}", verdict_name(failed.verdict), failed.message);
+}
+
+Runner::Runner(const Request& request, Machine& machine, Events& events)
+    : request_(request),
+      machine_(machine),
+      events_(events),
+      sanitizer_(find_sanitizer(request.options)),
+      environment_(open_environment()),
+      selections_(open_selections()),
+      monitor_(request.timed ? environment_.device_uuid : ""),
+      builder_(build_order()),
+      checker_([this] { return machine_.start(checker_setup()); }) {}
+
+Environment Runner::open_environment() {
+  Environment environment = machine_.environment();
+  const std::vector<SubmissionSpec>& submissions = request_.submissions;
+  const bool python_checker = std::ranges::any_of(request_.problems, has_model);
+  const bool python_workers = std::ranges::all_of(submissions, &SubmissionSpec::needs_python);
+  machine_.end_spare_processes([&](const ProcessSetup& spare) {
+    return !spare.python && (spare.side == Side::kChecker ? python_checker : python_workers);
+  });
+  if (python_checker || std::ranges::any_of(submissions, &SubmissionSpec::needs_python))
+    environment.pytorch = machine_.open_python(events_, python_checker);
+  return environment;
+}
+
+/// The problem as the other processes get it: its modules built, and its Python snapshot taken.
+ProblemPtr Runner::prepare(const ProblemSpec& problem) {
+  const ModuleSpec* reference = problem.module("reference", environment_.device);
+  if (reference != nullptr && reference->library.empty())
+    events_.progress("building the task's reference and baseline");
+  ProblemSpec ready = machine_.modules().with_libraries(problem, environment_);
+  if (ready.model) {
+    PythonFile& file = ready.model->file;
+    file.snapshot = scratch_.path() / (ready.config.sha256 + ".py");
+    write_file_atomically(file.snapshot, std::exchange(file.source, {}));
+  }
+  return std::make_shared<const ProblemSpec>(std::move(ready));
+}
+
+std::vector<Selection> Runner::open_selections() {
+  const CaseOptions& options = request_.options.cases;
+  std::vector<Selection> chosen =
+      select_cases(request_.problems, options, environment_.device == "cuda" ? "full" : "quick");
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    Selection& selection = chosen[i];
+    selection.problem = prepare(*selection.problem);
+    if (!options.suite.empty() || selection.suite == "custom" || options.configs.empty()) continue;
+    // A mistyped suite in someone's config would otherwise drop its case without a word.
+    const Config& whole = request_.problems[i].config;
+    const int64_t left_out = std::ssize(whole.cases) - std::ssize(selection.config.cases);
+    if (left_out == 0 || whole.name == kOwnConfig) continue;
+    events_.notice(fmt::format("the suite {} leaves out {} of {}, whose suites are: {}",
+                               selection.suite, counted(left_out, "case"), whole.name,
+                               join(suite_names(whole), ", ")));
+  }
+  return chosen;
+}
+
+BuildOrder Runner::build_order() {
+  const ProcessSetup setup = machine_.process_setup(Side::kWorker, !environment_.pytorch.empty());
+  BuildOrder order{.submissions = request_.submissions,
+                   .machine = environment_,
+                   .user_flags = compiler_flags(request_.options),
+                   .python = setup.python,
+                   .sandbox = setup.sandbox};
+  const ProblemSpec& problem = *selections_.front().problem;
+  if (problem.model) order.reference = problem.model->file.path;
+  if (!order.sandbox) return order;
+
+  for (const Selection& selection : selections_)
+    order.sandbox->hide(selection.problem->private_folder);
+  for (SubmissionSpec& submission : order.submissions) {
+    if (!submission.files.empty()) continue;  // a batch has found them
+    submission.files =
+        submission.native() ? headers_beside(submission.argument) : public_files(problem);
+    if (submission.is_file()) submission.files.emplace_back(submission.argument);
+  }
+  return order;
+}
+
+ProcessSetup Runner::checker_setup() {
+  ProcessSetup setup =
+      machine_.process_setup(Side::kChecker, std::ranges::any_of(selections_, has_model));
+  if (!setup.sandbox) return setup;
+  for (const Selection& selection : selections_) {
+    const ProblemSpec& problem = *selection.problem;
+    for (const fs::path& file : public_files(problem)) setup.sandbox->show(file);
+    if (problem.model) setup.sandbox->show(problem.model->file.snapshot);
+    for (const char* role : {"reference", "baseline"}) {
+      if (const ModuleSpec* module = problem.module(role, environment_.device))
+        setup.sandbox->show(module->library);
+    }
+  }
+  return setup;
+}
+
+ProcessSetup Runner::worker_setup(const std::vector<Contender>& contenders) {
+  const auto needs_python = [](const Contender& one) { return one.submission.needs_python(); };
+  ProcessSetup setup =
+      machine_.process_setup(Side::kWorker, std::ranges::any_of(contenders, needs_python));
+  if (!setup.sandbox) return setup;
+  Sandbox& sandbox = *setup.sandbox;
+  for (const Selection& selection : selections_) {
+    sandbox.hide(selection.problem->private_folder);
+    if (selection.problem->model) sandbox.show(selection.problem->model->file.snapshot);
+  }
+  for (const auto& [submission, built] : contenders) {
+    sandbox = with_files_of(std::move(sandbox), submission);
+    sandbox.show(submission.library);
+    sandbox.show(submission.python.snapshot);
+    for (const Selection& selection : selections_) {
+      if (submission.kind == SubmissionSpec::Kind::kPeer) sandbox.show(selection.problem->peer);
+    }
+    if (built.own_cache.empty() || !setup.python) continue;
+    sandbox.allow_writing(built.own_cache);
+    keep_builds_in(built.own_cache, *setup.python);
+  }
+  return setup;
+}
+
+Record Runner::new_record() const {
+  return kjudge::new_record(environment_, machine_.sandboxed(), request_.seed, request_.timed);
+}
 
 Contender Runner::build(const Selection& selection, size_t index) {
-  const SubmissionSpec& submission = plan_.submissions[index];
-  plan_.show("building " + submission.name);
-  Built built = builder_.get(index, selection.config.task->name);
-  if (!built.warnings.empty() && !plan_.options.quiet)
-    notify(fmt::format("building {}:\n{}", built.record.name, built.warnings));
+  Contender contender{builder_.submission(index)};
+  SubmissionSpec& submission = contender.submission;
+  events_.progress("building " + submission.name);
+  Built& built = contender.built = builder_.get(index);
+  if (submission.kind == SubmissionSpec::Kind::kOurs)
+    built = machine_.modules().get(*selection.problem, submission.name, environment_);
   if (built.record.author.empty()) {
-    built.record.author = plan_.options.author.empty() ? "anonymous" : plan_.options.author;
+    built.record.author = submission.author.empty() ? "anonymous" : submission.author;
     built.record.has_prompt = has_prompt(submission.argument);
   }
-  return {submission, std::move(built)};
+  if (!submission.needs_python()) submission.library = built.module;
+  submission.python = built.python;
+  return contender;
+}
+
+CaseJob Runner::job(const Selection& selection, const Case& spec, const JobMode& mode) const {
+  return {.problem = selection.problem,
+          .spec = spec,
+          .mode = mode,
+          .run_seed = request_.seed,
+          .least_calls = request_.options.calls,
+          .timeout_s = request_.options.timeout_s};
+}
+
+Supervisor Runner::supervise(const std::vector<Contender>& contenders,
+                             const std::vector<std::string>& tool) {
+  ProcessSetup setup = worker_setup(contenders);
+  setup.tool = tool;
+  std::vector<SubmissionSpec> submissions;
+  submissions.reserve(contenders.size());
+  for (const Contender& contender : contenders) submissions.push_back(contender.submission);
+  return {{checker_, [this, setup] { return machine_.start(setup); },
+           request_.options.memory_limit_mib << 20},
+          std::move(submissions)};
 }
 
 void Runner::judge(const Selection& selection, const Contender& contender, bool timed,
                    Result& result) {
-  const SubmissionSpec& submission = contender.submission;
-  result.task = selection.config.task->name;
-  result.submission = contender.built.record;
-  result.suite = selection.suite;
-  result.config = selection.config.name;
-  result.config_sha256 = selection.config.sha256;
-  result.edge_checks = std::ranges::count(selection.config.cases, false, &Case::timed) > 0;
-  if (const std::optional<std::string>& error = contender.built.error) {
+  const auto& [submission, built] = contender;
+  const ProblemSpec& problem = *selection.problem;
+  if (!built.warnings.empty())
+    events_.notice(fmt::format("building {}:\n{}", built.record.name, built.warnings));
+  result = {.task = problem.name,
+            .submission = built.record,
+            .suite = selection.suite,
+            .config = selection.config.name,
+            .config_sha256 = selection.config.sha256,
+            .reference_sha256 = source_hash(problem, "reference", environment_.device),
+            .baseline_sha256 = source_hash(problem, "baseline", environment_.device),
+            .edge_checks = std::ranges::count(selection.config.cases, false, &Case::timed) > 0};
+  for (const Case& spec : selection.config.cases) result.not_run.push_back(spec.id);
+  if (built.error) {
     result.verdict = Verdict::kCompileError;
-    result.message = *error;
-    for (const Case& spec : selection.config.cases) result.not_run.push_back(spec.id);
+    result.message = *built.error;
     return;
   }
-  SubmissionJob hearing{
-      .setup = plan_.setup_for(submission, contender.built),
-      .module = contender.built.module,
-      .jobs = {},
-      .fail_fast = plan_.options.fail_fast,
+  conclude(result);  // "cut short" stands if the wait for the GPU is interrupted
+
+  const std::string place = fmt::format("{}, {}: ", problem.name, submission.name);
+  SubmissionJob whole{
+      .fail_fast = request_.options.fail_fast,
+      // A paired timing checks its two untimed, in a request that is timed, and reports no kernel.
       .find_own_kernel =
-          submission.kind == SubmissionSpec::Kind::kPython && !plan_.options.in_pairs,
+          submission.kind == SubmissionSpec::Kind::kPython && timed == request_.timed,
       .sanitizer = sanitizer_,
-      .progress =
-          [&](const std::string& activity) {
-            plan_.show(fmt::format("{}, {}: {}", result.task, submission.name, activity));
-          },
+      .supervise = [&](const auto& tool) { return supervise({contender}, tool); },
+      .progress = [&](const std::string& activity) { events_.progress(place + activity); },
       .after_timing = [&] { read_conditions(); },
-      .replay =
-          [&](const CaseJob& job, Replay kind) {
-            return replay_command(plan_, selection, submission, job, kind);
-          }};
+      .replay = [&](const CaseJob& one,
+                    Replay kind) { return replay(selection, contender, one, kind); }};
   for (const Case& spec : selection.config.cases)
-    hearing.jobs.push_back(plan_.job(selection, spec, timed));
-  const GpuLock lock = plan_.lock_gpu(timed);
-  judge_submission(hearing, plan_.take_worker(submission), result);
+    whole.cases.push_back(job(selection, spec, timed ? JobMode(Timed()) : CheckOnly()));
+  const GpuLock lock = lock_gpu(timed);
+  judge_submission(whole, result);
 }
 
-Supervisor Runner::referee_for_duels(const Contender& older, const Contender& newer) {
-  const bool older_hosts = older.submission.needs_python();
-  const Contender& host = older_hosts ? older : newer;
-  const Contender& guest = older_hosts ? newer : older;
-  WorkerSetup setup = plan_.setup_for(host.submission, host.built);
-  setup.admit(guest.submission, guest.built);
-  Supervisor supervisor(setup, newer.built.module, plan_.take_worker(host.submission));
-  supervisor.add_rival(older.built.module);
-  return supervisor;
+GpuLock Runner::lock_gpu(bool timed) {
+  return {environment_.device_uuid, timed ? GpuLock::Use::kTiming : GpuLock::Use::kChecking, [&] {
+            // The other kjudge would count our idle processes as users of its GPU, and they have
+            // sized themselves by the memory that it left.
+            machine_.end_spare_processes();
+            checker_.end();
+            events_.waiting_for_gpu();
+          }};
 }
 
-Duel Runner::duel(Supervisor& supervisor, CaseJob job, double threshold, double alpha) {
-  /// With less, the budget would end every duel.
-  constexpr double kLeastThreshold = 0.002;
-  // The strict interval then reaches half way to the threshold, so a change of twice the threshold
-  // is missed only by a fluke, and no change at all is seen to be the same.
-  job.duel_precision =
-      std::max(threshold, kLeastThreshold) / 2 * critical_t(HUGE_VAL) / critical_t(HUGE_VAL, alpha);
-  const GpuLock lock = plan_.lock_gpu(/*timed=*/true);
-  CaseOutcome outcome = supervisor.attempt(job);
-  if (!outcome.result.timing) return {.failure = std::move(outcome)};
-  read_conditions();
-  Timing& both = *outcome.result.timing;
-  const auto side = [&](double time_us, std::vector<double> samples) {
-    return Timing{.time_us = time_us,
-                  .held = both.held,
-                  .samples = {.time_us = std::move(samples)},
-                  .interleaved = true};
-  };
-  return {.older = side(both.baseline_us, std::move(both.samples.baseline_us)),
-          .newer = side(both.time_us, std::move(both.samples.time_us))};
-}
+void Runner::read_conditions() { monitor_.read(/*own_processes=*/2 + machine_.spare_processes()); }
 
-void Runner::read_conditions() { monitor_.read(/*own_processes=*/1 + plan_.spare_workers()); }
+std::string Runner::replay(const Selection& selection, const Contender& contender,
+                           const CaseJob& job, Replay kind) const {
+  return replay_command(
+      {request_, selection, contender.submission, environment_.device, machine_.sandboxed()}, job,
+      kind);
+}
 
 }  // namespace kjudge

@@ -1,55 +1,79 @@
-// Carries out a plan: builds its submissions, and judges them alone or against each other.
+// Carries out one request on a machine: builds its submissions, and gives them their processes.
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "device/gpu_monitor.hpp"
-#include "run/plan.hpp"
+#include "judge/judge_submission.hpp"
+#include "run/machine.hpp"
+#include "submission/builder.hpp"
 
 namespace kjudge {
 
+/// A submission that is ready for a worker, unless `built` has an error.
 struct Contender {
-  const SubmissionSpec& submission;
+  SubmissionSpec submission;
   Built built;
 };
 
-/// Two timings of one case, from interleaved samples.
-struct Duel {
-  Timing older;
-  Timing newer;
-  std::optional<CaseOutcome> failure;  ///< in their place
-};
+/// Of a run that begins now.
+Record new_record(const Environment& machine, bool sandboxed, uint64_t seed, bool timed);
 
 /// "wrong_answer: ...".
-std::string describe_failure(const CaseOutcome& failure);
-
-/// Of a run that begins now, on a plan that is open.
-Record new_record(const Plan& plan, bool timed);
+std::string describe_failure(const CaseResult& failed);
 
 class Runner {
  public:
-  /// Opens the plan, and starts its builds.
-  Runner(Plan& plan, bool timed);
+  /// Builds the problems' own modules, and starts the submissions' builds.
+  Runner(const Request& request, Machine& machine, Events& events);
 
+  const Request& request() const { return request_; }
+  Events& events() const { return events_; }
+  /// In the suite that the device calls for.
   const std::vector<Selection>& selections() const { return selections_; }
+  Record new_record() const;
   const std::optional<Conditions>& conditions() const { return monitor_.conditions(); }
 
+  /// Waits for the build.
   Contender build(const Selection& selection, size_t index);
-
   /// If it throws, the result holds the finished cases.
   void judge(const Selection& selection, const Contender& contender, bool timed, Result& result);
 
-  /// Its workers load both.
-  Supervisor referee_for_duels(const Contender& older, const Contender& newer);
-  /// Samples until a change of `threshold` can be told from none, with `alpha` of a false alarm.
-  Duel duel(Supervisor& supervisor, CaseJob job, double threshold, double alpha);
+  // For commands that take cases one by one. Each must hold the GPU's lock while it does.
+  CaseJob job(const Selection& selection, const Case& spec, const JobMode& mode) const;
+  /// Its workers load every one of the contenders, and run under `tool` if that is given.
+  Supervisor supervise(const std::vector<Contender>& contenders,
+                       const std::vector<std::string>& tool = {});
+  /// Waits until no other kjudge is in the way.
+  GpuLock lock_gpu(bool timed);
+  /// Notes the GPU's clocks and users, straight after a timing.
+  void read_conditions();
+  std::string replay(const Selection& selection, const Contender& contender, const CaseJob& job,
+                     Replay kind) const;
+  /// It is started again if it is needed.
+  void end_checker() { checker_.end(); }
 
  private:
-  void read_conditions();
+  Environment open_environment();
+  std::vector<Selection> open_selections();
+  ProblemPtr prepare(const ProblemSpec& problem);
+  BuildOrder build_order();
+  ProcessSetup checker_setup();
+  ProcessSetup worker_setup(const std::vector<Contender>& contenders);
 
+  const Request& request_;
+  Machine& machine_;
+  Events& events_;
+  ScratchFolder scratch_;
   std::optional<fs::path> sanitizer_;
-  Plan& plan_;
+  Environment environment_;
   std::vector<Selection> selections_;
   GpuMonitor monitor_;
   Builder builder_;
+  ProcessSlot checker_;
 };
 
 }  // namespace kjudge

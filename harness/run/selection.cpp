@@ -3,23 +3,32 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
+#include <memory>
 #include <set>
 
+#include "submission/submission.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
-#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
 namespace {
 
+constexpr const char* kWholeProblem =
+    "a folder or --reference is the whole problem; name no task or other folder beside it";
+constexpr const char* kNoContract =
+    "a reference's inputs come from its get_inputs, so --config, --shape, --param, "
+    "--distribution and --dtype do not apply";
+
 void add_once(std::vector<std::string>& list, const std::string& name) {
   if (std::ranges::count(list, name) == 0) list.push_back(name);
 }
 
-std::string find_suite(const std::vector<Config>& configs, const std::string& name) {
+std::string find_suite(const std::vector<Selection>& all, const std::string& name) {
   std::vector<std::string> known;
-  for (const Config& config : configs) {
-    for (const std::string& suite : suite_names(config)) add_once(known, suite);
+  for (const Selection& one : all) {
+    for (const std::string& suite : suite_names(one.config)) add_once(known, suite);
   }
   return known[find_name("suite", name, known)];
 }
@@ -67,59 +76,125 @@ void change_the_case(std::vector<Selection>& selections, const CaseOptions& opti
     throw UsageError("--shape, --param and --distribution describe one case; name one task");
   }
   Config& config = selections.front().config;
+  const std::optional<Task>& task = selections.front().problem->contract;
+  if (!task) throw UsageError(kNoContract);
   if (options.ids.empty()) {
     config.cases = {Case()};
-    config.cases[0].params = default_params(*config.task);
-    config.cases[0].dtype = parse_dtype(options.dtype);
+    config.cases[0].params = default_params(*task);
+    config.cases[0].dtype = chosen_dtype(options).value_or(default_dtype(*task));
   }
-  change_case(*config.task, options, config.cases.front());
+  change_case(*task, options, config.cases.front());
+}
+
+/// A problem without a contract is judged alone, and on its own cases.
+void check_alone(const RunOptions& options) {
+  const CaseOptions& cases = options.cases;
+  if (cases.tasks.size() > 1) throw UsageError(kWholeProblem);
+  if (!cases.configs.empty() || !cases.shape.empty() || !cases.params.empty() ||
+      !cases.distribution.empty() || chosen_dtype(cases).value_or(KJ_FLOAT32) != KJ_FLOAT32) {
+    throw UsageError(kNoContract);
+  }
+}
+
+/// A task's name wins over a folder of that name, which is then written with a slash.
+ProblemPtr find_problem(const std::string& word, const RunOptions& options, Catalog& catalog) {
+  if (device_for_source(word) || is_python_file(word)) {
+    throw UsageError(fmt::format("{} is not a task; write TASK --submission {}", in_quotes(word),
+                                 shell_quote(word)));
+  }
+  if (word.find('/') == std::string::npos && catalog.named(word)) return catalog.named(word);
+  std::optional<ProblemSpec> problem = read_problem(problem_query(options, word));
+  if (!problem) return catalog.find(word);
+  if (problem->contract) return catalog.add(std::move(*problem));
+  return std::make_shared<const ProblemSpec>(std::move(*problem));
 }
 
 }  // namespace
 
-std::vector<Config> load_configs(const CaseOptions& options) {
-  const kj_dtype dtype = parse_dtype(options.dtype);
-  std::vector<const Task*> named;
-  for (const std::string& name : options.tasks) named.push_back(&find_task(name));
-  std::vector<Config> configs;
-  for (const std::string& path : options.configs) {
-    configs.push_back(load_config(path, dtype));
-    if (!named.empty() && std::ranges::count(named, configs.back().task) == 0) {
-      throw UsageError(fmt::format("{} is a config for {}, but the command names {}",
-                                   printable(path), configs.back().task->name,
-                                   join(options.tasks, ", ")));
-    }
-  }
-  if (named.empty() && configs.empty()) {
-    for (const Task& task : all_tasks()) named.push_back(&task);
-  }
-  for (const Task* task : named) {
-    if (std::ranges::count(configs, task, &Config::task) == 0)
-      configs.push_back(builtin_config(*task, dtype));
-  }
-  return configs;
+std::optional<kj_dtype> chosen_dtype(const CaseOptions& options) {
+  if (options.dtype.empty()) return std::nullopt;
+  return parse_dtype(options.dtype);
 }
 
-std::vector<Selection> select_cases(const std::vector<Config>& configs, const CaseOptions& options,
+ProblemQuery problem_query(const RunOptions& options, const fs::path& path) {
+  return {.path = path,
+          .reference = options.reference,
+          .mode = options.mode,
+          .declared_only = options.declared_only,
+          .non_finite = options.non_finite,
+          .wants_entry = options.submissions.empty()};
+}
+
+std::vector<ProblemPtr> named_problems(const RunOptions& options, Catalog& catalog) {
+  std::vector<ProblemPtr> named;
+  for (const std::string& word : options.cases.tasks)
+    named.push_back(find_problem(word, options, catalog));
+  if (named.empty() && !options.reference.empty()) named = {find_problem("", options, catalog)};
+
+  if (std::ranges::any_of(named, [](const ProblemPtr& one) { return !one->contract; })) {
+    check_alone(options);
+    return named;
+  }
+  if (!options.reference.empty()) throw UsageError(kWholeProblem);
+  if (!options.mode.empty() || options.declared_only || options.non_finite)
+    throw UsageError(
+        "--mode, --declared-only and --non-finite apply to a folder or to --reference");
+  // A folder that was named later may have replaced a built-in task that was named before it.
+  for (ProblemPtr& task : named) task = catalog.find(task->name);
+  return named;
+}
+
+std::vector<Selection> load_cases(std::vector<ProblemPtr> named, const CaseOptions& options,
+                                  const Catalog& catalog) {
+  const std::optional<kj_dtype> dtype = chosen_dtype(options);
+  std::vector<Selection> all;
+  for (const std::string& path : options.configs) {
+    ProblemPtr task;
+    Config config = load_config(path, dtype, [&](std::string_view name) -> const Task& {
+      task = catalog.find(name);
+      return contract_of(*task);
+    });
+    if (!named.empty() && std::ranges::count(named, task) == 0) {
+      throw UsageError(fmt::format("{} is a config for {}, but the command names {}",
+                                   printable(path), task->name, join(options.tasks, ", ")));
+    }
+    all.push_back({task, std::move(config)});
+  }
+  if (named.empty() && all.empty()) {
+    std::ranges::copy_if(catalog.tasks(), std::back_inserter(named), [&](const ProblemPtr& task) {
+      return !dtype || std::ranges::count(contract_of(*task).dtypes, *dtype) > 0;
+    });
+    if (named.empty()) named = catalog.tasks();  // so that the first says which dtypes it takes
+  }
+  for (const ProblemPtr& problem : named) {
+    if (std::ranges::count(all, problem, &Selection::problem) == 0)
+      all.push_back({problem, own_config(*problem, dtype)});
+  }
+  return all;
+}
+
+std::vector<Selection> select_cases(const std::vector<Selection>& all, const CaseOptions& options,
                                     const std::string& default_suite) {
   const bool changed =
       !options.shape.empty() || !options.params.empty() || !options.distribution.empty();
   const bool custom = changed || !options.ids.empty();
-  std::string suite = custom ? "" : default_suite;
-  if (!options.suite.empty()) suite = find_suite(configs, options.suite);
+  std::string chosen = custom ? "" : default_suite;
+  if (!options.suite.empty()) chosen = find_suite(all, options.suite);
 
   std::vector<Selection> selections;
-  for (const Config& config : configs) {
-    Selection selection{config, custom ? "custom" : suite};
+  for (const Selection& whole : all) {
+    const std::string& suite = whole.problem->suite.empty() ? chosen : whole.problem->suite;
+    Selection selection{whole.problem, whole.config, custom ? "custom" : suite};
     std::erase_if(selection.config.cases, [&](const Case& spec) { return !in_suite(spec, suite); });
     if (selection.config.cases.empty()) {
-      throw UsageError(
-          fmt::format("{} has no case in the suite {}; choose with --suite from: {}",
-                      config.name == "builtin" ? config.task->name : printable(config.name),
-                      in_quotes(suite), printable(join(suite_names(config), ", "))));
+      throw UsageError(fmt::format(
+          "{} has no case in the suite {}; choose with --suite from: {}",
+          whole.config.name == kOwnConfig ? whole.problem->name : printable(whole.config.name),
+          in_quotes(suite), printable(join(suite_names(whole.config), ", "))));
     }
     selections.push_back(std::move(selection));
   }
+
   if (!options.ids.empty()) {
     check_ids(selections, options);
     for (Selection& selection : selections) {
@@ -132,19 +207,6 @@ std::vector<Selection> select_cases(const std::vector<Config>& configs, const Ca
   }
   if (changed) change_the_case(selections, options);
   return selections;
-}
-
-std::string task_argument(const Task& task) {
-  if (task.folder.empty()) return task.name;
-  return (task.folder.native().starts_with('-') ? "." / task.folder : task.folder) / "";
-}
-
-void add_task_folders(CaseOptions& options) {
-  for (const std::string& folder : options.task_folders) add_task_folder(folder);
-  for (std::string& word : options.tasks) {
-    const bool is_name = word.find('/') == std::string::npos && task_named(word) != nullptr;
-    if (!is_name && is_task_folder(word)) word = add_task_folder(word).name;
-  }
 }
 
 }  // namespace kjudge

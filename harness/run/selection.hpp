@@ -1,29 +1,41 @@
-// From the options to the cases that they mean. All of it throws UsageError.
+// From the options to the problems and the cases that they mean. All of it throws UsageError.
 #pragma once
 
-#include "cli/options.hpp"
-#include "problem/config.hpp"
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/catalog.hpp"
+#include "formats/formats.hpp"
+#include "run/options.hpp"
 
 namespace kjudge {
 
-/// Adds those of --task-folder. One that stands in a task's place is added too, and gives way to
-/// its name.
-void add_task_folders(CaseOptions& options);
-
-/// What names the task in a command: its name, or its folder.
-std::string task_argument(const Task& task);
-
-/// The given files, and the built-in config of each named task that has none; else all built-ins.
-std::vector<Config> load_configs(const CaseOptions& options);
-
-/// The chosen cases of one config.
+/// Cases of one problem.
 struct Selection {
+  ProblemPtr problem;
   Config config;
-  std::string suite;  ///< "custom" if cases were picked or changed one by one
+  std::string suite;  ///< "" before any was chosen; "custom" if cases were picked or changed
 };
 
-/// Configs with no chosen case are left out. An empty `default_suite` stands for every case.
-std::vector<Selection> select_cases(const std::vector<Config>& configs, const CaseOptions& options,
+/// Nothing without --dtype, and each task then has its own default.
+std::optional<kj_dtype> chosen_dtype(const CaseOptions& options);
+
+ProblemQuery problem_query(const RunOptions& options, const fs::path& path);
+
+/// Those that the task arguments and --reference name. Tasks from folders join the catalog.
+std::vector<ProblemPtr> named_problems(const RunOptions& options, Catalog& catalog);
+
+/// The cases of the given configs, and each named problem's own if it has none among them. With
+/// neither, those of every task.
+std::vector<Selection> load_cases(std::vector<ProblemPtr> named, const CaseOptions& options,
+                                  const Catalog& catalog);
+
+/// Problems with no chosen case are left out. An empty `default_suite` stands for every case.
+std::vector<Selection> select_cases(const std::vector<Selection>& all, const CaseOptions& options,
                                     const std::string& default_suite);
+
+/// A timed case, unless it is empty.
+inline bool can_time(const Case& spec) { return spec.timed && element_count(spec.shape) > 0; }
 
 }  // namespace kjudge

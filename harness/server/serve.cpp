@@ -2,14 +2,18 @@
 
 #include <fcntl.h>
 
+#include <array>
+#include <cerrno>
 #include <cstdio>
 #include <iostream>
+#include <memory>
+#include <utility>
 
-#include "judge/case_runner.hpp"
-#include "problem/contract.hpp"
+#include "checker/checker_server.hpp"
 #include "submission/build_cache.hpp"
-#include "support/descriptor.hpp"
+#include "support/socket.hpp"
 #include "support/text.hpp"
+#include "worker/worker_server.hpp"
 
 namespace kjudge {
 namespace {
@@ -19,22 +23,23 @@ class Channel {
   /// Moved out of the way of a submission that writes to a low number by mistake.
   explicit Channel(int number) : socket_(::fcntl(number, F_DUPFD_CLOEXEC, 200)) { ::close(number); }
 
-  std::optional<Request> receive() const {
+  /// Nothing once the channel has closed. A socket that came with the message goes to `socket`.
+  std::optional<Message> receive(Descriptor& socket) const {
     std::string line;
     std::array<char, 4096> block;
-    while (!line.ends_with('\n')) {  // requests come one at a time
-      const ssize_t count = ::read(socket_.get(), block.data(), block.size());
+    while (!line.ends_with('\n')) {  // messages come one at a time
+      const ssize_t count = receive_with_descriptor(socket_.get(), block, socket);
       if (count == 0 || (count < 0 && errno != EINTR)) return std::nullopt;
       if (count > 0) line.append(block.data(), static_cast<size_t>(count));
     }
-    return parse_request(line);
+    return parse_message(line);
   }
 
   void send(const Reply& reply) const {
     if (::getpid() != owner_) ::_exit(0);  // a fork that returned from the submission
     std::cout.flush();
     std::fflush(nullptr);
-    write_all(socket_.get(), format_message(reply) + '\n');
+    write_all(socket_.get(), format_reply(reply) + '\n');
   }
 
  private:
@@ -44,13 +49,21 @@ class Channel {
 
 const Channel* open_channel = nullptr;
 
-Reply answer(CaseRunner& examiner, const Request& request, const Channel& channel) {
-  if (request.job.added && task_named(request.job.task) == nullptr)
-    add_task(parse_contract(request.job.added->contract, request.job.task));
-  if (request.load) return {.load_failure = examiner.load(*request.load, request.job)};
-  return {.outcome = examiner.judge(request.job, [&](size_t bytes) {
-    channel.send({.reserved_bytes = static_cast<int64_t>(bytes)});
-  })};
+std::unique_ptr<Server> open_server(std::string_view role, const char* device,
+                                    const kjudge_host* host) {
+  if (role == "checker") return std::make_unique<CheckerServer>(device, host);
+  return std::make_unique<WorkerServer>(device, host);
+}
+
+void answer_messages(Server& server, const Channel& channel) {
+  Descriptor socket;
+  while (const std::optional<Message> message = channel.receive(socket)) {
+    try {
+      channel.send(server.ask(*message, std::exchange(socket, {})));
+    } catch (const Failure& failure) {
+      channel.send({.failure = failure.report});
+    }
+  }
 }
 
 }  // namespace
@@ -81,23 +94,20 @@ void kjudge_store_build(const char* key, const char* path, const char* name,
   std::fprintf(stderr, "the build was not cached: %s\n", error.what());
 }
 
-int kjudge_serve(const char* device, int channel_number, const kjudge_host* host) {
+int kjudge_serve(const char* role, const char* device, int channel_number,
+                 const kjudge_host* host) {
   using namespace kjudge;
   static const Channel channel(channel_number);
   open_channel = &channel;
   // By lines, so that what a submission printed before it crashed is not lost in a buffer.
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-  Reply greeting;
   try {
-    CaseRunner examiner(device, host);
-    greeting.environment = examiner.environment();
-    channel.send(greeting);
-    while (const auto request = channel.receive())
-      channel.send(answer(examiner, *request, channel));
+    const std::unique_ptr<Server> server = open_server(role, device, host);
+    channel.send({.environment = server->environment()});
+    answer_messages(*server, channel);
     return 0;
   } catch (const std::exception& error) {
-    greeting.error = error.what();
-    channel.send(greeting);
+    channel.send({.failure = FailureReport{.message = error.what(), .broken = true}});
     return 1;
   }
 }

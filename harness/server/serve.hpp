@@ -1,19 +1,16 @@
-// The worker as a library with a C interface, so that any host program gets the one judge.
+// The checker and the worker as a library with a C interface, so that Python can host either.
 #pragma once
 
 #include <kjudge.h>
 
+#include "worker/python_host.hpp"
+
 extern "C" {
 
-/// What a Python host lends to the worker. worker/python_host.hpp gives the requests.
-struct kjudge_host {
-  const char* (*ask)(const char* request);  ///< JSON; the answer lasts until the next request
-  int (*call)();                            ///< the timed call; not 0 if it raised
-};
-
-/// Opens the device ("cpu" or "cuda"), and answers requests on the channel until it closes.
-/// `host` is null for native submissions. Returns an exit status.
-KJ_EXPORT int kjudge_serve(const char* device, int channel, const kjudge_host* host);
+/// Opens the device ("cpu" or "cuda") as the "checker" or the "worker", and answers messages on the
+/// channel until it closes. `host` is null where Python is not needed. Returns an exit status.
+KJ_EXPORT int kjudge_serve(const char* role, const char* device, int channel,
+                           const kjudge_host* host);
 
 /// Says that a build begins or has ended, so that it does not count against the time limit.
 KJ_EXPORT void kjudge_building(int begins);

@@ -47,7 +47,7 @@ Built Builder::build(size_t index, const std::stop_token& cancelled) const {
   const fs::path folder = scratch_.path() / std::to_string(index);
   if (submission.native() && context_) return compile(submission, *context_, folder, cancelled);
   if (!submission.needs_python()) return {};
-  Built built = python_build(submission);
+  Built built = python_build(submission, folder.string() + ".py");
   if (submission.kind != SubmissionSpec::Kind::kPython || !order_.python) return built;
   Launch python = *order_.python;
   if (order_.sandbox) {
@@ -66,15 +66,11 @@ Built Builder::build(size_t index, const std::stop_token& cancelled) const {
   return built;
 }
 
-Built Builder::get(size_t index, std::string_view task) {
+Built Builder::get(size_t index) {
   if (!overlaps_timing_) {
     for (const std::shared_future<Built>& build : builds_) build.wait();
   }
-  const SubmissionSpec& submission = order_.submissions.at(index);
-  if (submission.kind != SubmissionSpec::Kind::kOurs) return builds_[index].get();
-  const auto added = order_.added.find({std::string(task), submission.name});
-  return added != order_.added.end() ? added->second
-                                     : builtin_build(submission, task, order_.machine);
+  return builds_.at(index).get();
 }
 
 }  // namespace kjudge

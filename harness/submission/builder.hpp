@@ -3,7 +3,10 @@
 
 #include <atomic>
 #include <future>
+#include <optional>
+#include <string>
 #include <thread>
+#include <vector>
 
 #include "submission/compile.hpp"
 
@@ -22,8 +25,6 @@ struct BuildOrder {
   std::optional<Launch> python;
   std::string reference;  ///< whose init list Python entries are built from, if any
   std::optional<Sandbox> sandbox;
-  /// By task and name: a baseline or an optimized kernel that is not built in.
-  std::map<std::pair<std::string, std::string>, Built> added;
 };
 
 class Builder {
@@ -32,7 +33,9 @@ class Builder {
   explicit Builder(BuildOrder order);
 
   /// Waits for this build, and where builds would disturb the timing, for all the others too.
-  Built get(size_t index, std::string_view task);
+  /// It is empty for a problem's own kernel.
+  Built get(size_t index);
+  const SubmissionSpec& submission(size_t index) const { return order_.submissions.at(index); }
 
  private:
   Built build(size_t index, const std::stop_token& cancelled) const;

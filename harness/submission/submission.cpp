@@ -6,7 +6,6 @@
 
 #include "submission/compiler_output.hpp"
 #include "support/errors.hpp"
-#include "support/home.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -96,10 +95,9 @@ std::vector<SubmissionSpec> find_submissions(const std::vector<std::string>& arg
   return found;
 }
 
-Built builtin_build(const SubmissionSpec& submission, std::string_view task,
-                    const Environment& machine) {
+Built prebuilt_module(const fs::path& library, const std::string& role, const Environment& machine) {
   Built built;
-  built.module = builtin_module(machine.device, task, submission.name);
+  built.module = library;
   // cmake/compile_module.sh leaves this beside the module: four lines, then what ptxas said.
   const std::string log =
       try_read_file(fs::path(built.module).replace_extension(".log")).value_or("");
@@ -107,8 +105,8 @@ Built builtin_build(const SubmissionSpec& submission, std::string_view task,
   if (!fs::exists(built.module) || lines.size() < 4) {
     throw MachineError(fmt::format("{} or its log is missing; build again", built.module.string()));
   }
-  built.record = {.name = submission.name,
-                  .author = submission.name,
+  built.record = {.name = role,
+                  .author = role,
                   .source = lines[0],
                   .source_sha256 = lines[1],
                   .compiler = lines[2],

@@ -3,10 +3,12 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "record/record.hpp"
 #include "support/files.hpp"
+#include "support/python_file.hpp"
 
 namespace kjudge {
 
@@ -19,9 +21,14 @@ struct SubmissionSpec {
   std::string argument;  ///< as it was given
   std::string name;
   std::string device;  ///< what a native file's extension calls for
+  std::string author;  ///< empty if nobody was named
   /// All that a sandbox shows it of its surroundings. Filled in only where that is needed.
   std::vector<fs::path> files;
   bool build_ahead = false;  ///< a Python entry, even if it is alone
+
+  // What a worker loads, once it is built.
+  std::string library;
+  PythonFile python;
 
   bool native() const { return kind == Kind::kNative; }
   bool is_file() const { return kind == Kind::kNative || kind == Kind::kPython; }
@@ -53,14 +60,14 @@ std::vector<SubmissionSpec> find_submissions(const std::vector<std::string>& arg
 struct Built {
   SubmissionRecord record;
   fs::path module;
+  PythonFile python;  ///< in place of the module, for a Python entry
   std::optional<std::string> error;
   std::string warnings;
   bool from_cache = false;
   fs::path own_cache;  ///< in a sandbox, where a Python entry keeps its extensions
 };
 
-/// One of our own modules, which the project's build has compiled.
-Built builtin_build(const SubmissionSpec& submission, std::string_view task,
-                    const Environment& machine);
+/// A module that the project's own build has compiled. Throws MachineError if its log is missing.
+Built prebuilt_module(const fs::path& library, const std::string& role, const Environment& machine);
 
 }  // namespace kjudge

@@ -36,9 +36,7 @@ const fs::path& home_folder() {
   return kHome;
 }
 
-fs::path builtin_module(std::string_view device, std::string_view task, std::string_view role) {
-  return home_folder() / device / fmt::format("{}.{}.so", task, role);
-}
+fs::path builtin_tasks_folder() { return home_folder() / "tasks"; }
 
 std::string_view version() { return KJUDGE_VERSION; }
 

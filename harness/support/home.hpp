@@ -9,9 +9,8 @@ namespace kjudge {
 /// lib/kjudge, found relative to the running code so that the tree can be moved.
 const std::filesystem::path& home_folder();
 
-/// `role` is "optimized", "baseline" or "reference".
-std::filesystem::path builtin_module(std::string_view device, std::string_view task,
-                                     std::string_view role);
+/// It holds a task folder for each built-in task.
+std::filesystem::path builtin_tasks_folder();
 
 std::string_view version();
 

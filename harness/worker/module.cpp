@@ -52,9 +52,8 @@ class Module::Bound final : public Callable {
 
   size_t workspace_bytes() const override { return workspace_bytes_; }
 
-  uint32_t get_ready(const Addresses& addresses, uint32_t poison) override {
+  void set_arguments(const Addresses& addresses, const std::string& /*arguments*/) override {
     frame_ = std::make_unique<CallFrame>(signature_, params_, addresses, stream_);
-    return poison;
   }
 
   void call() override {
@@ -63,14 +62,13 @@ class Module::Bound final : public Callable {
         *frame_);
   }
 
-  std::vector<View> finish() override { return {}; }
 
  private:
   Module module_;
   Signature signature_;
   Params params_;
   void* stream_;
-  size_t workspace_bytes_ = 0;  ///< asked once, since the stage is allocated by the first answer
+  size_t workspace_bytes_ = 0;  ///< asked once, since the first answer is what is allocated
   std::unique_ptr<CallFrame> frame_;
 };
 

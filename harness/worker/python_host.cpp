@@ -1,18 +1,16 @@
 #include "worker/python_host.hpp"
 
-#include <fmt/core.h>
+#include <map>
 
 #include "protocol/failure.hpp"
+#include "protocol/layout_fields.hpp"
 #include "record/fields.hpp"
 #include "submission/compiler_output.hpp"
 
 namespace kjudge {
 
 void fields(auto& visit, HostTensor& it) {
-  visit("name", it.name);
-  visit("dtype", it.dtype);
-  visit("shape", it.shape);
-  visit("strides", it.strides);
+  fields(visit, static_cast<TensorLayout&>(it));
   visit("address", it.address);
 }
 
@@ -21,89 +19,105 @@ void fields(auto& visit, Block& it) {
   visit("size", it.size);
 }
 
+void fields(auto& visit, WrongOutput& it) {
+  fields(visit, it.tally);
+  visit("output", it.output);
+  visit("shape", it.shape);
+  visit("got", it.got);
+  visit("expected", it.expected);
+  visit("bound", it.bound);
+  visit("got_text", it.got_text);
+  visit("expected_text", it.expected_text);
+  visit("first_unwritten", it.first_unwritten);
+}
+
+void fields(auto& visit, HostRequest& it) {
+  visit("action", it.action);
+  visit("file", it.file);
+  visit("reference", it.reference);
+  visit("peer", it.peer);
+  visit("mode", it.mode);
+  visit("variant", it.variant);
+  visit("seed", it.seed);
+  visit("model_seed", it.model_seed);
+  visit("random_seed", it.random_seed);
+  visit("slot", it.slot);
+  visit("paired", it.paired);
+  visit("timed", it.timed);
+  visit("params", it.params);
+  visit("whole_params", it.whole_params);
+  visit("changed_params", it.changed_params);
+  visit("handover", it.handover);
+  visit("arguments", it.arguments);
+  visit("address", it.address);
+  visit("inputs", it.inputs);
+  visit("live_inputs", it.live_inputs);
+  visit("outputs", it.outputs);
+  visit("poison", it.poison);
+  visit("call", it.call);
+}
+
 void fields(auto& visit, HostAnswer& it) {
   visit("error", it.error);
   visit("error_kind", it.error_kind);
   visit("versions", it.versions);
   visit("inputs", it.inputs);
   visit("outputs", it.outputs);
-  visit("exact", it.exact);
+  visit("shapes_vary", it.shapes_vary);
   visit("written_inputs", it.written_inputs);
-  visit("longest_axis", it.longest_axis);
+  visit("weights_bytes", it.weights_bytes);
+  visit("handover", it.handover);
+  visit("warnings", it.warnings);
+  visit("passing", it.passing);
+  visit("trivially_right", it.trivially_right);
+  visit("arguments", it.arguments);
   visit("free_blocks", it.free_blocks);
+  visit("tally", it.tally);
+  visit("reason", it.reason);
+  visit("wrong", it.wrong);
   visit("own_kernel", it.own_kernel);
-}
-
-void fields(auto& visit, HostRequest& it) {
-  visit("action", it.action);
-  visit("path", it.path);
-  visit("task", it.task);
-  visit("mode", it.mode);
-  visit("variant", it.variant);
-  visit("seed", it.seed);
-  visit("slot", it.slot);
-  visit("has_rival", it.has_rival);
-  visit("of_entry", it.of_entry);
-  visit("timed", it.timed);
-
-  visit("params", it.params);
-  visit("whole_params", it.whole_params);
-  visit("changed_params", it.changed_params);
-  visit("inputs", it.inputs);
 }
 
 namespace {
 
-Failure failure_of(const std::string& kind, const std::string& error, Party party) {
-  if (party == Party::kReference) {
-    if (kind == "memory")
-      return {Verdict::kSkipped, "the reference does not fit the device: " + error};
-    return {Verdict::kJudgeError, "the problem is at fault: its reference failed: " + error};
+FailureReport reference_failure(const std::string& kind, const std::string& error) {
+  if (kind == "skip") return {Verdict::kSkipped, error};
+  if (kind == "problem") return {Verdict::kJudgeError, error};
+  if (kind == "memory") {  // the submission may be what holds the memory
+    return {.verdict = Verdict::kSkipped,
+            .message = "the reference does not fit the device: " + error,
+            .unclear = true};
   }
+  return {Verdict::kJudgeError, "the problem is at fault: its reference failed: " + error};
+}
+
+FailureReport entry_failure(const std::string& kind, const std::string& error) {
   if (kind == "build") return {Verdict::kCompileError, first_messages(error)};
-  const std::map<std::string, Verdict> verdicts{{"import", Verdict::kCompileError},
-                                                {"cannot_express", Verdict::kUnsupported},
-                                                {"memory", Verdict::kMemoryLimit},
-                                                {"not_a_tensor", Verdict::kWrongAnswer},
-                                                {"subclass", Verdict::kRuleViolation}};
+  const std::map<std::string, Verdict> verdicts{
+      {"import", Verdict::kCompileError},    {"cannot_express", Verdict::kUnsupported},
+      {"memory", Verdict::kMemoryLimit},     {"not_a_tensor", Verdict::kWrongAnswer},
+      {"subclass", Verdict::kRuleViolation}, {"problem", Verdict::kJudgeError}};
   return {verdicts.contains(kind) ? verdicts.at(kind) : Verdict::kRuntimeError, error};
 }
 
 }  // namespace
 
-const std::byte* HostTensor::data() const { return reinterpret_bits<const std::byte*>(address); }
-
-TensorSpec HostTensor::spec() const {
-  const auto found = std::ranges::find(kDtypeNames, dtype == "bool" ? "uint8" : dtype);
-  if (found == kDtypeNames.end() || shape.size() > View::kMostAxes) {
-    throw Failure(Verdict::kJudgeError,
-                  fmt::format("the problem's {} {}, which the judge cannot take", name,
-                              found == kDtypeNames.end() ? "is " + dtype : "has over 16 axes"));
-  }
-  return {name, shape, static_cast<kj_dtype>(found - kDtypeNames.begin())};
-}
-
-HostAnswer PythonHost::ask(const HostRequest& request, Party party) const {
+HostAnswer PythonHost::ask(const HostRequest& request) const {
   auto answer = decode_text<HostAnswer>(host_.ask(compact(encode(request)).c_str()));
-  if (answer.error) throw failure_of(answer.error_kind, *answer.error, party);
-  return answer;
+  if (!answer.error) return answer;
+  throw Failure(party_ == Party::kEntry ? entry_failure(answer.error_kind, *answer.error)
+                                        : reference_failure(answer.error_kind, *answer.error));
 }
 
-void PythonHost::call(Party party) const {
-  if (host_.call() != 0) ask({.action = "last_error"}, party);
+void PythonHost::call() const {
+  if (host_.call() != 0) ask({.action = "last_error"});
 }
 
-std::vector<HostTensor> describe_tensors(const std::vector<TensorSpec>& specs,
+std::vector<HostTensor> describe_tensors(const std::vector<TensorLayout>& tensors,
                                          const std::vector<Bytes>& places) {
-  std::vector<HostTensor> tensors(specs.size());
-  for (size_t i = 0; i < specs.size(); ++i) {
-    tensors[i] = {specs[i].name,
-                  std::string(dtype_name(specs[i].dtype)),
-                  specs[i].shape,
-                  {},
-                  reinterpret_bits<int64_t>(places[i].data)};
-  }
-  return tensors;
+  std::vector<HostTensor> described(tensors.size());
+  for (size_t i = 0; i < tensors.size(); ++i) described[i] = {tensors[i], address_of(places[i])};
+  return described;
 }
 
 }  // namespace kjudge

@@ -1,27 +1,33 @@
-// The Python adapter, as the worker sees it when Python is its host. The adapter runs models and
-// says where their tensors are; everything that is decided about them is decided on this side.
+// The Python adapter, as a process that it hosts sees it. harness/python has a method for each
+// action.
 #pragma once
 
-#include "protocol/messages.hpp"
-#include "server/serve.hpp"
-#include "worker/callable.hpp"
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "device/device.hpp"
+#include "protocol/case_layout.hpp"
+#include "protocol/wrong_output.hpp"
+#include "support/python_file.hpp"
+
+extern "C" {
+/// What a Python host lends to the C++ side.
+struct kjudge_host {
+  const char* (*ask)(const char* request);  ///< JSON; the answer lasts until the next request
+  int (*call)();                            ///< the timed call; not 0 if it raised
+};
+}
 
 namespace kjudge {
 
-/// Whose code runs, and so whose fault an exception is.
+/// Whose code a process runs, and so whose fault an exception is.
 enum class Party { kEntry, kReference };
 
-/// One of PyTorch's tensors.
-struct HostTensor {
-  std::string name;
-  std::string dtype;  ///< PyTorch's name for it
-  Shape shape;
-  Shape strides;
+struct HostTensor : TensorLayout {
   int64_t address = 0;
-
-  const std::byte* data() const;
-  /// Throws Failure, as the problem's fault, for a dtype that the judge cannot compare.
-  TensorSpec spec() const;
 };
 
 struct Block {
@@ -29,54 +35,73 @@ struct Block {
   int64_t size = 0;
 };
 
-/// What the adapter answers. Each request fills in only what it asks for.
+/// Each action sets only what it needs.
+struct HostRequest {
+  std::string action;
+  PythonFile file;
+  PythonFile reference;
+  std::string peer;
+  std::string mode;
+  std::string variant;
+  uint64_t seed = 0;
+  uint64_t model_seed = 0;
+  uint64_t random_seed = 0;  ///< of a model's own draws in one call
+  int64_t slot = 0;          ///< 0 for the submission, and 1 for the old one of a pair
+  bool paired = false;
+  bool timed = false;
+  std::map<std::string, double> params;
+  std::vector<std::string> whole_params;
+  std::vector<std::string> changed_params;  ///< those that differ from the task's defaults
+  std::string handover;
+  std::string arguments;
+  int64_t address = 0;  ///< of the weights
+  std::vector<HostTensor> inputs;
+  std::vector<HostTensor> live_inputs;
+  std::vector<HostTensor> outputs;
+  int64_t poison = 0;
+  int64_t call = 0;
+};
+
 struct HostAnswer {
   std::optional<std::string> error;
   std::string error_kind;
   std::string versions;
   std::vector<HostTensor> inputs;
   std::vector<HostTensor> outputs;
-  std::vector<HostTensor> exact;
+  bool shapes_vary = false;
   std::vector<int64_t> written_inputs;
-  int64_t longest_axis = 0;  ///< of any input or weight
+  int64_t weights_bytes = 0;
+  std::string handover;
+  std::vector<std::string> warnings;
+  std::vector<std::string> passing;
+  std::vector<std::string> trivially_right;
+  std::string arguments;
   std::vector<Block> free_blocks;
+  Tally tally;
+  std::optional<std::string> reason;  ///< for a wrong answer that no one element explains
+  std::optional<WrongOutput> wrong;
   std::optional<bool> own_kernel;
-};
-
-/// A request. harness/python/kjudge_torch/adapter.py has a method for each action.
-struct HostRequest {
-  std::string action;
-  std::string path;
-  std::string task;
-  std::string mode;
-  std::string variant;
-  uint64_t seed = 0;
-  int64_t slot = 0;  ///< 0 for the submission, and 1 for its rival
-  bool has_rival = false;
-  bool of_entry = false;
-  bool timed = false;
-
-  std::map<std::string, double> params;
-  std::vector<std::string> whole_params;
-  std::vector<std::string> changed_params;  ///< those that differ from the task's defaults
-  std::vector<HostTensor> inputs;
 };
 
 class PythonHost {
  public:
-  explicit PythonHost(const kjudge_host& host) : host_(host) {}
+  PythonHost(const kjudge_host& host, Party party) : host_(host), party_(party) {}
 
+  Party party() const { return party_; }
   /// Throws Failure if Python raised.
-  HostAnswer ask(const HostRequest& request, Party party) const;
+  HostAnswer ask(const HostRequest& request) const;
   /// Runs the model that was last made ready.
-  void call(Party party) const;
+  void call() const;
 
  private:
   kjudge_host host_;
+  Party party_;
 };
 
+inline int64_t address_of(Bytes bytes) { return reinterpret_bits<int64_t>(bytes.data); }
+
 /// Tensors of the judge's, as the adapter is told of them.
-std::vector<HostTensor> describe_tensors(const std::vector<TensorSpec>& specs,
+std::vector<HostTensor> describe_tensors(const std::vector<TensorLayout>& tensors,
                                          const std::vector<Bytes>& places);
 
 }  // namespace kjudge

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 #include <malloc.h>
 
-#include "protocol/failure.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -22,17 +21,23 @@ struct Perturbation {
   ~Perturbation() { ::mallopt(M_PERTURB, 0); }
 };
 
+/// A shape that depends on the data need only fit here. The checker compares it.
+void check_layout(const HostTensor& tensor, const TensorLayout& wanted, bool shapes_vary) {
+  const bool fits = shapes_vary
+                        ? tensor.shape.size() == wanted.shape.size() &&
+                              element_count(tensor.shape) * wanted.element_bytes <= wanted.bytes
+                        : tensor.shape == wanted.shape;
+  if (fits && tensor.dtype == wanted.dtype) return;
+  throw Failure(
+      Verdict::kWrongAnswer,
+      fmt::format("{} is {} [{}], where {} [{}] is expected{}", wanted.name, tensor.dtype,
+                  fmt::join(tensor.shape, ", "), wanted.dtype, fmt::join(wanted.shape, ", "),
+                  shapes_vary ? ", or as the data make it" : ""));
+}
+
 /// Axes that follow each other in memory are merged, so that most views end with one.
-View view_of(const HostTensor& tensor, const TensorSpec& spec) {
-  const bool same_dtype =
-      (tensor.dtype == "bool" ? "uint8" : tensor.dtype) == dtype_name(spec.dtype);
-  if (tensor.shape != spec.shape || !same_dtype) {
-    throw Failure(Verdict::kWrongAnswer,
-                  fmt::format("{} is {} [{}], where {} [{}] is expected", spec.name, tensor.dtype,
-                              fmt::join(tensor.shape, ", "), dtype_name(spec.dtype),
-                              fmt::join(spec.shape, ", ")));
-  }
-  View view{tensor.data(), dtype_bytes(spec.dtype)};
+View view_of(const HostTensor& tensor, int64_t element_bytes) {
+  View view{reinterpret_bits<const std::byte*>(tensor.address), static_cast<int>(element_bytes)};
   for (size_t axis = 0; axis < tensor.shape.size(); ++axis) {
     const int64_t size = tensor.shape[axis];
     const int64_t stride = tensor.strides.at(axis);
@@ -47,39 +52,46 @@ View view_of(const HostTensor& tensor, const TensorSpec& spec) {
 
 }  // namespace
 
-uint32_t PythonModel::get_ready(const Addresses& addresses, uint32_t poison) {
-  const HostAnswer answer =
-      host_.ask({.action = "get_ready",
-                 .slot = slot_,
-                 .of_entry = party_ == Party::kEntry,
-                 .inputs = describe_tensors(signature_.inputs, addresses.inputs)},
-                party_);
-  // PyTorch may hand the model any of these, and one may have held a right answer.
+uint32_t PythonModel::get_ready(const Call& next) {
+  const HostAnswer answer = host_.ask(
+      {.action = "get_ready", .random_seed = random_seed(model_seed_, next), .slot = slot_});
+  // PyTorch may hand the model any of these blocks, and one may have held a right answer.
   for (const Block& block : answer.free_blocks) {
     device_.fill({reinterpret_bits<std::byte*>(block.address), static_cast<size_t>(block.size)},
-                 poison);
+                 next.poison);
   }
+  device_.wait_idle();
   ++calls_;
-  return device_.asynchronous() ? poison : kHostPoison * 0x01010101U;
+  return device_.asynchronous() ? next.poison : kHostPoison * 0x01010101U;
+}
+
+void PythonModel::set_arguments(const Addresses& addresses, const std::string& arguments) {
+  host_.ask({.action = "set_arguments",
+             .slot = slot_,
+             .arguments = arguments,
+             .inputs = describe_tensors(layout_.inputs, addresses.inputs)});
 }
 
 void PythonModel::call() {
-  if (device_.asynchronous() || party_ == Party::kReference || calls_ > kPerturbedCalls)
-    return host_.call(party_);
+  if (device_.asynchronous() || host_.party() == Party::kReference || calls_ > kPerturbedCalls)
+    return host_.call();
   const Perturbation perturbation;
-  host_.call(party_);
+  host_.call();
 }
 
-std::vector<View> PythonModel::finish() {
-  const std::vector<HostTensor> outputs = host_.ask({.action = "finish"}, party_).outputs;
-  if (outputs.size() != signature_.outputs.size()) {
+std::vector<OwnOutput> PythonModel::finish() {
+  const std::vector<HostTensor> tensors = host_.ask({.action = "finish"}).outputs;
+  if (tensors.size() != layout_.outputs.size()) {
     throw Failure(Verdict::kWrongAnswer,
                   fmt::format("it returned {}, and the reference {}",
-                              counted(std::ssize(outputs), "tensor"), signature_.outputs.size()));
+                              counted(std::ssize(tensors), "tensor"), layout_.outputs.size()));
   }
-  std::vector<View> views(outputs.size());
-  for (size_t i = 0; i < outputs.size(); ++i) views[i] = view_of(outputs[i], signature_.outputs[i]);
-  return views;
+  std::vector<OwnOutput> outputs(tensors.size());
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    check_layout(tensors[i], layout_.outputs[i], layout_.shapes_vary);
+    outputs[i] = {view_of(tensors[i], layout_.outputs[i].element_bytes), tensors[i].shape};
+  }
+  return outputs;
 }
 
 }  // namespace kjudge

@@ -53,6 +53,10 @@ class CpuDevice final : public Device {
     if (bytes.data != nullptr) ::munmap(bytes.data - page_bytes_, mapped_bytes(bytes.size));
   }
 
+  std::unique_ptr<SharedMemory> share(size_t size, Descriptor existing) override {
+    return share_host_memory(size, std::move(existing));
+  }
+
   void upload(Bytes to, const void* from) override {
     std::copy_n(static_cast<const std::byte*>(from), to.size, to.data);
   }
@@ -91,11 +95,6 @@ class CpuDevice final : public Device {
     const int64_t count = static_cast<int64_t>(to.size) / from.element_bytes;
     for (int64_t i = 0; i < count; ++i)
       gather_element(from, backwards ? count - 1 - i : i, to.data);
-  }
-
-  void expect(const Nearness& near, int64_t first, int64_t count, Expected* expected) override {
-#pragma omp parallel for if (count > kPiece)
-    for (int64_t i = 0; i < count; ++i) expected[i] = expect_near(near, first + i);
   }
 
   std::vector<int64_t> find_changes(std::span<const Watched> regions) override {

@@ -5,6 +5,7 @@
 #include "device/cuda/floor.cuh"
 #include "device/cuda/inspector.cuh"
 #include "device/cuda/memory_ops.cuh"
+#include "device/cuda/shared_memory.cuh"
 #include "device/cuda/timer.cuh"
 #include "support/errors.hpp"
 
@@ -92,6 +93,10 @@ class CudaDevice final : public Device {
 
   void release(Bytes bytes) noexcept override { FreeOnDevice()(bytes.data); }
 
+  std::unique_ptr<SharedMemory> share(size_t size, Descriptor existing) override {
+    return share_memory(size, std::move(existing));
+  }
+
   void upload(Bytes to, const void* from) override {
     check(cudaMemcpy(to.data, from, to.size, cudaMemcpyHostToDevice));
   }
@@ -110,10 +115,6 @@ class CudaDevice final : public Device {
 
   void gather(const View& from, Bytes to, bool backwards) override {
     gpu::gather(from, to, backwards);
-  }
-
-  void expect(const Nearness& near, int64_t first, int64_t count, Expected* expected) override {
-    gpu::expect(near, first, count, expected);
   }
 
   std::vector<int64_t> find_changes(std::span<const Watched> regions) override {
@@ -149,6 +150,7 @@ kjudge::Device* kjudge_open_cuda() {
     device->fill(Buffer(*device, 1).bytes(), 0);
     return device.release();
   } catch (const std::exception& error) {
-    throw MachineError(error.what());
+    const bool taken = error.what() == std::string(cudaGetErrorString(cudaErrorDevicesUnavailable));
+    throw MachineError(taken ? kExclusiveMode : error.what());
   }
 }

@@ -39,11 +39,6 @@ __global__ void gather_kernel(const __grid_constant__ View from, std::byte* to, 
   if (index < count) gather_element(from, backwards ? count - 1 - index : index, to);
 }
 
-__global__ void expect_kernel(Nearness near, int64_t first, int64_t count, Expected* expected) {
-  const int64_t index = thread_index();
-  if (index < count) expected[index] = expect_near(near, first + index);
-}
-
 unsigned blocks_for_slots(size_t size) { return blocks_for(static_cast<int64_t>(size / 16 + 2)); }
 
 }  // namespace
@@ -72,11 +67,6 @@ void gather(const View& from, Bytes to, bool backwards) {
   if (from.axes == 1 && from.strides[0] == 1 && aligned) return copy(to, from.data, backwards);
   const int64_t count = static_cast<int64_t>(to.size) / from.element_bytes;
   gather_kernel<<<blocks_for(count), kThreads, 0, kStream>>>(from, to.data, count, backwards);
-  check_launch();
-}
-
-void expect(const Nearness& near, int64_t first, int64_t count, Expected* expected) {
-  expect_kernel<<<blocks_for(count), kThreads, 0, kStream>>>(near, first, count, expected);
   check_launch();
 }
 

@@ -10,6 +10,6 @@ void fill(Bytes to, uint32_t word);
 void copy(Bytes to, const std::byte* from, bool backwards);
 void generate(const InputRecipe& recipe, void* to);
 void gather(const View& from, Bytes to, bool backwards);
-void expect(const Nearness& near, int64_t first, int64_t count, Expected* expected);
+
 
 }  // namespace kjudge::gpu

@@ -17,8 +17,11 @@ __device__ uint64_t now_ns() {
   return time;
 }
 
-/// Keeps the stream busy while the host queues a sample, so that launch latency stays out of the
-/// time. It is bounded, since a call that waits for the stream would otherwise wait for ever.
+/// Keeps the stream busy while the host queues a sample. On an idle stream the start event would
+/// be stamped at once, and the time that the host then takes to launch the kernel would count as
+/// the kernel's. Behind this kernel, the events and the call are all queued before any of them
+/// runs. The wait is bounded: a call that synchronises with the stream cannot return until the
+/// hold ends, and the host ends the hold only after the call returns, so each would wait for ever.
 __global__ void hold_kernel(volatile int* flags, uint64_t limit_ns) {
   const uint64_t start = now_ns();
   while (flags[kReleased] == 0) {
@@ -164,6 +167,9 @@ Reading Timer::take_sample(const SamplePlan& plan) {
   hold.release();
   check(cudaDeviceSynchronize());
   reading.pinned_cache = take_cache_window();
+  // Also afterwards, since the baseline is timed next, in a process that cannot undo this one's.
+  reset_cache_settings();
+  reset_persisting_cache();
   if (launch != cudaSuccess) throw LaunchError(cudaGetErrorString(launch));
 
   float time_ms = 0;

@@ -1,0 +1,104 @@
+#include "batch/batch.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <functional>
+#include <mutex>
+#include <stdexcept>
+
+#include "batch/batch_devices.hpp"
+#include "batch/scheduler.hpp"
+#include "process/interrupt.hpp"
+#include "run/run.hpp"
+#include "run/runner.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+/// Makes one item's run wait for its turns, and keeps its chatter off the console.
+class ItemEvents final : public Events {
+ public:
+  ItemEvents(Events& batch, Scheduler& scheduler, size_t lane)
+      : batch_(batch), scheduler_(scheduler), lane_(lane) {}
+
+  void waiting_for_gpu() override { batch_.waiting_for_gpu(); }
+  void while_building(const std::function<void()>& step) override { scheduler_.build(step); }
+  void while_judging(const std::function<void()>& step) override { scheduler_.judge(lane_, step); }
+
+ private:
+  Events& batch_;
+  Scheduler& scheduler_;
+  size_t lane_;
+};
+
+Record refusal(const BatchItem& item, const ItemFiles& files, const Machine& machine) {
+  Record record =
+      new_record(machine.environment(), machine.sandboxed(), /*seed=*/0, /*timed=*/true);
+  record.complete = true;
+  Result& result = record.results.emplace_back(
+      Result{.task = item.task,
+             .submission = {.author = item.author, .source = item.path, .has_prompt = false},
+             .verdict = files.verdict,
+             .message = files.defect});
+  if (files.reference.empty()) return record;
+  if (item.layout == BatchItem::Layout::kKernelBench) result.task = files.reference.stem();
+  result.config = files.reference;
+  result.config_sha256 = fingerprint(files.reference);
+  return record;
+}
+
+Record judge_item(const BatchPlan& plan, const BatchItem& item, Machine& machine, Events& events) {
+  const ItemFiles files = find_files(item, plan.batch.problems);
+  const BatchMark mark{item.id, plan.fingerprint(item, files)};
+  Record record = files.defect.empty() ? run(plan.request_for(item, files), machine, events)
+                                       : refusal(item, files, machine);
+  for (Result& result : record.results) result.submission.name = item.id;
+  record.batch = mark;
+  // Slurm stops a job by signalling each of its processes, and may come to the compiler first.
+  if (files.defect.empty() && verdict_of(record) == Verdict::kCompileError) ::usleep(50'000);
+  return record;
+}
+
+}  // namespace
+
+void judge_pending(const BatchPlan& plan, Events& events, const RecordStored& stored) {
+  const BatchDevices devices(plan, events);
+  plan.set_aside_outdated();
+  std::vector<const BatchItem*> items;
+  for (const auto& [item, reason] : plan.pending) {
+    if (devices.can_judge(*item)) items.push_back(item);
+  }
+  const size_t threads = devices.build_threads();
+  Scheduler scheduler(devices.count(), threads, devices.overlap());
+  events.notice(fmt::format("judging {}, and building up to {} at a time",
+                            counted(std::ssize(items), "submission"), threads));
+
+  std::mutex telling;
+  size_t left = items.size();
+  scheduler.work_through(items.size(), [&](size_t index, size_t lane, bool second_opinion) {
+    const BatchItem& item = *items[index];
+    Record record;
+    try {
+      ItemEvents own(events, scheduler, lane);
+      record = judge_item(plan, item, devices.machine(lane), own);
+    } catch (const std::runtime_error& error) {
+      check_interrupt();
+      events.notice(fmt::format("{} was not judged: {}", item.id, error.what()));
+      return Scheduler::Outcome::kFailed;
+    }
+    const Verdict verdict = verdict_of(record);
+    if (verdict == Verdict::kJudgeError && second_opinion) return Scheduler::Outcome::kDoubtful;
+
+    check_interrupt();  // the same signal may have ended its worker
+    plan.store.write(item, record);
+    const std::lock_guard lock(telling);
+    stored(item, record, --left);
+    return verdict == Verdict::kJudgeError || verdict == Verdict::kCompileError
+               ? Scheduler::Outcome::kInconclusive
+               : Scheduler::Outcome::kJudged;
+  });
+}
+
+}  // namespace kjudge

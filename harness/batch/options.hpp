@@ -1,0 +1,18 @@
+// What `kjudge batch` says beyond a run's options, as it was typed.
+#pragma once
+
+#include <string>
+
+namespace kjudge {
+
+struct BatchOptions {
+  std::string folder;
+  std::string out;
+  std::string shard = "0/1";
+  std::string problems;
+  std::string authors;
+  size_t jobs = 0;
+  bool dry_run = false;
+};
+
+}  // namespace kjudge

@@ -1,0 +1,4 @@
+// Every format, in the order in which they are asked. The last takes any folder at all.
+KJ_FORMAT(task_folder)
+KJ_FORMAT(pytorch_reference)
+KJ_FORMAT(gpucodeforces)

@@ -1,0 +1,52 @@
+#include "formats/task_folder.hpp"
+
+#include "problem/contract.hpp"
+
+namespace kjudge {
+namespace {
+
+constexpr const char* kContractFile = "task.json";
+
+std::string if_present(const fs::path& file) {
+  std::error_code ignored;
+  return fs::exists(file, ignored) ? file : "";
+}
+
+std::vector<ModuleSpec> find_modules(const fs::path& folder) {
+  std::vector<ModuleSpec> modules;
+  for (const std::string device : {"cpu", "cuda"}) {
+    for (const std::string role : {"reference", "baseline", "optimized", "starter"}) {
+      // One reference serves both devices.
+      const char* extension = device == "cuda" && role != "reference" ? ".cu" : ".cpp";
+      ModuleSpec module{role, device, if_present(folder / (role + extension)),
+                        if_present(folder / "prebuilt" / device / (role + ".so"))};
+      if (!module.source.empty() || !module.library.empty()) modules.push_back(std::move(module));
+    }
+  }
+  return modules;
+}
+
+}  // namespace
+
+bool is_task_folder(const fs::path& folder) { return !if_present(folder / kContractFile).empty(); }
+
+ProblemSpec read_task_folder(const fs::path& folder) {
+  const fs::path file = folder / kContractFile;
+  Task task = parse_contract(read_file(file, kMaxContractBytes), file);
+  const std::string name = task.name;
+  return {.name = name,
+          .contract = std::move(task),
+          .modules = find_modules(folder),
+          .peer = if_present(fs::absolute(folder / "peer.py").lexically_normal()),
+          .config_file = folder / "config.json",
+          .arguments = {(folder.native().starts_with('-') ? "." / folder : folder) / ""},
+          .private_folder = folder};
+}
+
+ProblemFormat task_folder_format() {
+  return {
+      [](const ProblemQuery& query) { return !query.path.empty() && is_task_folder(query.path); },
+      [](const ProblemQuery& query) { return read_task_folder(query.path); }};
+}
+
+}  // namespace kjudge

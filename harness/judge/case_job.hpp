@@ -1,0 +1,58 @@
+// One case to be judged, and what came of it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+
+#include "protocol/messages.hpp"
+
+namespace kjudge {
+
+// What is done after a case's first checked calls.
+
+struct CheckOnly {};
+struct Timed {};
+/// A profiler or a sanitizer is watching: one call, with no hold, guard bands or baseline.
+struct UnderTool {};
+/// One call, and then a look at whether a Python entry has a kernel of its own.
+struct OwnKernelSearch {};
+/// For `kjudge bench`: up to `count` samples of one role, in place of the timing protocol.
+struct Sampling {
+  Role role = Role::kSubmission;
+  int64_t count = 0;
+};
+/// For `kjudge compare`: the new submission against the old, until half the 95% interval of their
+/// ratio is the share `precision`.
+struct PairedTiming {
+  double precision = 0;
+};
+
+using JobMode = std::variant<CheckOnly, Timed, UnderTool, OwnKernelSearch, Sampling, PairedTiming>;
+
+struct CaseJob {
+  ProblemPtr problem;  ///< with its modules built
+  Case spec;
+  JobMode mode;
+  uint64_t run_seed = 0;
+  int64_t least_calls = 0;
+  double timeout_s = 0;
+
+  template <class Mode>
+  bool is() const {
+    return std::holds_alternative<Mode>(mode);
+  }
+};
+
+struct CaseOutcome {
+  CaseResult result;
+  bool unclear = false;       ///< the failure may be the judge's or the machine's
+  bool tainted = false;       ///< the worker must not be used again
+  bool cannot_share = false;  ///< the two processes could not map the same device memory
+  int64_t calls = 0;          ///< how often the submission was called
+  bool of_old = false;        ///< the last call was that of the old submission of a pair
+  std::optional<bool> own_kernel;
+  std::optional<Probes> probes;
+};
+
+}  // namespace kjudge

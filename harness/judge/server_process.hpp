@@ -1,0 +1,98 @@
+// The parent's handle on a checker's process or a worker's. Whatever goes wrong in the process
+// becomes a Failure.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "process/child.hpp"
+#include "protocol/endpoint.hpp"
+
+namespace kjudge {
+
+struct ProcessSetup {
+  enum class Side { kChecker, kWorker };
+
+  Side side = Side::kWorker;
+  std::string device;              ///< "cpu" or "cuda"
+  std::optional<std::string> gpu;  ///< the entry of CUDA_VISIBLE_DEVICES to use, if not the first
+  std::vector<std::string> variables;  ///< NAME=value, from --env
+  std::optional<Launch> python;        ///< the adapter, if Python is to host the process
+  std::vector<std::string> tool;       ///< a command that the process runs under
+  std::optional<Sandbox> sandbox;
+};
+
+/// For one case, or for loading a submission. The checker and the worker each have their own.
+struct Allowances {
+  double seconds = 0;        ///< of answering; builds and the other process's turns do not count
+  int64_t memory_bytes = 0;  ///< resident, besides what is reserved for the tensors
+};
+
+/// Any method may throw Interrupted.
+class ServerProcess final : public Endpoint {
+ public:
+  /// Only starts it, so that two can open their devices at once.
+  explicit ServerProcess(ProcessSetup setup);
+
+  const ProcessSetup& setup() const { return setup_; }
+  /// Waits until the device is open. Throws MachineError with the reason if it cannot be.
+  const Environment& environment();
+
+  /// Starts the count of time and output afresh.
+  void allow(const Allowances& allowances);
+  Reply ask(const Message& message, Descriptor socket = {}) override;
+  void set_paused(bool paused) override;
+  void reserve(int64_t bytes) override { reserved_bytes_ = bytes; }
+
+  /// Whether it has died, hung or lost its device.
+  bool broken() const { return broken_; }
+  /// The name of a process that it has started and left running, if there is one.
+  std::optional<std::string> find_stray() const;
+  /// Lets it end by itself. False if it failed, or did not end.
+  bool finish();
+  /// What it has printed since this or `allow` was last called.
+  Output take_output() { return child_.take_output(); }
+
+ private:
+  Reply await();
+  FailureReport describe_end(Child::Event event) const;
+
+  ProcessSetup setup_;
+  ScratchFolder scratch_;
+  Child child_;
+  std::optional<Environment> environment_;
+  std::set<pid_t> own_processes_;
+  Allowances allowances_;
+  int64_t reserved_bytes_ = 0;
+  double answered_s_ = 0;
+  double built_s_ = 0;
+  bool broken_ = false;
+};
+
+/// A process that is started when it is first needed, and again after it was ended.
+class ProcessSlot {
+ public:
+  using Start = std::function<std::unique_ptr<ServerProcess>()>;
+  explicit ProcessSlot(Start start) : start_(std::move(start)) {}
+
+  ServerProcess& get() {
+    if (!process_) process_ = start_();
+    return *process_;
+  }
+  bool running() const { return process_ != nullptr; }
+  void end() { process_.reset(); }
+
+ private:
+  Start start_;
+  std::unique_ptr<ServerProcess> process_;
+};
+
+/// The end of what a process printed, as a record keeps it.
+std::string last_words(const Output& output);
+
+}  // namespace kjudge

@@ -1,0 +1,63 @@
+// A problem as a value. Every format is read into one, and it is sent whole to the other processes.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "problem/config.hpp"
+#include "support/python_file.hpp"
+
+namespace kjudge {
+
+/// A kernel or a reference that belongs to a problem, for one device.
+struct ModuleSpec {
+  std::string role;  ///< "reference", "baseline", "optimized" or "starter"
+  std::string device;
+  std::string source;
+  std::string library;        ///< empty until it is built, unless it came prebuilt
+  std::string source_sha256;  ///< of what was compiled for this run; empty if it came prebuilt
+};
+
+/// A reference in PyTorch. In eager mode it is the baseline too.
+struct ModelSpec {
+  PythonFile file;
+  std::string mode;  ///< "train" or "eval"
+};
+
+struct ProblemSpec {
+  std::string name;
+
+  // What it computes.
+  /// Without a contract, only the reference knows the tensors, and a case has nothing but an id.
+  std::optional<Task> contract;
+  std::vector<ModuleSpec> modules;
+  std::optional<ModelSpec> model;  ///< in place of the reference's and the baseline's modules
+  std::string peer;                ///< the problem in plain PyTorch, for torch:eager
+
+  // Its own cases.
+  std::string config_file;
+  Config config;      ///< if it has no such file
+  std::string suite;  ///< if set, the only suite that it is judged on
+
+  // What surrounds it.
+  std::vector<std::string> arguments;  ///< the words that name it in a command
+  std::vector<std::string> entries;    ///< submissions that came with it
+  std::string public_folder;           ///< what a sandboxed submission may read
+  std::string private_folder;          ///< an organiser's, which no submission may read
+
+  /// Null if it has none.
+  const ModuleSpec* module(std::string_view role, std::string_view device) const;
+};
+
+using ProblemPtr = std::shared_ptr<const ProblemSpec>;
+
+/// For what only a task with a contract can do. Throws UsageError if the problem has none.
+const Task& contract_of(const ProblemSpec& problem);
+
+/// The problem's own cases. `dtype` is for those that name none. Throws UsageError.
+Config own_config(const ProblemSpec& problem, std::optional<kj_dtype> dtype);
+
+}  // namespace kjudge

@@ -1,0 +1,73 @@
+#include "run/problem_modules.hpp"
+
+#include <fmt/core.h>
+
+#include <future>
+#include <mutex>
+
+#include "submission/compile.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace kjudge {
+namespace {
+
+Built build(const ModuleSpec& module, const Environment& machine, const fs::path& folder) {
+  if (!module.library.empty()) {
+    const fs::path library = fs::absolute(module.library);
+    if (module.role == "reference") return {.module = library};
+    return prebuilt_module(library, module.role, machine);
+  }
+  SubmissionSpec source = find_submissions({module.source}).front();
+  source.device = machine.device;  // one reference serves both
+  Built built = compile(
+      source, {machine, find_toolchain(machine, {}), BuildCache::from_environment()}, folder, {});
+  if (built.error) {
+    throw UsageError(
+        fmt::format("{} does not compile:\n{}", printable(module.source), *built.error));
+  }
+  built.record.name = built.record.author = module.role;
+  return built;
+}
+
+}  // namespace
+
+std::shared_future<Built> ProblemModules::start(const ProblemSpec& problem, const std::string& role,
+                                                const Environment& machine) {
+  const ModuleSpec* module = problem.module(role, machine.device);
+  if (module == nullptr) {
+    throw UsageError(fmt::format("{} has no {}.{}, which this run on the {} device needs",
+                                 printable(problem.arguments.at(0)), role,
+                                 machine.device == "cuda" && role != "reference" ? "cu" : "cpp",
+                                 machine.device));
+  }
+  const std::lock_guard lock(mutex_);
+  std::shared_future<Built>& started = builds_[module->library + '\n' + module->source];
+  if (!started.valid()) {
+    started = std::async(std::launch::async, build, *module, machine,
+                         scratch_.path() / std::to_string(builds_.size()));
+  }
+  return started;
+}
+
+Built ProblemModules::get(const ProblemSpec& problem, const std::string& role,
+                          const Environment& machine) {
+  return start(problem, role, machine).get();
+}
+
+ProblemSpec ProblemModules::with_libraries(ProblemSpec problem, const Environment& machine) {
+  if (problem.model) return problem;
+  const auto reference = start(problem, "reference", machine);
+  const auto baseline = start(problem, "baseline", machine);
+  for (ModuleSpec& module : problem.modules) {
+    if (module.device != machine.device ||
+        !(module.role == "reference" || module.role == "baseline"))
+      continue;
+    const Built& built = (module.role == "reference" ? reference : baseline).get();
+    if (module.library.empty()) module.source_sha256 = built.record.source_sha256;
+    module.library = built.module;
+  }
+  return problem;
+}
+
+}  // namespace kjudge
