@@ -62,6 +62,20 @@ Geometry case_geometry(const Task& task, const Case& spec) {
   return task.geometry(spec.shape, spec.params, spec.dtype);
 }
 
+InputRecipe input_recipe(const Geometry& geometry, const Case& spec, size_t input, uint64_t seed) {
+  const TensorSpec& tensor = geometry.signature.inputs.at(input);
+  InputRecipe recipe{.distribution = spec.distribution,
+                     .seed = seed,
+                     .input = static_cast<int32_t>(input),
+                     .elements = tensor.elements(),
+                     .lines = geometry.lines,
+                     .dtype = tensor.dtype};
+  if (geometry.fixed_distributions.contains(input))
+    recipe.distribution = geometry.fixed_distributions.at(input);
+  if (geometry.ranges.contains(input)) recipe.range = geometry.ranges.at(input);
+  return recipe;
+}
+
 std::string describe_case(const Task& task, const Case& spec) {
   std::string id = format_shape(spec.shape);
   for (size_t i = 0; i < task.parameters.size(); ++i) {
@@ -71,7 +85,7 @@ std::string describe_case(const Task& task, const Case& spec) {
   if (spec.distribution != Distribution::kNormal) {
     id += fmt::format("-{}", distribution_name(spec.distribution));
   }
-  if (spec.dtype != KJ_FLOAT32) id += fmt::format("-{}", dtype_name(spec.dtype));
+  if (spec.dtype != default_dtype(task)) id += fmt::format("-{}", dtype_name(spec.dtype));
   return id;
 }
 
@@ -84,9 +98,19 @@ Shape parse_shape(std::string_view text) {
       sizes.replace(at, times.size(), ",");
     }
   }
+  const bool has_commas = inner.find(',') != std::string_view::npos;
+  if (has_commas && sizes != inner) {
+    throw UsageError(fmt::format(
+        "{} mixes separators; write sizes with no commas in them, like 1024x64", in_quotes(text)));
+  }
   Shape shape;
   for (const std::string& part : split(sizes + ',', ',')) {
     const std::string_view digits = trim(part);
+    if (has_commas && !shape.empty() && digits.size() == 3 && digits.starts_with('0')) {
+      throw UsageError(
+          fmt::format("{} seems to have a comma inside a size; write sizes with none, like 1024x64",
+                      in_quotes(text)));
+    }
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), shape.emplace_back());
     if (error == std::errc::result_out_of_range) {
       throw UsageError(fmt::format("the size {} overflows", in_quotes(digits)));

@@ -30,6 +30,9 @@ Geometry case_geometry(const Task& task, const Case& spec);
 void check_sizes(const Shape& shape);
 void check_dtype(const Task& task, kj_dtype dtype);
 
+/// How one input of a call is drawn. `seed` is shared by the inputs of that call.
+InputRecipe input_recipe(const Geometry& geometry, const Case& spec, size_t input, uint64_t seed);
+
 /// The shape, then whatever else differs from the defaults: "2x6x5x5-groups=3-shifted".
 std::string describe_case(const Task& task, const Case& spec);
 

@@ -8,7 +8,8 @@
 
 #include "problem/case.hpp"
 #include "problem/json_values.hpp"
-#include "problem/size_rule.hpp"
+#include "problem/parameter_json.hpp"
+#include "problem/shape_rules.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "support/typed_json.hpp"
@@ -19,150 +20,168 @@ namespace {
 using nlohmann::json;
 
 constexpr int kContractVersion = 1;
+constexpr size_t kMostParameters = 16;
+constexpr size_t kMostRequirements = 16;
+constexpr size_t kMostTensors = 8;
 
-struct TensorRule {
-  std::string name;
-  std::vector<std::string> sizes;
-};
-
-/// Turns a case's shape into its tensors.
-struct ShapeRules {
-  std::vector<std::string> axes;
-  std::map<std::string, size_t> whole_params;  ///< with their positions
-  std::vector<TensorRule> inputs;
-  std::vector<TensorRule> outputs;
-  size_t line_axis = 0;  ///< of the first input
-
-  NamedSizes named(const Shape& shape, const Params& params) const {
-    NamedSizes sizes;
-    for (size_t i = 0; i < axes.size(); ++i) sizes[axes[i]] = shape.at(i);
-    for (const auto& [name, at] : whole_params) sizes[name] = static_cast<int64_t>(params.at(at));
-    return sizes;
-  }
-
-  Geometry operator()(const Shape& shape, const Params& params, kj_dtype dtype) const {
-    const NamedSizes sizes = named(shape, params);
-    const auto specs = [&](const std::vector<TensorRule>& rules) {
-      std::vector<TensorSpec> tensors;
-      for (const TensorRule& rule : rules) {
-        TensorSpec& tensor = tensors.emplace_back(TensorSpec{rule.name, {}, dtype});
-        for (const std::string& size : rule.sizes)
-          tensor.shape.push_back(evaluate_size(size, sizes));
-        check_sizes(tensor.shape);
-      }
-      return tensors;
-    };
-    Geometry geometry{{specs(inputs), specs(outputs)}, {}};
-    const Shape& first = geometry.signature.inputs.front().shape;
-    if (element_count(first) == 0) return geometry;
-    geometry.lines.length = first[line_axis];
-    for (size_t axis = line_axis + 1; axis < first.size(); ++axis)
-      geometry.lines.stride *= first[axis];
-    return geometry;
-  }
-};
-
-const json& required(const json& object, const char* key) {
-  if (const json* value = member(object, key)) return *value;
-  throw UsageError(fmt::format("{} is missing", in_quotes(key)));
-}
-
-/// One that is absent is empty, if it may be.
+/// Reads a list of `least` to `most` items. If `least` is 0, the key may be absent.
 json read_items(const json& object, const char* key, size_t least, size_t most) {
   if (least == 0 && member(object, key) == nullptr) return json::array();
   const json& list = required(object, key);
-  if (!list.is_array() || list.size() < least || list.size() > most)
-    wrong_kind(in_quotes(key), list, fmt::format("a list of {} to {} items", least, most));
+  if (!list.is_array() || list.size() < least || list.size() > most) {
+    wrong_kind(in_quotes(key), list,
+               least == most ? fmt::format("a list of {} items", most)
+                             : fmt::format("a list of {} to {} items", least, most));
+  }
   return list;
 }
 
-std::string read_identifier(const json& value, std::string_view what,
-                            std::set<std::string>& taken) {
-  std::string name = read_name(value, what);
-  if (!is_identifier(name))
-    wrong_kind(what, value, "ASCII letters, digits and _, with no digit first");
+void claim_name(const std::string& name, std::set<std::string>& taken) {
   if (!taken.insert(name).second)
     throw UsageError(fmt::format("the name {} is repeated", in_quotes(name)));
-  return name;
 }
 
-Parameter read_parameter(const json& object, std::set<std::string>& taken) {
-  check_keys(object, "a parameter", {"name", "default", "min", "max", "whole"});
-  Parameter parameter{.name =
-                          read_identifier(required(object, "name"), "a parameter's name", taken)};
-  const auto number = [&](const char* key, double usual) {
-    const json* value = member(object, key);
-    return value == nullptr ? usual
-                            : read_number(*value, fmt::format("the {} of {}", key, parameter.name));
-  };
-  if (const json* whole = member(object, "whole")) {
-    if (!whole->is_boolean()) wrong_kind("\"whole\"", *whole, "true or false");
-    parameter.whole = whole->get<bool>();
-  }
-  const double limit = parameter.whole ? double{INT32_MAX} : double{FLT_MAX};
-  double least = number("min", -limit);
-  double most = number("max", limit);
-  if (parameter.whole) least = std::max(least, -limit), most = std::min(most, limit);
-  parameter.requirement = fmt::format("a {}number from {:.10g} to {:.10g}",
-                                      parameter.whole ? "whole " : "", least, most);
-  parameter.valid = [least, most, whole = parameter.whole](double value) {
-    return value >= least && value <= most && (!whole || value == std::floor(value));
-  };
-  parameter.default_value = number("default", NAN);
-  if (!parameter.valid(parameter.default_value))
-    throw UsageError(
-        fmt::format("{} needs a \"default\" that is {}", parameter.name, parameter.requirement));
-  return parameter;
+int64_t read_integer(const json& value, std::string_view what, kj_dtype dtype = KJ_INT64) {
+  const int64_t most = dtype == KJ_INT32 ? INT32_MAX : INT64_MAX;
+  const bool fits = value.is_number_unsigned()
+                        ? value.get<uint64_t>() <= static_cast<uint64_t>(most)
+                        : value.is_number_integer() && value.get<int64_t>() >= -most - 1;
+  if (!fits) wrong_kind(what, value, fmt::format("an integer that fits in {}", dtype_name(dtype)));
+  return value.get<int64_t>();
 }
 
-std::vector<TensorRule> read_tensors(const json& root, const char* key, const NamedSizes& names,
-                                     std::set<std::string>& taken) {
-  constexpr size_t kMostTensors = 8;
-  std::vector<TensorRule> rules;
-  for (const json& object : read_items(root, key, 1, kMostTensors)) {
-    check_keys(object, "a tensor", {"name", "shape"});
-    TensorRule& rule = rules.emplace_back();
-    rule.name = read_identifier(required(object, "name"), "a tensor's name", taken);
-    for (const json& size : read_items(object, "shape", 1, kMaxRank)) {
-      rule.sizes.push_back(size.is_number() ? std::to_string(read_size(size))
-                                            : read_name(size, "a size"));
-      check_size_rule(rule.sizes.back(), names);
+/// Reads a formula in quotes, or a plain number.
+std::string read_rule(const json& value, std::string_view what, RuleKind kind,
+                      const NamedSizes& names) {
+  if (value.is_number() && kind == RuleKind::kSize) return std::to_string(read_size(value));
+  std::string rule =
+      value.is_number() ? std::to_string(read_integer(value, what)) : read_name(value, what);
+  check_rule(rule, kind, names);
+  return rule;
+}
+
+/// Reads "axes" or a "shape". `read_item` reads each item but an opening "...".
+SizeList read_size_list(const json& object, const char* key,
+                        const std::function<std::string(const json&)>& read_item) {
+  SizeList list;
+  for (const json& item : read_items(object, key, 1, kMaxRank)) {
+    if (!item.is_string() || trim(item.get_ref<const std::string&>()) != kLeadingAxes) {
+      list.sizes.push_back(read_item(item));
+    } else if (list.leading || !list.sizes.empty()) {
+      throw UsageError(fmt::format("\"...\" may only come first in {}", in_quotes(key)));
+    } else {
+      list.leading = true;
     }
   }
-  return rules;
+  return list;
 }
 
-std::string describe_tensors(const ShapeRules& rules) {
-  std::vector<std::string> parts;
-  for (const auto* list : {&rules.inputs, &rules.outputs}) {
-    for (const TensorRule& rule : *list)
-      parts.push_back(fmt::format("{} is [{}]", rule.name, join(rule.sizes, ", ")));
+TensorRule read_tensor(const json& object, const NamedSizes& names) {
+  TensorRule rule{.name = read_identifier(required(object, "name"), "a tensor's name")};
+  rule.shape = read_size_list(object, "shape", [&](const json& size) {
+    return read_rule(size, "a size", RuleKind::kSize, names);
+  });
+  if (rule.shape.leading && !names.contains(kLeadingAxes)) {
+    throw UsageError(
+        fmt::format(R"(the shape of {} opens with "...", so "axes" must too)", rule.name));
   }
-  return join(parts, ", ");
+  if (const json* dtype = member(object, "dtype")) {
+    const std::string what = "the dtype of " + rule.name;
+    rule.dtype = parse_dtype(read_name(*dtype, what));
+    if (*rule.dtype > KJ_INT64)
+      wrong_kind(what, *dtype, "float32, float16, bfloat16, int32 or int64");
+  }
+  return rule;
+}
+
+RangeRule read_range(const json& object, const TensorRule& input, const NamedSizes& names) {
+  if (member(object, "range") == nullptr || member(object, "distribution") != nullptr) {
+    throw UsageError(fmt::format(
+        R"({} holds integers, so it needs a "range", like [0, "V"], and takes no "distribution")",
+        input.name));
+  }
+  const json ends = read_items(object, "range", 2, 2);
+  const std::string what = "an end of the range of " + input.name;
+  RangeRule range{read_rule(ends[0], what, RuleKind::kInteger, names),
+                  read_rule(ends[1], what, RuleKind::kInteger, names)};
+  for (const json& value : read_items(object, "also", 0, IntegerRange::kMostExtraValues))
+    range.also.push_back(read_integer(value, "a value in \"also\"", *input.dtype));
+  return range;
+}
+
+TensorRule read_input(const json& object, const NamedSizes& names) {
+  check_keys(object, "an input", {"name", "shape", "dtype", "distribution", "range", "also"});
+  TensorRule rule = read_tensor(object, names);
+  if (rule.dtype == KJ_INT32 || rule.dtype == KJ_INT64) {
+    rule.range = read_range(object, rule, names);
+  } else if (member(object, "range") != nullptr || member(object, "also") != nullptr) {
+    throw UsageError(fmt::format(
+        R"("range" and "also" are for integers; give {} a "dtype" of int32 or int64)", rule.name));
+  } else if (const json* name = member(object, "distribution")) {
+    rule.distribution = parse_distribution(read_name(*name, "the distribution of " + rule.name));
+  }
+  return rule;
+}
+
+void read_tensors(const json& root, const NamedSizes& names, ShapeRules& rules) {
+  std::set<std::string> taken;
+  for (const json& object : read_items(root, "inputs", 1, kMostTensors))
+    claim_name(rules.inputs.emplace_back(read_input(object, names)).name, taken);
+  for (const json& object : read_items(root, "outputs", 1, kMostTensors)) {
+    check_keys(object, "an output", {"name", "shape", "dtype"});
+    claim_name(rules.outputs.emplace_back(read_tensor(object, names)).name, taken);
+  }
+}
+
+Requirement read_requirement(const json& item, const NamedSizes& names) {
+  if (!item.is_object()) return {read_rule(item, "a condition", RuleKind::kCondition, names)};
+  check_keys(item, "a requirement", {"condition", "message"});
+  Requirement requirement{
+      read_rule(required(item, "condition"), "a condition", RuleKind::kCondition, names)};
+  if (const json* message = member(item, "message")) {
+    requirement.message = printable(read_name(*message, "\"message\""));
+    fill_in_sizes(requirement.message, names);  // refuses an unknown name now, not at a bad case
+  }
+  return requirement;
+}
+
+void read_line(const json& line, const NamedSizes& names, ShapeRules& rules) {
+  if (!line.is_object()) {
+    const std::vector<std::string>& sizes = rules.inputs.front().shape.sizes;
+    const size_t axis = find_name("size of the first input", read_name(line, "\"line\""), sizes);
+    rules.axes_after_line = sizes.size() - 1 - axis;
+    return;
+  }
+  check_keys(line, "\"line\"", {"length", "stride"});
+  const json* stride = member(line, "stride");
+  rules.line = LineRule{
+      read_rule(required(line, "length"), "a line's length", RuleKind::kSize, names),
+      stride == nullptr ? "1" : read_rule(*stride, "a line's stride", RuleKind::kSize, names)};
 }
 
 void read_shape_rules(const json& root, Task& task) {
-  constexpr size_t kMostParameters = 16;
   ShapeRules rules;
   std::set<std::string> taken;
-  for (const json& axis : read_items(root, "axes", 1, kMaxRank))
-    rules.axes.push_back(read_identifier(axis, "an axis", taken));
+  rules.axes = read_size_list(root, "axes",
+                              [](const json& axis) { return read_identifier(axis, "an axis"); });
+  for (const std::string& axis : rules.axes.sizes) claim_name(axis, taken);
   for (const json& object : read_items(root, "params", 0, kMostParameters)) {
-    const Parameter& parameter = task.parameters.emplace_back(read_parameter(object, taken));
+    const Parameter& parameter = task.parameters.emplace_back(read_parameter(object));
+    claim_name(parameter.name, taken);
     if (parameter.whole) rules.whole_params[parameter.name] = task.parameters.size() - 1;
   }
-  const NamedSizes names = rules.named(Shape(rules.axes.size()), default_params(task));
-  taken.clear();
-  rules.inputs = read_tensors(root, "inputs", names, taken);
-  rules.outputs = read_tensors(root, "outputs", names, taken);
-  const std::vector<std::string>& first = rules.inputs.front().sizes;
-  rules.line_axis = first.size() - 1;
-  if (const json* line = member(root, "line"))
-    rules.line_axis = find_name("size of the first input", read_name(*line, "\"line\""), first);
+  const NamedSizes names = rules.named(Shape(rules.axes.sizes.size()), default_params(task));
+  read_tensors(root, names, rules);
+  for (const json& item : read_items(root, "requires", 0, kMostRequirements))
+    rules.requirements.push_back(read_requirement(item, names));
+  if (const json* line = member(root, "line")) read_line(*line, names, rules);
+  if (const json* flops = member(root, "flops"))
+    rules.flops = read_rule(*flops, "\"flops\"", RuleKind::kCount, names);
 
-  task.tensors = describe_tensors(rules);
-  task.axes = fmt::format("[{}]", join(rules.axes, ", "));
-  task.min_rank = task.max_rank = rules.axes.size();
+  task.tensors = rules.describe();
+  task.axes = rules.axes.text();
+  task.min_rank = rules.min_rank();
+  task.max_rank = rules.max_rank();
   task.geometry = rules;
 }
 
@@ -170,9 +189,8 @@ Task read_contract(const json& root) {
   check_version(root, kContractVersion);
   check_keys(root, "the task",
              {"name", "formula", "axes", "params", "inputs", "outputs", "line", "dtypes",
-              "outside_contract", "schema_version", "$schema"});
-  std::set<std::string> taken;
-  Task task{.name = read_identifier(required(root, "name"), "\"name\"", taken),
+              "outside_contract", "requires", "flops", "schema_version", "$schema"});
+  Task task{.name = read_identifier(required(root, "name"), "\"name\""),
             .formula = printable(read_name(required(root, "formula"), "\"formula\""))};
   read_shape_rules(root, task);
   for (const json& name : read_items(root, "dtypes", 0, 3)) {

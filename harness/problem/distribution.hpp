@@ -50,6 +50,16 @@ struct Lines {
   int64_t stride = 1;
 };
 
+/// The values of an integer input.
+struct IntegerRange {
+  static constexpr int32_t kMostExtraValues = 4;
+
+  int64_t low = 0;
+  int64_t end = 1;  ///< excluded
+  int32_t also_count = 0;
+  int64_t also[kMostExtraValues] = {};  ///< mixed in now and then, such as a target to ignore
+};
+
 /// Everything that decides one input tensor's values.
 struct InputRecipe {
   Distribution distribution = Distribution::kNormal;
@@ -58,6 +68,7 @@ struct InputRecipe {
   int64_t elements = 0;
   Lines lines;
   kj_dtype dtype = KJ_FLOAT32;
+  IntegerRange range;  ///< for int32 and int64, in place of the distribution
 };
 
 namespace draw {
@@ -174,6 +185,28 @@ KJ_PORTABLE inline float value(const InputRecipe& recipe, int64_t index) {
     default:
       return by_line(recipe, index, word);
   }
+}
+
+/// Uniform over the range, but now and then one of its two ends, where off-by-one faults show, or
+/// one of its extra values. Each of those three is an eighth of a small tensor. A large tensor has
+/// only about 16 of each, so that they do not change the work of a timed case.
+KJ_PORTABLE inline int64_t integer(const InputRecipe& recipe, int64_t index) {
+  const IntegerRange& range = recipe.range;
+  const uint64_t word =
+      mix(mix(recipe.seed, static_cast<uint64_t>(recipe.input)), static_cast<uint64_t>(index));
+  const auto one_in = static_cast<uint64_t>(recipe.elements < 128 ? 8 : recipe.elements / 16);
+  const uint64_t kind = mix(word, 0) % one_in;
+  if (kind == 0) return range.low;
+  if (kind == 1) return range.end - 1;
+  if (kind == 2 && range.also_count > 0) {
+    // Constant indices: a variable one makes each GPU thread copy the recipe to local memory.
+    static_assert(IntegerRange::kMostExtraValues == 4);
+    const uint64_t which = word % static_cast<uint64_t>(range.also_count);
+    if (which < 2) return which == 0 ? range.also[0] : range.also[1];
+    return which == 2 ? range.also[2] : range.also[3];
+  }
+  const auto low = static_cast<uint64_t>(range.low);  // unsigned: the range's width may pass 2^63
+  return static_cast<int64_t>(low + word % (static_cast<uint64_t>(range.end) - low));
 }
 
 }  // namespace draw

@@ -8,6 +8,14 @@
 namespace kjudge {
 
 KJ_PORTABLE inline void draw_element(const InputRecipe& recipe, int64_t index, void* tensor) {
+  if (recipe.dtype == KJ_INT64) {
+    static_cast<int64_t*>(tensor)[index] = draw::integer(recipe, index);
+    return;
+  }
+  if (recipe.dtype == KJ_INT32) {
+    static_cast<int32_t*>(tensor)[index] = static_cast<int32_t>(draw::integer(recipe, index));
+    return;
+  }
   const float value = draw::value(recipe, index);
   if (recipe.dtype == KJ_FLOAT32) {
     static_cast<float*>(tensor)[index] = value;

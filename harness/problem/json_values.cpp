@@ -31,6 +31,11 @@ const json* member(const json& object, const char* key) {
   return found == object.end() || found->is_null() ? nullptr : &*found;
 }
 
+const json& required(const json& object, const char* key) {
+  if (const json* value = member(object, key)) return *value;
+  throw UsageError(fmt::format("{} is missing", in_quotes(key)));
+}
+
 std::string read_name(const json& value, std::string_view what) {
   constexpr size_t kMaxNameBytes = 200;
   if (!value.is_string()) wrong_kind(what, value, "a name in quotes");
@@ -38,6 +43,13 @@ std::string read_name(const json& value, std::string_view what) {
   if (name.empty() || name.size() > kMaxNameBytes) {
     wrong_kind(what, value, fmt::format("1 to {} bytes long", kMaxNameBytes));
   }
+  return name;
+}
+
+std::string read_identifier(const json& value, std::string_view what) {
+  std::string name = read_name(value, what);
+  if (!is_identifier(name))
+    wrong_kind(what, value, "ASCII letters, digits and _, with no digit first");
   return name;
 }
 

@@ -18,8 +18,10 @@ void check_keys(const nlohmann::json& object, std::string_view what,
 
 /// Null counts as absent, since programs that write these files often mean it so.
 const nlohmann::json* member(const nlohmann::json& object, const char* key);
+const nlohmann::json& required(const nlohmann::json& object, const char* key);
 
 std::string read_name(const nlohmann::json& value, std::string_view what);
+std::string read_identifier(const nlohmann::json& value, std::string_view what);
 double read_number(const nlohmann::json& value, std::string_view what);
 int64_t read_size(const nlohmann::json& value);
 

@@ -80,6 +80,11 @@ Params default_params(const Task& task) {
   return params;
 }
 
+kj_dtype default_dtype(const Task& task) {
+  const bool takes_float32 = task.dtypes.empty() || std::ranges::count(task.dtypes, KJ_FLOAT32) > 0;
+  return takes_float32 ? KJ_FLOAT32 : task.dtypes.front();
+}
+
 std::string describe_parameter(const Task& task, size_t index) {
   const Parameter& parameter = task.parameters.at(index);
   return fmt::format("params[{}] is {} (default {}): {}", index, parameter.name,

@@ -8,6 +8,8 @@
 #include <deque>
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +33,11 @@ struct Parameter {
 struct Geometry {
   Signature signature;
   Lines lines;
+  std::optional<double> flops;  ///< floating-point operations of one call, if the task counts them
+  /// By input: the distributions that stand in place of the case's.
+  std::map<size_t, Distribution> fixed_distributions;
+  /// By input: the values of those that hold integers.
+  std::map<size_t, IntegerRange> ranges;
 };
 
 struct Task {
@@ -75,6 +82,9 @@ const Task* task_named(std::string_view name);
 const Task* guess_task(const std::string& path);
 
 Params default_params(const Task& task);
+
+/// float32 if the task takes it, and else the first of its dtypes.
+kj_dtype default_dtype(const Task& task);
 
 /// "params[0] is alpha (default 1): a finite number".
 std::string describe_parameter(const Task& task, size_t index);

@@ -45,7 +45,8 @@ Path("own.json").write_text(json.dumps(own_config))
 configs.validate(own_config)
 for path in [*ROOT.glob("configs/*.json"), *ROOT.glob("examples/*/config.json")]:
     configs.validate(load(path))
-Validator(task_schema).validate(load(ROOT / "examples/rms_norm/task.json"))
+for path in [*ROOT.glob("tasks/*/task.json"), *ROOT.glob("examples/*/task.json")]:
+    Validator(task_schema).validate(load(path))
 for command in ("run", "check"):
     text = kjudge(command, "--config", "own.json", "--device", "cpu", "--json", "-")
     records.validate(json.loads(text))
