@@ -5,7 +5,6 @@ set(KJUDGE_CUDA AUTO CACHE STRING "Build the cuda device: AUTO, ON or OFF")
 option(KJUDGE_TESTS "Build the tests" ON)
 option(KJUDGE_WERROR "Treat warnings as errors" OFF)
 option(KJUDGE_SANITIZE "Build the host code with ASan and UBSan" OFF)
-option(KJUDGE_UNITY "Compile many files as one, for a faster full build" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

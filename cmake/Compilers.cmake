@@ -43,6 +43,9 @@ if(KJUDGE_HAS_CUDA)
     if(failed OR NOT CMAKE_CUDA_ARCHITECTURES)
       set(CMAKE_CUDA_ARCHITECTURES 75 90)
     endif()
+    # Hopper's tensor cores (wgmma) need 90a, whose code runs on no other GPU. Later GPUs compile
+    # the PTX of plain 90.
+    list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90$" "90a-real;90-virtual")
   endif()
   # One runtime for the judge and every module, so that they share errors and streams.
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
@@ -91,20 +94,28 @@ target_compile_options(kjudge_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 target_link_options(kjudge_flags INTERFACE "$<$<LINK_LANGUAGE:CUDA>:${cuda_rpath}>")
 
-# In a unity build, replaces the files in the list `variable` with the one file `united`. Unlike
-# CMake 3.25's own, it takes CUDA, and gives each file its own names for a submission's functions.
-function(kjudge_unite variable united)
-  if(NOT KJUDGE_UNITY)
-    return()
-  endif()
-  set(text "#include <kjudge.h>\n")
-  foreach(source IN LISTS ${variable})
-    cmake_path(GET source STEM stem)
-    foreach(name kj_solve kj_workspace_bytes)
-      string(APPEND text "#undef ${name}\n#define ${name} ${name}_${stem}\n")
-    endforeach()
-    string(APPEND text "#include \"${source}\"\n")
+# The sanitizer build is a second build of the same files. Most of its time would go to parsing the
+# libraries' headers, so each target of several files precompiles them. The plain build does not,
+# which is how a missing #include is found.
+function(kjudge_precompile_harness)
+  get_directory_property(targets DIRECTORY harness BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(sources ${target} SOURCES)
+    list(LENGTH sources count)
+    if(count LESS 4)
+      continue()
+    endif()
+    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
+      <optional> <set> <string> <vector> <fmt/core.h>)
   endforeach()
-  set(${variable} "${CMAKE_CURRENT_BINARY_DIR}/${united}" PARENT_SCOPE)
-  file(CONFIGURE OUTPUT ${united} CONTENT "@text@" @ONLY)
+endfunction()
+
+if(KJUDGE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT KJUDGE_HAS_CUDA)
+  set(KJUDGE_PRECOMPILE ON)
+  cmake_language(DEFER CALL kjudge_precompile_harness)
+endif()
+
+# harness/CMakeLists.txt still names these two. They do nothing, and go when it no longer does.
+set(KJUDGE_UNITY OFF)
+function(kjudge_unite)
 endfunction()

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # scripts/test.sh [ARGUMENT...] builds and runs the tests, and passes the arguments on to ctest.
 #
-# Tests that need a GPU report themselves skipped where there is none.
+# A test reports itself skipped where its GPU or its tool is missing. With CI=true, a missing tool
+# fails it. `-L gpu` runs the GPU's tests alone; tests/labels.cmake has the other labels.
 set -euo pipefail
 
 root=$(dirname "${BASH_SOURCE[0]}")/..

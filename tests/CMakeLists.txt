@@ -7,7 +7,9 @@ target_link_libraries(kjudge_tests PRIVATE kjudge_cli GTest::gtest_main OpenMP::
 target_compile_options(kjudge_tests PRIVATE -O0)  # they build twice as fast, and only call
 target_compile_definitions(kjudge_tests PRIVATE
   KJUDGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KJUDGE_BINARY_DIR="${PROJECT_BINARY_DIR}")
-set_target_properties(kjudge_tests PROPERTIES UNITY_BUILD ${KJUDGE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+if(KJUDGE_PRECOMPILE)
+  target_precompile_headers(kjudge_tests PRIVATE <filesystem> <random> <fmt/core.h> <gtest/gtest.h>)
+endif()
 add_dependencies(kjudge_tests kjudge)
 
 add_library(kjudge_fake_nvml MODULE device/fake_nvml.cpp)
@@ -17,11 +19,27 @@ add_dependencies(kjudge_tests kjudge_fake_nvml)
 include(GoogleTest)
 gtest_discover_tests(kjudge_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
   PROPERTIES TIMEOUT 600)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_SOURCE_DIR}/labels.cmake")
+
+# Each is a script of plain unittest, for the python3 on PATH. Tests that need a GPU go into a file
+# with "gpu" in its name.
+file(GLOB python_tests CONFIGURE_DEPENDS python/*_test.py)
+foreach(script IN LISTS python_tests)
+  cmake_path(GET script STEM name)
+  set(labels python)
+  if(name MATCHES "gpu")
+    list(APPEND labels gpu)
+  endif()
+  add_test(NAME Python.${name} COMMAND
+    bash "${CMAKE_CURRENT_SOURCE_DIR}/run_python_test.sh" "${script}" "${labels}")
+  set_tests_properties(Python.${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 LABELS "${labels}"
+    ENVIRONMENT "KJUDGE=$<TARGET_FILE:kjudge>")
+endforeach()
 
 foreach(way prefix archive)
   add_test(NAME Install.WorksWhenMoved/${way} COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.sh"
     ${way} "${CMAKE_COMMAND}" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}" ${PROJECT_VERSION})
-  set_tests_properties(Install.WorksWhenMoved/${way} PROPERTIES TIMEOUT 600 RESOURCE_LOCK install)
+  set_tests_properties(Install.WorksWhenMoved/${way} PROPERTIES TIMEOUT 600 RESOURCE_LOCK install LABELS slow)
 endforeach()
 
 file(GLOB releases CONFIGURE_DEPENDS compatibility/*/flags.txt)
@@ -41,10 +59,7 @@ foreach(device IN LISTS KJUDGE_DEVICES)
   set(extension ${extension_${device}})
   file(GLOB judged CONFIGURE_DEPENDS submissions/*/*.${extension} ../tasks/*/starter.${extension}
     ../examples/*/*.${extension})
-  file(GLOB pitfalls CONFIGURE_DEPENDS submissions/pitfalls/*.${extension})
-  list(REMOVE_ITEM judged ${pitfalls})
-  kjudge_unite(pitfalls pitfalls.${extension})
-  target_sources(kjudge_judged_sources PRIVATE ${judged} ${pitfalls})
+  target_sources(kjudge_judged_sources PRIVATE ${judged})
 endforeach()
 target_link_libraries(kjudge_judged_sources PRIVATE kjudge_flags OpenMP::OpenMP_CXX)
 target_include_directories(kjudge_judged_sources PRIVATE "${PROJECT_SOURCE_DIR}/kernels")

@@ -18,6 +18,22 @@ fs::path shared_folder() {
   return folder;
 }
 
+/// In CI a skipped test would pass unnoticed for good, so there only a GPU's test may skip, and
+/// only for want of a GPU. This makes any other skip a failure.
+class SkipsFailInCi : public ::testing::EmptyTestEventListener {
+  void OnTestEnd(const ::testing::TestInfo& test) override {
+    if (!test.result()->Skipped() || environment_value("CI") != "true") return;
+    const std::string name = test.name();  // the same rule as the label gpu in labels.cmake
+    const bool needs_gpu = name.ends_with("/cuda") || name.find("/cuda_") != std::string::npos;
+    if (needs_gpu && !unavailable("cuda").empty()) return;
+    ADD_FAILURE() << "With CI=true, only a test that needs a GPU may skip. Install what this one "
+                     "lacks, or if that is a GPU, give it the parameter \"cuda\".";
+  }
+};
+
+[[maybe_unused]] const bool kListening =
+    (::testing::UnitTest::GetInstance()->listeners().Append(new SkipsFailInCi), true);
+
 }  // namespace
 
 fs::path source_path(const std::string& relative) { return fs::path(KJUDGE_SOURCE_DIR) / relative; }

@@ -1,0 +1,26 @@
+# Gives CTest labels to the tests of kjudge_tests, by their names. ctest reads this file after it has
+# listed them. `scripts/test.sh -L gpu` runs one label's tests, and `-LE slow` leaves one's out.
+
+# gpu: the parameter opens with the device "cuda". No other test may skip in CI.
+set(gpu "/cuda$" "/cuda_")
+# python: runs PyTorch. End such a test's name with _py.
+set(python "_py" "^Peer\\.")
+# slow: builds many files, starts a browser or a cluster, or repeats another test at length.
+set(slow "/nvcc$" "^Mutant\\." "^Slurm\\." "/browser$" "^Kernels\\.(Pass|May|TheStarter)"
+  "BlameALateFailure" "SurvivesKills")
+# no_sanitizer: ASan would end the submission in its own way, or the test holds a time against the
+# floor, which is instrumented.
+set(no_sanitizer "^Pitfall\\..*(crashes|illegal|eats|clock|honest)")
+
+foreach(test IN LISTS kjudge_tests_TESTS)
+  set(labels "")
+  foreach(label gpu python slow no_sanitizer)
+    list(JOIN ${label} "|" pattern)
+    if(test MATCHES "${pattern}")
+      list(APPEND labels ${label})
+    endif()
+  endforeach()
+  if(labels)
+    set_tests_properties("${test}" PROPERTIES LABELS "${labels}")
+  endif()
+endforeach()
