@@ -37,7 +37,7 @@ def findings(file: str, commands: str) -> str:
     options = ["--check-lines=1", "--clang-tidy", "--log=error", "--enable-config=false"]
     runs = [["clangd-14", f"--check={file}", f"--compile-commands-dir={commands}", *options]]
     if re.search(r"std::(move|forward)\b", (ROOT / file).read_text(encoding="utf-8")):
-        only = "--checks=-*,bugprone-use-after-move"
+        only = "--config={Checks: '-*,bugprone-use-after-move', WarningsAsErrors: '*'}"
         runs.append(["clang-tidy-14", "--quiet", "-p", commands, only, file])
     report = ""
     for run in runs:

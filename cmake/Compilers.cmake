@@ -107,6 +107,13 @@ function(kjudge_precompile_harness)
     endif()
     target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
       <optional> <set> <string> <vector> <fmt/core.h>)
+    foreach(source IN LISTS sources)
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${PROJECT_SOURCE_DIR}/harness")
+      get_property(own_options SOURCE "${source}" DIRECTORY harness PROPERTY COMPILE_OPTIONS)
+      if(own_options)  # Clang refuses a header that was precompiled with other options
+        set_property(SOURCE "${source}" DIRECTORY harness PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+      endif()
+    endforeach()
   endforeach()
 endfunction()
 
