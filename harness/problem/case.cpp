@@ -90,7 +90,12 @@ std::string describe_case(const Task& task, const Case& spec) {
 }
 
 Shape parse_shape(std::string_view text) {
+  constexpr size_t kMaxShapeBytes = 1000;
   std::string_view inner = trim(text);
+  if (inner.size() > kMaxShapeBytes) {
+    throw UsageError(fmt::format("the shape {} is longer than the limit of {} bytes",
+                                 in_quotes(text), kMaxShapeBytes));
+  }
   if (inner.starts_with('[') && inner.ends_with(']')) inner = inner.substr(1, inner.size() - 2);
   std::string sizes(inner);
   for (const std::string_view times : {"x", "X", "×"}) {

@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <utility>
 
 #include "problem/case.hpp"
 #include "problem/json_values.hpp"
@@ -41,13 +42,19 @@ void claim_name(const std::string& name, std::set<std::string>& taken) {
     throw UsageError(fmt::format("the name {} is repeated", in_quotes(name)));
 }
 
+/// Takes -100.0 and "-100" too, as far as a double holds every whole number.
 int64_t read_integer(const json& value, std::string_view what, kj_dtype dtype = KJ_INT64) {
-  const int64_t most = dtype == KJ_INT32 ? INT32_MAX : INT64_MAX;
-  const bool fits = value.is_number_unsigned()
-                        ? value.get<uint64_t>() <= static_cast<uint64_t>(most)
-                        : value.is_number_integer() && value.get<int64_t>() >= -most - 1;
-  if (!fits) wrong_kind(what, value, fmt::format("an integer that fits in {}", dtype_name(dtype)));
-  return value.get<int64_t>();
+  std::optional<int64_t> integer;
+  if (!value.is_number_integer()) {
+    const double number = read_number(value, what);
+    if (number == std::floor(number) && std::abs(number) < 0x1p53)
+      integer = static_cast<int64_t>(number);
+  } else if (!value.is_number_unsigned() || value.get<uint64_t>() <= INT64_MAX) {
+    integer = value.get<int64_t>();
+  }
+  if (!integer || (dtype == KJ_INT32 && !std::in_range<int32_t>(*integer)))
+    wrong_kind(what, value, fmt::format("an integer that fits in {}", dtype_name(dtype)));
+  return *integer;
 }
 
 /// Reads a formula in quotes, or a plain number.

@@ -40,6 +40,12 @@ std::string read_name(const json& value, std::string_view what) {
   constexpr size_t kMaxNameBytes = 200;
   if (!value.is_string()) wrong_kind(what, value, "a name in quotes");
   std::string name(trim(value.get_ref<const std::string&>()));
+  // Text copied from a web page may hold no-break spaces, which look like the spaces that are
+  // typed.
+  for (const std::string_view space : {"\u00A0", "\u202F"}) {
+    for (size_t at = 0; name.size() <= kMaxNameBytes && (at = name.find(space)) != name.npos;)
+      name = std::string(trim(name.replace(at, space.size(), " ")));
+  }
   if (name.empty() || name.size() > kMaxNameBytes) {
     wrong_kind(what, value, fmt::format("1 to {} bytes long", kMaxNameBytes));
   }

@@ -123,6 +123,7 @@ TEST(Contract, AMistakeInTheRulesIsNamed) {
       {"int64", "float32", "are for integers"},
       {R"("range": [0, "V"],)", "", R"(needs a "range")"},
       {R"([0, "V"])", R"(["V"])", "a list of 2 items"},
+      {"[-100]", "[1.5]", "an integer"},
       {"[-100]", "[1, 2, 3, 4, 5]", "0 to 4 items"},
       {"[-100]", "[9223372036854775808]", "fits in int64"},
       {R"("dtype": "float32")", R"("distribution": "tiny")", "unknown key"},
@@ -130,6 +131,14 @@ TEST(Contract, AMistakeInTheRulesIsNamed) {
       {R"("whole": true)", R"("whole": true, "type": "float32")", "must be int64"}};
   for (const auto& mistake : mistakes)
     EXPECT_TRUE(has(usage_error([&] { loss_task(mistake[0], mistake[1]); }), mistake[2]));
+}
+
+TEST(Contract, ReadsWhatPeopleTypeAndPaste) {
+  const std::string plain = loss_task().tensors;
+  EXPECT_EQ(loss_task("[-100]", "[-100.0]").tensors, plain);
+  EXPECT_EQ(loss_task("[-100]", "[\"-100\"]").tensors, plain);
+  EXPECT_EQ(loss_task("[0,", "[0.0,").tensors, plain);
+  EXPECT_EQ(loss_task("k <= V", "k\u00A0<=\u202FV\u00A0").tensors, plain);
 }
 
 TEST(IntegerInput, StaysInItsRangeAndReachesEveryValue) {
@@ -186,6 +195,10 @@ TEST(ShapeText, ACommaInsideASizeIsRefused) {
   for (const char* text : {"1,024x64", "64X16,384", "2,3×4"})
     EXPECT_TRUE(has(usage_error([&] { parse_shape(text); }), "mixes separators")) << text;
   EXPECT_TRUE(has(usage_error([] { parse_shape("4,096"); }), "comma inside a size"));
+}
+
+TEST(ShapeText, HasALimit) {
+  EXPECT_TRUE(has(usage_error([] { parse_shape(std::string(1 << 20, 'x')); }), "limit of 1000"));
 }
 
 }  // namespace
