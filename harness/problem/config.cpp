@@ -56,6 +56,10 @@ Tolerance read_tolerance(const json& object) {
 }
 
 std::vector<std::string> read_suites(const json& value) {
+  if (value.is_array() && value.size() > kMaxCaseSuites) {
+    throw UsageError(fmt::format("\"suites\" has {} names, more than the limit of {}", value.size(),
+                                 kMaxCaseSuites));
+  }
   std::vector<std::string> suites;
   for (const json& name : value.is_array() ? value : json::array({value})) {
     suites.push_back(read_name(name, "a suite"));
@@ -156,6 +160,10 @@ Config read_config(const json& root, kj_dtype dtype) {
   if (config.cases.empty()) {
     throw UsageError(R"(there are no cases; add "cases": [{"shape": [...]}])");
   }
+  if (const size_t count = suite_names(config).size(); count > kMaxConfigSuites) {
+    throw UsageError(
+        fmt::format("there are {} suites, more than the limit of {}", count, kMaxConfigSuites));
+  }
   name_the_unnamed(config);
   return config;
 }
@@ -202,9 +210,10 @@ Config builtin_config(const Task& task, kj_dtype dtype) {
 
 std::vector<std::string> suite_names(const Config& config) {
   std::vector<std::string> names;
+  std::set<std::string_view> seen;
   for (const Case& spec : config.cases) {
     for (const std::string& suite : spec.suites) {
-      if (std::ranges::count(names, suite) == 0) names.push_back(suite);
+      if (seen.insert(suite).second) names.push_back(suite);
     }
   }
   return names;

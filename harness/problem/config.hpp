@@ -12,6 +12,9 @@ namespace kjudge {
 inline constexpr size_t kMaxConfigBytes = size_t{1} << 20;
 inline constexpr size_t kMaxConfigDepth = 16;
 inline constexpr size_t kMaxConfigCases = 2000;
+inline constexpr size_t kMaxConfigSuites = 256;
+/// Every case holds its own copy of the file's list, so this bounds a config's memory.
+inline constexpr size_t kMaxCaseSuites = 64;
 
 struct Config {
   const Task* task = nullptr;

@@ -100,6 +100,26 @@ TEST(Config, RefusesBadWholes) {
   EXPECT_TRUE(has(refusal(many + R"({"shape": [2]}]})"), "limit of 2000"));
 }
 
+TEST(Config, SuitesHaveLimits) {
+  const auto names = [](size_t from, size_t count) {
+    std::string list;
+    for (size_t i = from; i < from + count; ++i) list += fmt::format("\"s{}\",", i);
+    return list;
+  };
+  const auto shared = [&](size_t count) {
+    return fmt::format(R"({{"task": "elu_glu", "suites": [{}], "cases": [{{"shape": [2]}}]}})",
+                       names(0, count));
+  };
+  EXPECT_EQ(refusal(shared(kMaxCaseSuites)), "no error");
+  EXPECT_TRUE(has(refusal(shared(9000)), "9000 names, more than the limit of 64"));
+
+  std::string apart = R"({"task": "elu_glu", "cases": [)";
+  for (size_t i = 0; i < kMaxConfigSuites; ++i)
+    apart += fmt::format(R"({{"shape": [2], "suites": [{}]}},)", names(i, 1));
+  EXPECT_EQ(refusal(apart + "]}"), "no error");
+  EXPECT_TRUE(has(refusal(apart + R"({"shape": [2], "suites": "more"}]})"), "limit of 256"));
+}
+
 TEST(Config, DamagedTextIsReadOrRefusedAndNothingElse) {
   const std::string whole = second_case(
       "pairwise_distance",
