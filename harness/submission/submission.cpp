@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "submission/compiler_output.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
 #include "support/text.hpp"
@@ -70,8 +71,7 @@ void check_python_path(const fs::path& path) {
 }
 
 bool names_submission(const std::string& argument) {
-  return find_builtin(argument) || device_for_source(argument) ||
-         fs::path(argument).extension() == ".py";
+  return find_builtin(argument) || device_for_source(argument) || is_python_file(argument);
 }
 
 std::vector<SubmissionSpec> find_submissions(const std::vector<std::string>& arguments,

@@ -1,6 +1,7 @@
 #include "submission/submission_files.hpp"
 
 #include <fmt/core.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <array>
@@ -48,7 +49,21 @@ void add_hash(const fs::path& path, const fs::path& base, bool follow, std::stri
   hashes += '\0';
 }
 
+bool same_but_for_case(std::string_view one, std::string_view other) {
+  return one.size() == other.size() && ::strncasecmp(one.data(), other.data(), one.size()) == 0;
+}
+
 }  // namespace
+
+bool has_name(const fs::path& path, std::string_view name) {
+  return same_but_for_case(path.filename().native(), name);
+}
+
+bool has_extension(const fs::path& path, std::string_view extension) {
+  return same_but_for_case(path.extension().native(), extension);
+}
+
+bool is_python_file(const fs::path& path) { return has_extension(path, ".py"); }
 
 std::vector<fs::path> items_of(const fs::path& folder) {
   std::error_code error;

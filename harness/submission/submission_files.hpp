@@ -7,6 +7,14 @@
 
 namespace kjudge {
 
+/// Whether the file's name is `name`, in any letter case.
+bool has_name(const fs::path& path, std::string_view name);
+
+/// Whether the file's extension is `extension`, such as ".cu", in any letter case.
+bool has_extension(const fs::path& path, std::string_view extension);
+
+bool is_python_file(const fs::path& path);
+
 /// What a folder holds, in order of name, without hidden items and Python's caches. Throws
 /// UsageError if it cannot be read.
 std::vector<fs::path> items_of(const fs::path& folder);
