@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -21,6 +22,9 @@ namespace {
 
 /// How often memory is checked. A program touches about 100 MiB of new memory in this time.
 constexpr int kPollMs = 40;
+/// A turn of the loop in wait that takes longer than this was stopped for the rest of its time.
+/// Only the clock shows that: a frozen control group or a paused virtual machine sends no signal.
+constexpr double kLongestTurnS = 0.25;
 constexpr size_t kHeadBytes = size_t{1} << 20;
 constexpr size_t kTailBytes = 4096;
 constexpr size_t kMaxLineBytes = size_t{16} << 20;
@@ -29,7 +33,8 @@ constexpr size_t kMaxLineBytes = size_t{16} << 20;
   throw MachineError(fmt::format("cannot start a process: {}", std::strerror(error)));
 }
 
-/// The far end lies above the numbers that it will be given, so placing one cannot close another.
+/// Our end and the child's end of a socket or pipe. The child's end is numbered above the numbers
+/// that it will be moved to, so that moving one descriptor cannot close another.
 std::pair<Descriptor, Descriptor> connect(bool socket) {
   std::array<int, 2> ends{};
   if ((socket ? ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data())
@@ -99,6 +104,26 @@ std::string read_ready(Descriptor& from, size_t limit) {
   return text;
 }
 
+/// As send(), with the descriptor attached if it is open.
+ssize_t send_some(const Descriptor& socket, std::string_view bytes, const Descriptor& attached) {
+  iovec data{const_cast<char*>(bytes.data()), bytes.size()};
+  msghdr message{};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  if (attached) {
+    message.msg_control = control.data();
+    message.msg_controllen = control.size();
+    cmsghdr* header = CMSG_FIRSTHDR(&message);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    header->cmsg_len = CMSG_LEN(sizeof(int));
+    const int number = attached.get();
+    std::memcpy(CMSG_DATA(header), &number, sizeof number);
+  }
+  return ::sendmsg(socket.get(), &message, MSG_NOSIGNAL);
+}
+
 }  // namespace
 
 std::vector<std::string> inherit(std::initializer_list<const char*> names) {
@@ -135,18 +160,65 @@ Child::~Child() {
       return;
     }
     if (!WIFSTOPPED(status)) return;
-    // Only now, since SIGCONT also cancels the stop that a tracer such as LeakSanitizer waits for.
+    // SIGCONT goes only to a keeper that has stopped. Sent regardless, it would cancel the stop
+    // that a tracer such as LeakSanitizer waits for.
     ::kill(keeper_, SIGCONT);
   }
 }
 
 void Child::send_line(const std::string& line) {
-  // A request is far smaller than the socket's buffer. If the program has gone, wait says so.
-  const std::string whole = line + '\n';
-  ::send(channel_.get(), whole.data(), whole.size(), MSG_NOSIGNAL);
+  unsent_.push_back({line + '\n', Descriptor()});
+  write_channel();
 }
 
-void Child::close_channel() { ::shutdown(channel_.get(), SHUT_WR); }
+void Child::send_line(const std::string& line, int descriptor) {
+  Descriptor copy(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+  if (!copy) throw MachineError(fmt::format("cannot pass on a file: {}", std::strerror(errno)));
+  unsent_.push_back({line + '\n', std::move(copy)});
+  write_channel();
+}
+
+void Child::close_channel() {
+  closing_ = true;
+  write_channel();
+}
+
+void Child::write_channel() {
+  while (!unsent_.empty()) {
+    Unsent& line = unsent_.front();
+    const ssize_t count =
+        send_some(channel_, std::string_view(line.bytes).substr(line.sent), line.attached);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
+    if (count < 0 && channel_ && errno != EPIPE && errno != ECONNRESET)
+      throw MachineError(fmt::format("cannot write to a process: {}", std::strerror(errno)));
+    line.attached.close();
+    // A line to a program that has gone is dropped, and wait reports the exit.
+    line.sent = count < 0 ? line.bytes.size() : line.sent + static_cast<size_t>(count);
+    if (line.sent == line.bytes.size()) unsent_.pop_front();
+  }
+  if (std::exchange(closing_, false)) ::shutdown(channel_.get(), SHUT_WR);
+}
+
+// The keeper sends the signals. It knows the program's number inside a sandbox, and as its parent
+// it knows that the number has not passed to another process.
+void Child::ask_keeper(char request) {
+  awaits_keeper_ = ::send(lifeline_.get(), &request, 1, MSG_NOSIGNAL) == 1;
+  while (awaits_keeper_ && !status_) {
+    pollfd answer{lifeline_.get(), POLLIN, 0};
+    // Outside a sandbox, the program can stop its keeper.
+    if (::poll(&answer, 1, kPollMs) == 0) ::kill(keeper_, SIGCONT);
+    read_status();
+    check_interrupt();
+  }
+}
+
+void Child::pause() {
+  if (!std::exchange(paused_, true)) ask_keeper(kPauseRequest);
+}
+
+void Child::resume() {
+  if (std::exchange(paused_, false)) ask_keeper(kResumeRequest);
+}
 
 void Child::read_output() {
   const std::string text = read_ready(prints_, kHeadBytes);
@@ -160,24 +232,35 @@ void Child::read_channel() { received_ += read_ready(channel_, kMaxLineBytes); }
 
 void Child::read_status() {
   const std::string bytes = read_ready(lifeline_, sizeof(int));
-  int status = SIGKILL;  // if the keeper itself was killed, the program went with it
-  if (bytes.size() == sizeof status) std::memcpy(&status, bytes.data(), sizeof status);
-  if (!status_ && (!bytes.empty() || !lifeline_)) status_ = status;
+  for (size_t at = 0; at + sizeof(int) <= bytes.size(); at += sizeof(int)) {
+    int number = 0;
+    std::memcpy(&number, bytes.data() + at, sizeof number);
+    awaits_keeper_ = false;
+    if (number != kSignalSent && !status_) status_ = number;
+  }
+  // If the keeper itself was killed, the program went with it.
+  if (!status_ && !lifeline_) status_ = SIGKILL;
 }
 
 Child::Event Child::wait(const Limits& limits) {
+  const double stopped_before_s = stopped_s_;
+  double elapsed_s = limits.clock.seconds();
+  resume();
   while (true) {
+    write_channel();
     // In this order, whatever was printed before a line or an exit has been read with it.
     read_status();
     read_channel();
     read_output();
+    const double last_turn_s = std::exchange(elapsed_s, limits.clock.seconds());
+    stopped_s_ += std::max(0.0, elapsed_s - last_turn_s - kLongestTurnS);
     check_interrupt();
     if (limits.cancelled.stop_requested()) throw Interrupted();
     if (output_.bytes > kMaxOutputBytes) return Event::kOutputLimit;
     if (received_.find('\n') != std::string::npos) return Event::kLine;
     if (received_.size() > kMaxLineBytes) return Event::kOutputLimit;
     if (status_) return Event::kExited;
-    if (limits.clock.seconds() > limits.seconds) return Event::kTimeLimit;
+    if (elapsed_s - (stopped_s_ - stopped_before_s) > limits.seconds) return Event::kTimeLimit;
     if (since_memory_check_.seconds() * 1000 >= kPollMs) {
       since_memory_check_ = {};
       int64_t resident = 0;
@@ -186,6 +269,7 @@ Child::Event Child::wait(const Limits& limits) {
     }
     std::array<pollfd, 3> watched{
         {{lifeline_.get(), POLLIN, 0}, {channel_.get(), POLLIN, 0}, {prints_.get(), POLLIN, 0}}};
+    if (!unsent_.empty()) watched[1].events |= POLLOUT;
     ::poll(watched.data(), watched.size(), kPollMs);
   }
 }

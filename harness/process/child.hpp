@@ -1,6 +1,7 @@
 // A program that runs under a keeper, with limits on its time, memory and output.
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <optional>
 #include <stop_token>
@@ -54,12 +55,26 @@ class Child {
   /// Ends all its processes, and waits for that.
   ~Child();
 
+  /// Never blocks: what the socket has no room for is sent during wait, under its limits.
   void send_line(const std::string& line);
-  /// The program then reads the end of the file from its channel.
+  /// Also passes a copy of the descriptor, as SCM_RIGHTS on the line's first byte. The caller may
+  /// close its own at once. Throws MachineError.
+  void send_line(const std::string& line, int descriptor);
+  /// The program reads the end of the file from its channel, after the lines sent so far.
   void close_channel();
 
-  /// Throws Interrupted on Ctrl-C, or when cancelled.
+  /// Sends SIGSTOP to the program's process group, and returns when the signal has been sent.
+  /// Does nothing if the program is paused or has ended. Throws Interrupted.
+  void pause();
+  /// Undoes pause, with SIGCONT.
+  void resume();
+
+  /// Resumes a paused program first. Time that this call adds to stopped_s does not count against
+  /// the limit. Throws Interrupted on Ctrl-C, or when cancelled.
   Event wait(const Limits& limits);
+  /// How long kjudge itself was stopped during all waits so far, as when a scheduler suspends its
+  /// process tree. A program that alone is stopped earns no time, since it may have stopped itself.
+  double stopped_s() const { return stopped_s_; }
   /// After Event::kLine.
   std::string take_line();
   /// What it has printed since this was last called.
@@ -75,6 +90,14 @@ class Child {
   std::vector<ProcessInfo> processes() const { return descendants(keeper_); }
 
  private:
+  struct Unsent {
+    std::string bytes;
+    Descriptor attached;
+    size_t sent = 0;
+  };
+
+  void ask_keeper(char request);
+  void write_channel();
   void read_output();
   void read_channel();
   void read_status();
@@ -83,6 +106,11 @@ class Child {
   Descriptor lifeline_;
   Descriptor channel_;
   Descriptor prints_;
+  std::deque<Unsent> unsent_;
+  bool closing_ = false;
+  bool paused_ = false;
+  bool awaits_keeper_ = false;
+  double stopped_s_ = 0;
   std::string received_;
   Output output_;
   std::optional<int> status_;

@@ -6,6 +6,12 @@ namespace kjudge {
 /// The keeper ends everything when this socket closes, and writes the program's wait status to it.
 inline constexpr int kLifelineDescriptor = 3;
 
+/// One-byte requests on the lifeline. The keeper signals the program's process group, and then
+/// writes kSignalSent, an int that no wait status equals.
+inline constexpr char kPauseRequest = 'p';
+inline constexpr char kResumeRequest = 'r';
+inline constexpr int kSignalSent = -1;
+
 /// Passed on to the program, if it is open.
 inline constexpr int kChannelDescriptor = 4;
 

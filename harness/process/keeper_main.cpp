@@ -44,6 +44,21 @@ void guard_sandbox() {
   ::_exit(kCannotRun);
 }
 
+void report(int number) {
+  write_all(kLifelineDescriptor, {reinterpret_cast<const char*>(&number), sizeof number});
+}
+
+/// Pauses or resumes the program, as kjudge asks. False if kjudge has closed the lifeline instead.
+bool serve_request(pid_t program) {
+  char request = 0;
+  if (::read(kLifelineDescriptor, &request, 1) != 1) return false;
+  const int signal = request == kPauseRequest ? SIGSTOP : SIGCONT;
+  ::kill(-program, signal);
+  ::kill(program, signal);  // which may have left its group, or not yet have made it
+  report(kSignalSent);
+  return true;
+}
+
 /// The program's wait status, or that of a kill if the keeper is told to stop first.
 int watch(pid_t program, int signals) {
   std::array<pollfd, 2> watched{{{kLifelineDescriptor, POLLIN, 0}, {signals, POLLIN, 0}}};
@@ -53,15 +68,14 @@ int watch(pid_t program, int signals) {
       if (ended == program) return status;
     }
     if (::poll(watched.data(), watched.size(), -1) < 0) continue;
+    if (watched[0].revents != 0 && !serve_request(program)) return SIGKILL;
+    if (watched[1].revents == 0) continue;
     signalfd_siginfo signal{};
-    if (watched[0].revents != 0 || ::read(signals, &signal, sizeof signal) < 0 ||
-        signal.ssi_signo != SIGCHLD) {
-      return SIGKILL;
-    }
+    if (::read(signals, &signal, sizeof signal) < 0 || signal.ssi_signo != SIGCHLD) return SIGKILL;
   }
 }
 
-/// Goes round again for whatever was forked in the meantime.
+/// Kills every process below the keeper, and repeats for any that was forked in the meantime.
 void end_descendants() {
   constexpr useconds_t kPauseUs = 2000;
   while (true) {
@@ -97,6 +111,6 @@ int main(int argc, char** argv) {
   if (program == 0) become(argv + 1);
   const int status = watch(program, signals.get());
   end_descendants();
-  write_all(kLifelineDescriptor, {reinterpret_cast<const char*>(&status), sizeof status});
+  report(status);
   return 0;
 }
