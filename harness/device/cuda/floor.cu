@@ -1,5 +1,8 @@
 // Each block reads its share of every input and then writes its share of the output, so reads and
 // writes mix in the task's own proportion from the first block to the last.
+//
+// Up to two inputs and one output are each a stream of their own. Any more are laid end to end, as
+// one chain of inputs and one of outputs (floor_plan.hpp).
 #include "device/cuda/floor.cuh"
 
 #include <algorithm>
@@ -9,8 +12,9 @@ namespace kjudge::gpu {
 namespace {
 
 constexpr int kMostInputs = 2;
-/// Shares are whole 128-byte lines, so that no two blocks fetch or write parts of one.
-constexpr int kVectorsPerLine = 8;
+/// Up to here the segments travel as the kernel's parameters, which a cold L2 does not slow. It is
+/// twice what a task's contract allows: reasoned, not measured.
+constexpr int kMostInlineSegments = 32;
 
 struct Stream {
   uint4* data = nullptr;
@@ -72,19 +76,82 @@ __global__ void stream_kernel(Streams streams, uint32_t* sink) {
   keep(fold(value), sink);
 }
 
+/// Unrolled, so that the bytes wait for memory together and not in turn.
+__device__ uint32_t fold_tail(const Piece& piece) {
+  uint32_t folded = 0;
+#pragma unroll
+  for (int at = 0; at < kVectorBytes - 1; ++at)
+    folded ^= __ldg(reinterpret_cast<const uint8_t*>(piece.data) + min(at, piece.bytes - 1));
+  return folded;
+}
+
+struct Chains {
+  Chain inputs;
+  Chain outputs;
+  const Segment* table;  ///< in device memory, if there are too many segments for the array
+  Segment segments[kMostInlineSegments];
+};
+
+template <int Loads, bool Evict, bool Inline>
+__global__ void chain_kernel(const __grid_constant__ Chains chains, uint32_t* sink) {
+  const Segment* segments = Inline ? chains.segments : chains.table;
+  uint4 loaded[Loads] = {};
+  Piece read[Loads];
+  Piece written[Loads];
+  const BlockShare inputs(segments, chains.inputs, blockIdx.x);
+#pragma unroll
+  for (int i = 0; i < Loads; ++i) {
+    read[i] = inputs[i * blockDim.x + threadIdx.x];
+    const auto* from = reinterpret_cast<const uint4*>(read[i].data);
+    if (read[i].bytes == kVectorBytes) loaded[i] = Evict ? __ldcs(from) : __ldg(from);
+  }
+  // The outputs are looked up while the loads are in flight.
+  const BlockShare outputs(segments, chains.outputs, blockIdx.x);
+#pragma unroll
+  for (int i = 0; i < Loads; ++i) written[i] = outputs[i * blockDim.x + threadIdx.x];
+  uint4 value = {};
+#pragma unroll
+  for (int i = 0; i < Loads; ++i) {
+    const uint4 part = loaded[i];
+    value = {value.x ^ part.x, value.y ^ part.y, value.z ^ part.z, value.w ^ part.w};
+    if (read[i].bytes % kVectorBytes != 0) value.x ^= fold_tail(read[i]);
+  }
+#pragma unroll
+  for (const Piece& piece : written) {
+    if (piece.bytes == kVectorBytes) {
+      *reinterpret_cast<uint4*>(piece.data) = value;
+    } else {
+#pragma unroll 1
+      for (int at = 0; at < piece.bytes; ++at) piece.data[at] = static_cast<std::byte>(value.x);
+    }
+  }
+  keep(fold(value), sink);
+}
+
 using Kernel = void (*)(Streams, uint32_t*);
+using ChainKernel = void (*)(Chains, uint32_t*);
 
 struct Variant {
   int threads;
   int loads;
   Kernel by_inputs[kMostInputs];
+  ChainKernel inline_chains;
+  ChainKernel tabled_chains;
+
+  int64_t block_lines() const { return threads * loads / kVectorsPerLine; }
 };
 
 template <int Loads, bool Evict = false>
 constexpr Variant variant(int threads) {
-  return {threads, Loads, {stream_kernel<1, Loads, Evict>, stream_kernel<2, Loads, Evict>}};
+  return {threads,
+          Loads,
+          {stream_kernel<1, Loads, Evict>, stream_kernel<2, Loads, Evict>},
+          chain_kernel<Loads, Evict, true>,
+          chain_kernel<Loads, Evict, false>};
 }
 
+/// Chosen by timing stream_kernel on an H100 80GB HBM3. chain_kernel takes the same, since it moves
+/// memory as stream_kernel does with one input: reasoned, not measured.
 const std::array kVariants{variant<1>(128),       variant<1>(256),       variant<2>(128),
                            variant<1, true>(128), variant<1, true>(256), variant<2, true>(128),
                            variant<2, true>(512)};
@@ -98,30 +165,50 @@ Stream stream_of(std::span<const Bytes> tensors, size_t index) {
 
 int64_t lines_of(const Stream& stream) { return divide_up(stream.vectors, kVectorsPerLine); }
 
+void launch_streams(const Variant& variant, Streams streams, uint32_t* sink) {
+  const std::array all{&streams.inputs[0], &streams.inputs[1], &streams.output};
+  int64_t longest = 1;
+  for (const Stream* stream : all) longest = std::max(longest, lines_of(*stream));
+  for (Stream* stream : all)
+    stream->lines_per_block = lines_per_block(lines_of(*stream), longest, variant.block_lines());
+  const auto blocks = static_cast<unsigned>(divide_up(longest, variant.block_lines()));
+  const Kernel kernel = variant.by_inputs[streams.inputs[1].data == nullptr ? 0 : 1];
+  kernel<<<blocks, variant.threads, 0, kStream>>>(streams, sink);
+}
+
 }  // namespace
 
 int Floor::variants() { return static_cast<int>(kVariants.size()); }
 
+const Segment* Floor::upload(const std::vector<Segment>& segments) {
+  if (segments != uploaded_) {
+    uploaded_.clear();
+    table_ = device_array<Segment>(segments.size());
+    check(cudaMemcpy(table_.get(), segments.data(), segments.size() * sizeof(Segment),
+                     cudaMemcpyHostToDevice));
+    uploaded_ = segments;
+  }
+  return table_.get();
+}
+
 void Floor::run(int variant, std::span<const Bytes> inputs, std::span<const Bytes> outputs) {
   const Variant& chosen = kVariants.at(variant);
-  // A task with more tensors than one launch takes gets several launches.
-  for (size_t pass = 0; pass * kMostInputs < inputs.size() || pass < outputs.size(); ++pass) {
-    Streams streams{
-        {stream_of(inputs, pass * kMostInputs), stream_of(inputs, pass * kMostInputs + 1)},
-        stream_of(outputs, pass)};
-    const std::array all{&streams.inputs[0], &streams.inputs[1], &streams.output};
-    int64_t longest = 1;
-    for (const Stream* stream : all) longest = std::max(longest, lines_of(*stream));
-    const int64_t block_lines = chosen.threads * chosen.loads / kVectorsPerLine;
-    const int64_t blocks = divide_up(longest, block_lines);
-    for (Stream* stream : all) {
-      const auto scaled = static_cast<__uint128_t>(lines_of(*stream) * block_lines) << 32;
-      stream->lines_per_block = static_cast<uint64_t>((scaled + longest - 1) / longest);
+  if (inputs.size() <= kMostInputs && outputs.size() <= 1) {
+    launch_streams(chosen, {{stream_of(inputs, 0), stream_of(inputs, 1)}, stream_of(outputs, 0)},
+                   sink_.get());
+  } else {
+    const ChainPlan plan = plan_chains(inputs, outputs, chosen.block_lines());
+    Chains chains{plan.inputs, plan.outputs, nullptr, {}};
+    const bool fits = plan.segments.size() <= kMostInlineSegments;
+    if (fits) {
+      std::copy(plan.segments.begin(), plan.segments.end(), chains.segments);
+    } else {
+      chains.table = upload(plan.segments);
     }
-    const Kernel kernel = chosen.by_inputs[streams.inputs[1].data == nullptr ? 0 : 1];
-    kernel<<<static_cast<unsigned>(blocks), chosen.threads, 0, kStream>>>(streams, sink_.get());
-    check_launch();
+    const ChainKernel kernel = fits ? chosen.inline_chains : chosen.tabled_chains;
+    kernel<<<static_cast<unsigned>(plan.blocks), chosen.threads, 0, kStream>>>(chains, sink_.get());
   }
+  check_launch();
 }
 
 }  // namespace kjudge::gpu

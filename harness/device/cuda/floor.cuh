@@ -1,6 +1,7 @@
 // The GPU's floor: one launch that reads each input once and writes each output once.
 #pragma once
 
+#include "device/cuda/floor_plan.hpp"
 #include "device/cuda/runtime.cuh"
 
 namespace kjudge::gpu {
@@ -13,6 +14,11 @@ class Floor {
   void run(int variant, std::span<const Bytes> inputs, std::span<const Bytes> outputs);
 
  private:
+  /// A case's tensors keep their addresses, so only its first call, which is no sample, copies.
+  const Segment* upload(const std::vector<Segment>& segments);
+
+  std::vector<Segment> uploaded_;
+  DeviceArray<Segment> table_;
   DeviceArray<uint32_t> sink_ = device_array<uint32_t>(1);
 };
 
