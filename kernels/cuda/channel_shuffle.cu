@@ -52,8 +52,9 @@ class Source {
   Index image_;  ///< n * groups
 };
 
-constexpr int kGatherThreads = 128;
-/// Per thread. Pieces of two bytes have too few in flight with one.
+constexpr int kGatherThreads = 128;  // tuned on an H100
+/// The vectors that a thread writes. With two-byte pieces, one vector leaves too few bytes in
+/// flight. Tuned on an H100.
 template <class Piece>
 constexpr int kVectors = sizeof(Piece) == 2 ? 2 : 1;
 
@@ -79,10 +80,11 @@ __global__ void gather_planes(const Piece* __restrict__ x, Piece* __restrict__ y
     store_pieces(y, first_of(vector), pieces, held[vector]);
 }
 
-/// Fewer groups than this keep the sectors of a gather in L1 until all of each is used.
+/// Fewer groups than this keep the sectors of a gather in L1 until all of each is used. Tuned on an
+/// H100.
 constexpr int kManyGroups = 48;
-constexpr int kTileThreads = 256;
-/// The most pieces along either side of a tile.
+constexpr int kTileThreads = 256;  // tuned on an H100
+/// The most pieces along either side of a tile. Tuned on an H100.
 constexpr int kTileSide = 64;
 
 struct Tiling {

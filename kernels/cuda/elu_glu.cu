@@ -45,7 +45,7 @@ __global__ void elu_glu(const Pack<T, Width>* __restrict__ x, Pack<T, Width>* __
 
 template <class T>
 void launch(const kj_call* call, int64_t count) {
-  constexpr int kThreads = 256;
+  constexpr int kThreads = 256;  // tuned on an H100
   const int64_t half = call->outputs[0].shape[call->outputs[0].ndim - 1];
   with_constant<16, 8, 4, sizeof(T)>(aligned_bytes(half * sizeof(T)), [&](auto bytes) {
     with_index(2 * count, [&](auto index) {

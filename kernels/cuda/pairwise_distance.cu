@@ -232,6 +232,7 @@ void launch(const kj_call* call, Norm norm) {
       rows, log_threads, plan.vectors_per_part, totals);
   if (parts == 1) return;
   const auto combine = combine_parts<T, Norm>;
+  // A thread sums about four parts, since this launch moves few bytes: reasoned, not measured.
   Launch{.blocks = blocks,
          .threads = power_of_two_for(parts / 4, kWarp, DistancePlan::kMostThreads),
          .early = chip_for(combine).hopper}(stream, combine, rows, totals, parts);

@@ -1,4 +1,5 @@
-// The entry points. The kernel is in robust_scale_gate.cuh, where tests can give it other plans.
+// The entry points. The kernel is in robust_scale_gate/gate.cuh, where tests can give it other
+// plans.
 #include "cuda/robust_scale_gate/gate.cuh"
 
 namespace gate = kjudge::kernels::gate;

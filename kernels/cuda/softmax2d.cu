@@ -1,4 +1,4 @@
-// The entry points. The kernel is in softmax2d.cuh, where tests can give it other plans.
+// The entry points. The kernel is in softmax2d/softmax.cuh, where tests can give it other plans.
 #include "cuda/softmax2d/softmax.cuh"
 
 namespace softmax = kjudge::kernels::softmax;

@@ -1,11 +1,14 @@
 // The cuda device. It is always GPU 0: the parent narrows CUDA_VISIBLE_DEVICES to the chosen one,
 // so that threads which a submission starts land on it too.
+#include <dlfcn.h>
+
 #include <fstream>
 
 #include "device/cuda/floor.cuh"
 #include "device/cuda/inspector.cuh"
 #include "device/cuda/memory_ops.cuh"
 #include "device/cuda/timer.cuh"
+#include "device/cuda/uuid.hpp"
 #include "support/errors.hpp"
 
 namespace kjudge::gpu {
@@ -28,16 +31,30 @@ std::string driver_version() {
   return "CUDA " + cuda_version(code);
 }
 
-std::string format_uuid(const cudaUUID_t& uuid) {
-  std::string text = "GPU";
-  for (int i = 0; i < 16; ++i) {
-    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    for (const int shift : {4, 0}) text += "0123456789abcdef"[uuid.bytes[i] >> shift & 15];
-  }
-  return text;
+/// The driver's library, which the runtime has already loaded. Its symbols become global, so that
+/// a module may call cuTensorMapEncodeTiled and the like even if it was not linked with libcuda:
+/// PyTorch's extensions are not, and some toolkits have no stub to link with.
+void* open_driver() {
+  void* driver = ::dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
+  if (driver == nullptr) throw MachineError(::dlerror());
+  return driver;
 }
 
-Environment describe() {
+/// Of a MIG instance, this is the instance's own. The runtime's may be that of the whole GPU.
+cudaUUID_t device_uuid(void* driver) {
+  auto* get_device = reinterpret_cast<int (*)(int*, int)>(::dlsym(driver, "cuDeviceGet"));
+  auto* get_uuid =
+      reinterpret_cast<int (*)(cudaUUID_t*, int)>(::dlsym(driver, "cuDeviceGetUuid_v2"));
+  int device = 0;
+  cudaUUID_t uuid{};
+  if (get_device == nullptr || get_uuid == nullptr || get_device(&device, 0) != 0 ||
+      get_uuid(&uuid, device) != 0) {
+    throw MachineError("the driver does not tell the GPU's UUID");
+  }
+  return uuid;
+}
+
+Environment describe(void* driver) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, 0));
   int runtime = 0;
@@ -45,7 +62,8 @@ Environment describe() {
   Environment environment;
   environment.device = "cuda";
   environment.device_name = properties.name;
-  environment.device_uuid = format_uuid(properties.uuid);
+  const cudaUUID_t uuid = device_uuid(driver);
+  environment.device_uuid = format_uuid(uuid.bytes, properties.name);
   environment.architecture = "sm_" + std::to_string(10 * properties.major + properties.minor);
   environment.processors = properties.multiProcessorCount;
   environment.memory_bytes = static_cast<int64_t>(properties.totalGlobalMem);
@@ -131,7 +149,7 @@ class CudaDevice final : public Device {
   Reading take_sample(const SamplePlan& plan) override { return timer_.take_sample(plan); }
 
  private:
-  Environment environment_ = describe();
+  Environment environment_ = describe(open_driver());
   Inspector inspector_;
   Floor floor_;
   Timer timer_;

@@ -29,6 +29,33 @@ inline unsigned grid_for(int64_t items, int64_t per_block) {
   return static_cast<unsigned>(divide_up(items, per_block));
 }
 
+/// Never launched. It stands for a kernel whose every block fills a multiprocessor. Being a
+/// template, it is compiled only into the modules that ask.
+template <class>
+__global__ void cluster_probe() {}
+
+/// The largest cluster that any kernel can launch, as a power of two. A whole H100 takes 16 blocks.
+/// Smaller GPUs and MIG instances take fewer, and perhaps fewer than the portable 8.
+template <class Unused>
+int ask_cluster_blocks(int device) {
+  const auto probe = cluster_probe<Unused>;
+  int shared_bytes = 0;
+  cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+  cudaFuncSetAttribute(probe, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
+  cudaFuncSetAttribute(probe, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+  cudaLaunchConfig_t config{};
+  config.gridDim = kLargestCluster;
+  config.blockDim = kWarp;
+  config.dynamicSmemBytes = static_cast<size_t>(shared_bytes);
+  int blocks = kPortableCluster;
+  if (cudaOccupancyMaxPotentialClusterSize(&blocks, probe, &config) != cudaSuccess) {
+    cudaGetLastError();  // the launch will say so if the portable size is too large
+    blocks = kPortableCluster;
+  }
+  return static_cast<int>(
+      std::bit_floor(static_cast<unsigned>(std::clamp(blocks, 1, kLargestCluster))));
+}
+
 /// The present GPU, as `kernel` may use it: less its static shared memory, and less what its code
 /// was not compiled for.
 template <class Kernel>
@@ -42,9 +69,11 @@ Chip chip_for(Kernel kernel) {
   cudaFuncGetAttributes(&attributes, kernel);
   chip.shared_bytes -= static_cast<int>(attributes.sharedSizeBytes);
   chip.hopper = attributes.ptxVersion >= 90;
-  int major = 0;
-  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
-  if (chip.hopper) chip.cluster_blocks = major <= 10 ? 2 * kPortableCluster : kPortableCluster;
+  if (chip.hopper) {
+    // Asked once, since the judge shows a process only one GPU.
+    static const int kClusterBlocks = ask_cluster_blocks<std::void_t<Kernel>>(device);
+    chip.cluster_blocks = kClusterBlocks;
+  }
   return chip;
 }
 

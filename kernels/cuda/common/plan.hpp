@@ -13,13 +13,15 @@ inline constexpr int kWarp = 32;
 /// The widest access. Every tensor starts at a multiple of it.
 inline constexpr int kVectorBytes = 16;
 
-/// Memory is slow to take a write to part of one.
+/// A sector is the unit that memory moves. A write to part of a sector is slow.
 inline constexpr int kSectorBytes = 32;
 
 inline constexpr int kLineBytes = 128;
 
 /// The most blocks in a cluster that a launch need not ask leave for.
 inline constexpr int kPortableCluster = 8;
+/// The most that any GPU allows with leave, by NVIDIA's documentation.
+inline constexpr int kLargestCluster = 16;
 
 /// What a plan may count on.
 struct Chip {
@@ -27,7 +29,7 @@ struct Chip {
   int shared_bytes = 0;  ///< the most that one block may ask for
   /// Clusters and overlapped launches, which need code that was compiled for Hopper or later.
   bool hopper = false;
-  int cluster_blocks = 1;  ///< the most
+  int cluster_blocks = 1;  ///< the most in one cluster
 };
 
 KJ_PORTABLE constexpr int64_t round_up(int64_t count, int64_t step) {

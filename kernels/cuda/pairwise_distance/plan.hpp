@@ -12,9 +12,9 @@ enum class RowKind {
 };
 
 struct DistancePlan {
-  static constexpr int kThreads = 256;
-  static constexpr int kMostThreads = 1024;
-  /// Vectors of each input that a thread has in flight:
+  static constexpr int kThreads = 256;       ///< tuned on an H100
+  static constexpr int kMostThreads = 1024;  ///< CUDA's limit
+  /// Vectors of each input that a thread has in flight, tuned on an H100:
   static constexpr int kPlainLoads = 2;
   static constexpr int kGeneralLoads = 4;
   static constexpr int kStagedLoads = 2;
@@ -39,10 +39,13 @@ constexpr DistancePlan plan_staged_distance(int64_t length, int per_vector) {
 }
 
 constexpr DistancePlan plan_distance(int64_t rows, int64_t length, int element_bytes) {
+  /// The longest row that a block reads without a loop. Tuned on an H100.
   constexpr int64_t kMostPlainVectors = 1024;
+  /// About one block for each of an H100's 132 multiprocessors: reasoned from that count.
   constexpr int64_t kFewBlocks = 128;
+  /// The shortest row that is worth a second launch. Tuned on an H100.
   constexpr int64_t kLeastSplitVectors = 8192;
-  /// Many more than run at once, so that the last ones end close together.
+  /// Many more blocks than run at once, so that the last ones end close together. Tuned on an H100.
   constexpr int64_t kEnoughBlocks = 16384;
 
   const int per_vector = kVectorBytes / element_bytes;

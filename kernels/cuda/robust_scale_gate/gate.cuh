@@ -66,6 +66,7 @@ __device__ bool select_in_brackets(Select& select, const Share<T>& share, int64_
   auto* scratch = reinterpret_cast<uint32_t*>(stage);
   auto& [histograms, totals] = workspace->bracketed;
 
+  // The rounds of x that are fetched during the vote, and during its count. Tuned on an H100.
   constexpr int kEarlyRounds = 4;
   constexpr int kPrefetchedRounds = 2;
   // Memory stays busy while the blocks vote, but only once the sample has come.

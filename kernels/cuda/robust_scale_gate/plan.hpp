@@ -9,7 +9,9 @@ namespace kjudge::kernels {
 
 /// In each round every thread takes one vector.
 struct GatePlan {
+  /// The largest block, since a multiprocessor holds only one: reasoned, not measured.
   static constexpr int kThreads = 1024;
+  /// Room for the blocks' votes, and above an H100's 132 multiprocessors: reasoned, not measured.
   static constexpr int kMostBlocks = 256;
 
   int blocks = 1;  ///< at most one per multiprocessor, so that all are resident at the barriers
@@ -33,10 +35,12 @@ struct GatePlan {
 
 inline GatePlan plan_gate(int64_t elements, int element_bytes, const Chip& chip) {
   constexpr int kThreads = GatePlan::kThreads;
-  /// Up to here a cluster's faster barrier is worth more than more blocks.
+  /// Up to this size a cluster's faster barrier is worth more than more blocks. Tuned on an H100.
   constexpr int kMostClusteredElements = 1 << 16;
-  /// Up to here shared memory and L2 make passes over everything cheaper than sampling.
+  /// Up to this many rounds, shared memory and L2 make passes over everything cheaper than
+  /// sampling. Tuned on an H100, where it is about the 50 MiB of L2.
   constexpr int kMostWholeRounds = 24;
+  /// A thread's room in shared memory for values inside the brackets. Tuned on an H100.
   constexpr int kUsuallyStaged = 8;
 
   const int per_vector = kVectorBytes / element_bytes;
@@ -44,7 +48,8 @@ inline GatePlan plan_gate(int64_t elements, int element_bytes, const Chip& chip)
   GatePlan plan{.one_cluster = chip.hopper && elements <= kMostClusteredElements,
                 .wide_counts = !fits_32_bits(elements)};
   const int most_blocks =
-      std::min(chip.processors, plan.one_cluster ? kPortableCluster : GatePlan::kMostBlocks);
+      std::min(chip.processors, plan.one_cluster ? std::min(kPortableCluster, chip.cluster_blocks)
+                                                 : GatePlan::kMostBlocks);
   plan.blocks = static_cast<int>(std::clamp<int64_t>(divide_up(vectors, kThreads), 1, most_blocks));
   plan.rounds = static_cast<int>(divide_up(vectors, plan.threads()));
 

@@ -77,7 +77,7 @@ class QuartileSieve {
   /// Calls visit(value, how often it occurs) for all that was kept, and for the edges.
   template <class Visit>
   __device__ void for_each_kept(Visit visit) const {
-    constexpr int kLoads = 8;
+    constexpr int kLoads = 8;  // in flight per thread; tuned on an H100
     const float* from = list_ + threadIdx.x % kWarp;
 #pragma unroll 1
     for (int left = listed_ - static_cast<int>(threadIdx.x % kWarp); left > 0;

@@ -28,7 +28,8 @@ __device__ inline float value_of(uint32_t key) {
 template <int Threads, class Count, int Digits>
 class RadixSelect {
   static constexpr int kPairs = 3;
-  /// The first digit is the sign, the exponent and three bits of the fraction.
+  /// The first digit is the sign, the exponent and three bits of the fraction. The later ones give
+  /// a histogram one bin per thread, and three digits cover a float: reasoned, not measured.
   static constexpr int kFirstBits = 12;
   static constexpr int kLaterBits = 10;
   /// Each rank has a slot: a histogram of its next digit. Ranks whose keys agree so far all use the
@@ -83,6 +84,7 @@ class RadixSelect {
   __device__ bool all_found() const { return found_ == (1U << kRanks) - 1; }
 
  private:
+  /// The least power of two that meets the assertion below: reasoned, not measured.
   static constexpr int kBinsPerThread = 8;
   static constexpr int kBinsPerWarp = kBinsPerThread * kWarp;
   static_assert(Threads == kSlotBins && kBinsPerThread * (Threads - kWarp) >= kBins);

@@ -8,8 +8,8 @@
 
 namespace kjudge::kernels::gate {
 
-/// A vector in each round, and perhaps one of the elements after the last whole vector. A thread
-/// reads back from the cache only what it put there itself.
+/// One thread's part of x: a 16-byte vector per round. Block 0's threads also take one leftover
+/// element each. A thread reads back from the cache only what it put there itself.
 ///
 /// A pass calls use(round, vector) for each vector, and with the whole warp, after() for each
 /// round.
@@ -37,7 +37,7 @@ class Share {
   __device__ bool has_loose() const { return blockIdx.x == 0 && loose() < n_; }
   __device__ float loose_value() const { return x_[loose()]; }
 
-  /// From anywhere in x, independently of every other thread's.
+  /// One element from anywhere in x, drawn independently of every other thread's.
   __device__ float sample() const {
     const T* from = x_ + __umul64hi(mix(0, blockIdx.x * kThreads + threadIdx.x), n_);
     return same_bits<T>(__ldcg(reinterpret_cast<const Bits<sizeof(T)>*>(from)));
@@ -83,7 +83,8 @@ class Share {
  private:
   static constexpr int kThreads = GatePlan::kThreads;
   static constexpr int kWidth = kPerVector<T>;
-  /// With one block per multiprocessor, this many loads per thread keep memory busy.
+  /// With one block per multiprocessor, this many loads per thread keep memory busy. Tuned on an
+  /// H100.
   static constexpr int kLoads = 4;
 
   template <bool Backwards, class After, class Use>

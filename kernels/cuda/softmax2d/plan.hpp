@@ -15,7 +15,8 @@ struct SoftmaxShape {
 };
 
 /// A block is `lanes` threads along the plane by `slices` down the channels. Each thread holds
-/// `depth` channels of one or more packs of `width` columns.
+/// `depth` channels of one or more packs of `width` columns. Its limits, and the block sizes in
+/// plan_in_registers, were tuned on an H100.
 struct RegisterPlan {
   static constexpr int kMostThreads = 512;
   static constexpr int kMostValues = 32;  ///< per thread
@@ -30,7 +31,7 @@ struct RegisterPlan {
   KJ_PORTABLE static constexpr int most_depth(int width, int element_bytes) {
     return width == 1 && element_bytes == 2 ? 16 : 8;
   }
-  /// Enough that a thread has 16 loads, or 64 bytes, in flight.
+  /// Enough packs that a thread has 16 loads, or 64 bytes, in flight.
   KJ_PORTABLE static constexpr int packs(int width, int depth, int element_bytes) {
     const int fitting = (width > 1 && element_bytes == 2 ? 32 : 16) / (width * depth);
     return fitting > 1 ? fitting : 1;
@@ -44,8 +45,8 @@ constexpr bool in_whole_sectors(const SoftmaxShape& shape, int element_bytes) {
   return shape.plane * element_bytes % kSectorBytes == 0;
 }
 
-/// Beyond this, tiles in shared memory are faster: their stores are aligned whatever the plane is,
-/// and they hold twice as many halves.
+/// With more channels than this, tiles in shared memory are faster: their stores are aligned
+/// whatever the plane is, and they hold twice as many halves. Tuned on an H100.
 constexpr int most_channels_in_registers(const SoftmaxShape& shape, int element_bytes) {
   if (shape.plane * element_bytes < kSectorBytes) return 2;
   if (softmax_width(shape) == 1) {
@@ -74,7 +75,7 @@ constexpr std::optional<RegisterPlan> plan_in_registers(const SoftmaxShape& shap
 /// A tile is `images` x `rows` of the channels x `columns` of the plane. It has several images only
 /// if it holds them whole. The tiles above one another are the parts of a stack.
 struct TilePlan {
-  static constexpr int kThreads = 256;
+  static constexpr int kThreads = 256;  ///< tuned on an H100
   /// A column's summary is two floats.
   static constexpr int kSummaryBytes = 8;
   static constexpr int kSummariesPerSector = kSectorBytes / kSummaryBytes;
@@ -202,7 +203,7 @@ class TilePlanner {
 
   SoftmaxShape shape_;
   int element_bytes_;
-  // In elements:
+  // Sizes in elements, tuned on an H100. Their caps for less shared memory are reasoned.
   int64_t usual_;     ///< a tile of which six fit on a multiprocessor
   int64_t largest_;   ///< one of which three do
   int64_t good_row_;  ///< long enough for memory to deliver at full speed

@@ -50,6 +50,8 @@ __device__ void store_realigned(const Stored (&results)[Packs][Depth], Stored* c
   }
 }
 
+/// Two of the largest blocks per multiprocessor leave a thread 64 registers, twice its values:
+/// reasoned, not measured.
 template <class T, int Width, int Depth>
 __global__ void __launch_bounds__(RegisterPlan::kMostThreads, 2)
     softmax_registers(const Pack<T, Width>* __restrict__ x, Pack<T, Width>* __restrict__ y,

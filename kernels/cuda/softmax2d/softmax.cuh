@@ -15,7 +15,8 @@
 namespace kjudge::kernels::softmax {
 
 constexpr int kThreads = TilePlan::kThreads;
-/// Blocks that share a multiprocessor, and so cover each other's waits.
+/// Blocks that share a multiprocessor, and so cover each other's waits. Six was tuned on an H100.
+/// Turing's four is all that its 1,024 threads allow: reasoned, not measured.
 #if __CUDA_ARCH__ == 750
 constexpr int kResident = 4;
 #else
@@ -121,13 +122,13 @@ __global__ void __launch_bounds__(kThreads, kResident)
   *reinterpret_cast<decltype(each)*>(summaries.row(stack, part) + seat.lane * Width) = each;
 }
 
-constexpr int kMostMergeThreads = 1024;
+constexpr int kMostMergeThreads = 1024;  // CUDA's limit
 
 /// A block takes a sector's worth of columns. Their summaries replace those of the first part.
 static __global__ void __launch_bounds__(kMostMergeThreads)
     merge_parts(Summaries summaries, int columns) {
   constexpr int kLanes = TilePlan::kSummariesPerSector;
-  constexpr int kLoads = 8;
+  constexpr int kLoads = 8;  // in flight per thread; tuned on an H100
   extern __shared__ uint4 shared[];
   let_next_kernel_start();
   const int sectors = summaries.pitch / kLanes;

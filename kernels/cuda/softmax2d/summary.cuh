@@ -45,10 +45,11 @@ struct Team {
   int lanes;  ///< between the team's threads
   bool active;
 
-  /// Four to one and in a fixed order. Every thread of the block calls this.
+  /// Merges the team's summaries, four to one and in a fixed order. Every thread of the block calls
+  /// this.
   template <int Width>
   __device__ Summary<Width> merge(Summary<Width> mine, Summary<Width>* table) const {
-    constexpr int kFanIn = 4;
+    constexpr int kFanIn = 4;  // tuned on an H100
     if (slices == 1) return mine;
     Summary<Width>* entry = table + threadIdx.x;
     *entry = mine;

@@ -171,6 +171,7 @@ struct Strip {
     for (; left > 0; --left) take(std::integral_constant<int, 1>());
   }
 
+  /// The rows that a thread takes from the tile at once. Tuned on an H100.
   static constexpr int kRows = Width == 1 ? 8 : 4;
 
   __device__ Summary<Width> summarise() const {
