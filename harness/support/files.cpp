@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -58,6 +59,35 @@ std::pair<Descriptor, fs::path> create_beside(const fs::path& target) {
       target.parent_path() / fmt::format("{}{:08x}", kDraftPrefix, std::random_device()());
   Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   return {std::move(file), std::move(path)};
+}
+
+constexpr std::string_view kScratchPattern = "XXXXXX";
+
+/// It stands for the host too, since on a shared file system another host's lock may not show.
+std::string scratch_prefix() {
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  return fmt::format("kjudge-{:08x}-",
+                     static_cast<uint32_t>(std::hash<std::string_view>()(host.data())));
+}
+
+/// Empty for a link, a file, or another user's folder.
+Descriptor open_own_folder(const fs::path& path) {
+  Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  struct stat status {};
+  const bool ours = folder && ::fstat(folder.get(), &status) == 0 && status.st_uid == ::geteuid();
+  return ours ? std::move(folder) : Descriptor();
+}
+
+void remove_abandoned_scratch(const fs::path& parent, const std::string& prefix) {
+  std::error_code error;
+  for (fs::directory_iterator at(parent, error), end; !error && at != end; at.increment(error)) {
+    const std::string name = at->path().filename();
+    if (!name.starts_with(prefix) || name.size() != prefix.size() + kScratchPattern.size())
+      continue;
+    const Descriptor folder = open_own_folder(at->path());
+    if (folder && ::flock(folder.get(), LOCK_EX | LOCK_NB) == 0) remove_tree(at->path());
+  }
 }
 
 }  // namespace
@@ -170,11 +200,20 @@ void remove_tree(const fs::path& folder) {
 ScratchFolder::ScratchFolder(const fs::path& parent) {
   fs::path folder = parent.empty() ? fs::path(environment_value("TMPDIR")) : parent;
   if (folder.empty()) folder = "/tmp";
-  std::string pattern = fs::absolute(folder / "kjudge-XXXXXX").string();
-  if (::mkdtemp(pattern.data()) == nullptr) {
-    throw MachineError(failure("make a scratch folder in", folder));
+  const std::string prefix = scratch_prefix();
+  remove_abandoned_scratch(folder, prefix);
+  // Another run may take a new folder for abandoned before it is locked, and then we make another.
+  for (bool lost = true; lost;) {
+    std::string pattern = fs::absolute(folder / prefix).concat(kScratchPattern);
+    if (::mkdtemp(pattern.data()) == nullptr) {
+      throw MachineError(failure("make a scratch folder in", folder));
+    }
+    path_ = pattern;
+    lock_ = open_own_folder(path_);
+    // Where folders cannot be locked, no other run can take the lock either.
+    const bool taken = ::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    lost = taken || ::access(path_.c_str(), F_OK) != 0;
   }
-  path_ = pattern;
 }
 
 ScratchFolder::~ScratchFolder() { remove_tree(path_); }

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/descriptor.hpp"
+
 namespace kjudge {
 
 namespace fs = std::filesystem;
@@ -44,10 +46,11 @@ std::string environment_value(const char* name);
 /// As far as it can, also where the owner has made a folder read-only.
 void remove_tree(const fs::path& folder);
 
-/// A private folder that is removed with this object.
+/// A private folder that is removed with this object. It is locked while in use, so that a later
+/// one can tell which of its neighbours were left by a killed process, and remove them.
 class ScratchFolder {
  public:
-  /// Inside `parent`, or the system's temporary folder.
+  /// Inside `parent`, or the system's temporary folder. Throws MachineError.
   explicit ScratchFolder(const fs::path& parent = {});
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
@@ -57,6 +60,7 @@ class ScratchFolder {
 
  private:
   fs::path path_;
+  Descriptor lock_;
 };
 
 }  // namespace kjudge
