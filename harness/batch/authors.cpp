@@ -11,6 +11,7 @@
 #include "batch/item_files.hpp"
 #include "problem/json_values.hpp"
 #include "process/child.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "support/typed_json.hpp"
@@ -18,21 +19,33 @@
 namespace kjudge {
 namespace {
 
-/// By a path below the batch's folder.
+/// Each author's name, by a path below the batch's folder.
 using Authors = std::map<std::string, std::string>;
 
-/// As people write it: "./S1\12/" is S1/12.
+/// A manifest's path as the tree spells it: "./S1\12/" is S1/12.
 std::string normal_path(const std::string& key) {
   std::string path(trim(key));
   std::ranges::replace(path, '\\', '/');
   return (fs::path(path) / "").lexically_normal().parent_path();
 }
 
+/// A name copied from a web page may hold no-break spaces. It would look like the same name typed,
+/// and yet be ranked as another author.
+nlohmann::json with_plain_spaces(const nlohmann::json& value) {
+  if (!value.is_string()) return value;
+  std::string name = value;
+  for (const std::string_view space : {"\u00A0", "\u202F"}) {
+    for (size_t at = 0; (at = name.find(space, at)) != std::string::npos;)
+      name.replace(at, space.size(), " ");
+  }
+  return name;
+}
+
 Authors read_manifest(const std::string& file) {
   constexpr size_t kMaxBytes = size_t{16} << 20;
   constexpr size_t kMaxDepth = 4;
   std::error_code ignored;
-  if (!fs::exists(file, ignored) && fs::path(file).extension() != ".json")
+  if (!fs::exists(file, ignored) && !has_extension(file, ".json"))
     throw UsageError(
         fmt::format("--authors {}: write layout, git or a JSON file", in_quotes(file)));
   const nlohmann::json root = parse_typed_json(read_file(file, kMaxBytes), kMaxDepth,
@@ -42,8 +55,9 @@ Authors read_manifest(const std::string& file) {
     if (!root.is_object())
       wrong_kind("the manifest", root, R"(an object, like {"S1/12": "team-a"})");
     for (const auto& [key, name] : root.items()) {
-      if (!authors.emplace(normal_path(key), read_name(name, "the author of " + in_quotes(key)))
-               .second)
+      const std::string author =
+          read_name(with_plain_spaces(name), "the author of " + in_quotes(key));
+      if (!authors.emplace(normal_path(key), author).second)
         throw UsageError(fmt::format("the path {} is repeated", in_quotes(key)));
     }
   } catch (const UsageError& error) {
@@ -68,7 +82,7 @@ std::string ask_git(const fs::path& folder, const std::vector<std::string>& argu
   return printed;
 }
 
-/// Those of one commit, from and to, by the file's content.
+/// The renames of one commit, from and to, by the file's content.
 using Moves = std::map<std::string, std::vector<std::pair<fs::path, fs::path>>>;
 
 /// Git pairs equal files at will, and untouched starters are equal. So among those a move counts
@@ -132,7 +146,8 @@ Authors::const_iterator nearest_at_or_above(const Authors& authors, fs::path pat
   return authors.find(path);
 }
 
-/// fred/v1 and gina/v1 look no different from round1/fred and round2/fred.
+/// Warns of folders of one name in different places, which count as one author. That is right for
+/// round1/fred and round2/fred, but wrong for fred/v1 and gina/v1, and the tree cannot tell which.
 std::vector<std::string> warn_of_namesakes(const Tree& tree) {
   std::map<std::string, std::set<std::string>> folders;
   for (const BatchItem& item : tree.items) {

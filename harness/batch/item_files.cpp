@@ -14,13 +14,13 @@ namespace {
 /// `problems` may be KernelBench's checkout, its folder of levels, or one level.
 fs::path find_problem(const fs::path& problems, ProblemNumber number) {
   const std::string level = fmt::format("level{}", number.level);
-  for (const fs::path& folder :
-       {problems / level, problems / "KernelBench" / level, problems / ".." / level}) {
+  for (const fs::path& parent : {problems, item_named(problems, "KernelBench"), problems / ".."}) {
+    const fs::path folder = item_named(parent, level);
     std::error_code ignored;
     if (!fs::is_directory(folder, ignored)) continue;
     for (const fs::path& file : items_of(folder)) {
       const std::string name = file.filename();
-      if (name.starts_with(fmt::format("{}_", number.problem)) && name.ends_with(".py"))
+      if (name.starts_with(fmt::format("{}_", number.problem)) && is_python_file(file))
         return file.lexically_normal();
     }
   }
@@ -49,7 +49,7 @@ ItemFiles find_files(const BatchItem& item, const fs::path& problems) {
       files.source = inside(item.path, find_entry(item.path));
       files.all = own_items_of(item.path);
     } else if (item.layout == BatchItem::Layout::kKernelBench) {
-      files.verdict = Verdict::kJudgeError;  // this is not the author's doing
+      files.verdict = Verdict::kJudgeError;  // a missing problem is not the author's fault
       files.reference = readable(find_problem(problems, item.problem));
       files.verdict = Verdict::kCompileError;
       files.all = {files.source = item.path, files.reference};
@@ -57,12 +57,18 @@ ItemFiles find_files(const BatchItem& item, const fs::path& problems) {
       if (device_for_source(item.path)) files.all = headers_beside(item.path);
       files.all.push_back(files.source = item.path);
     }
+    files.stamps = change_stamps(files.all);
+    hidden_items_below(files.all);  // too many are a defect
     find_submissions({files.source});
     if (!files.reference.empty()) check_python_path(files.reference);
   } catch (const UsageError& error) {
     files.defect = error.what();
   }
   return files;
+}
+
+bool has_changed(const ItemFiles& files) {
+  return files.defect.empty() && change_stamps(files.all) != files.stamps;
 }
 
 }  // namespace kjudge

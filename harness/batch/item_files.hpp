@@ -10,11 +10,16 @@ struct ItemFiles {
   fs::path source;
   fs::path reference;         ///< unless the task is a native one
   std::vector<fs::path> all;  ///< those two, and whatever else it may read
+  std::string stamps;         ///< of all those, when they were found
   std::string defect;         ///< why it cannot be judged; the above are then as far as they got
   Verdict verdict = Verdict::kCompileError;  ///< for the defect
 };
 
 /// `problems` is KernelBench's folder of them.
 ItemFiles find_files(const BatchItem& item, const fs::path& problems);
+
+/// Whether any of the files has been written since find_files. If so, a fingerprint that was taken
+/// in between may not be that of the bytes that were judged, and must not be stored.
+bool has_changed(const ItemFiles& files);
 
 }  // namespace kjudge

@@ -26,7 +26,7 @@ std::optional<Record> try_read_record(const fs::path& path) {
 
 fs::path aside(fs::path record) { return record += ".outdated"; }
 
-/// Unless there is nothing to move.
+/// A record that does not exist is no error.
 void move_record(const fs::path& from, const fs::path& to) {
   std::error_code error;
   fs::rename(from, to, error);
@@ -47,7 +47,7 @@ void RecordStore::open_for_writing() const {
   remove_old_drafts(folder_);
 }
 
-/// Readable, and harmless in any shell or file system. The hash keeps it unique.
+/// The file name is readable, and harmless in any shell or file system. The hash keeps it unique.
 fs::path RecordStore::path_of(const BatchItem& item) const {
   constexpr size_t kMostLetters = 120;
   std::string name = item.id.substr(item.id.size() - std::min(item.id.size(), kMostLetters));
@@ -86,7 +86,7 @@ std::vector<std::string> RecordStore::orphans(const std::vector<BatchItem>& item
   for (const BatchItem& item : items) owned.insert(path_of(item));
   std::vector<std::string> names;
   for (const fs::path& file : items_of(folder_)) {
-    if (file.extension() != ".json" || owned.contains(file)) continue;
+    if (!has_extension(file, ".json") || owned.contains(file)) continue;
     if (const auto record = try_read_record(file); record && record->batch)
       names.push_back(file.filename());
   }

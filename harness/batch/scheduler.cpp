@@ -58,7 +58,8 @@ void Scheduler::settle(const Attempt& attempt, size_t lane, Outcome outcome) {
       ++lanes_[attempt.tried_on.value_or(lane)].failures;
   }
   if (attempt.tried_on || outcome < Outcome::kDoubtful) return;
-  // Soon on another device, and on the same one only after it has had time to recover.
+  // An item is retried soon on another device, but on the same one only once that has had time
+  // to recover.
   left_.insert(has_partner(lane) ? left_.begin() : left_.end(),
                {attempt.item, lane, outcome == Outcome::kDoubtful});
 }

@@ -34,7 +34,7 @@ class Scheduler {
   /// If `work` throws, no more items are begun, and the exception is passed on when the rest end.
   void work_through(size_t items, const Work& work);
 
-  // For `work` to call. Each waits for its turn.
+  // `work` calls these two to run a step. Each waits for its turn.
   void build(const std::function<void()>& step);
   void judge(size_t lane, const std::function<void()>& step);
 
@@ -53,7 +53,7 @@ class Scheduler {
 
   void serve(size_t lane, const Work& work);
   bool has_partner(size_t lane) const;
-  /// Waits for one that suits the lane. Nothing once the lane's work is over.
+  /// Waits for an item that suits the lane. Returns nothing once the lane's work is over.
   std::optional<Attempt> take_attempt(std::unique_lock<std::mutex>& lock, size_t lane);
   void settle(const Attempt& attempt, size_t lane, Outcome outcome);
   /// Runs the step unlocked, and then `after` locked, whether or not the step throws.

@@ -20,8 +20,8 @@ using Layout = BatchItem::Layout;
 
 std::optional<ProblemNumber> kernelbench_number(const fs::path& file) {
   const std::vector<std::string> words = split(file.filename().string(), '_');
-  if (words.size() != 7 || words[0] != "level" || words[2] != "problem" || words[4] != "sample" ||
-      words[6] != "kernel.py") {
+  if (words.size() != 7 || !has_name(words[0], "level") || !has_name(words[2], "problem") ||
+      !has_name(words[4], "sample") || !has_name(words[6], "kernel.py")) {
     return std::nullopt;
   }
   const auto level = parse_whole(words[1]);
@@ -30,15 +30,16 @@ std::optional<ProblemNumber> kernelbench_number(const fs::path& file) {
   return ProblemNumber{*level, *problem};
 }
 
-bool is_python(const fs::path& file) { return file.extension() == ".py"; }
-
 const Task* task_of_this_name(const fs::path& file) {
-  return is_python(file) || device_for_source(file) ? task_named(file.stem().string()) : nullptr;
+  return is_python_file(file) || device_for_source(file) ? task_named(file.stem().string())
+                                                         : nullptr;
 }
 
-/// "S1".
+/// Whether a folder is named as a contest's season, such as "S1".
 bool is_season(const std::string& name) {
-  return name.starts_with('S') && parse_whole(name.substr(1));
+  // A small s takes at most two digits, since an author's folder may be a student's number.
+  const bool opens = name.starts_with('S') || (name.starts_with('s') && name.size() <= 3);
+  return opens && parse_whole(name.substr(1));
 }
 
 /// What makes a folder look like a contest entry.
@@ -60,11 +61,11 @@ Marks marks_of(const fs::path& folder, bool owned) {
   }
 }
 
-/// Whether it is a submission even inside a contest folder, and not that entry's helper, its
-/// extension's source or an older copy.
+/// Whether an item inside a contest folder is a submission of its own, and not that entry's
+/// helper, its extension's source or an older copy.
 bool stands_alone(const BatchItem& item, const Marks& around) {
   if (!item.on_native_task()) return !around.pair || !around.owned;
-  if (!is_python(item.path)) return mentions(item.path, "kj_solve");
+  if (!is_python_file(item.path)) return mentions(item.path, "kj_solve");
   if (!around.owned && item.path.parent_path() != around.folder) return true;
   return !around.reference && task_of_this_name(item.path) != nullptr;
 }
@@ -92,7 +93,7 @@ class Search {
       std::error_code ignored;
       if (!fs::is_directory(item, ignored)) {
         consider(item, name);
-      } else if (has_seasons && item.filename() == "example") {
+      } else if (has_seasons && has_name(item, "example")) {
         leave_out(item, "it is the contest's example");
       } else {
         descend(item, owner.empty() && is_season(name) ? item.filename().string() : owner);
@@ -105,7 +106,8 @@ class Search {
     };
     const Marks marks =
         std::ranges::any_of(items, is_sample) ? Marks{folder} : marks_of(folder, !owner.empty());
-    if (!marks.pair && !in_season && std::ranges::count(items, folder / "run_code.py") == 0) return;
+    const auto is_runner = [](const fs::path& item) { return has_name(item, "run_code.py"); };
+    if (!marks.pair && !in_season && std::ranges::none_of(items, is_runner)) return;
 
     const auto found = tree.items.begin() + static_cast<ptrdiff_t>(found_before);
     const auto alone = [&](const BatchItem& item) { return stands_alone(item, marks); };
@@ -128,7 +130,7 @@ class Search {
 
   void descend(const fs::path& folder, const std::string& owner) {
     std::error_code ignored;
-    if (folder.filename() == "include") return;
+    if (has_name(folder, "include")) return;
     if (fs::is_symlink(folder, ignored)) return leave_out(folder, "links are not followed");
     if (is_task_folder(folder) && fs::exists(folder / "reference.cpp", ignored))
       return leave_out(folder, "it is a task's folder");
@@ -149,7 +151,8 @@ class Search {
       item.task = fmt::format("level_{}_problem_{}", number->level, number->problem);
     } else if (const Task* named = task_of_this_name(file)) {
       item.task = named->name;
-    } else if (!device_for_source(file) && !(plain && is_python(file) && defines_entry(file))) {
+    } else if (!device_for_source(file) &&
+               !(plain && is_python_file(file) && defines_entry(file))) {
       return;
     } else if (const Task* guess = plain ? guess_task(file) : nullptr) {
       item.task = guess->name;

@@ -54,13 +54,12 @@ fs::path find_one(const fs::path& folder, std::string_view what, std::string_vie
   Names seen;
   for (const fs::path& file : items_of(folder)) {
     std::error_code ignored;
-    if (file.extension() == ".py" && fs::is_regular_file(file, ignored))
-      seen.push_back(file.filename());
+    if (is_python_file(file) && fs::is_regular_file(file, ignored)) seen.push_back(file.filename());
   }
   Names fitting = seen;
   std::erase_if(fitting, [&](const std::string& name) { return !fits(folder / name); });
-  if (fitting.size() > 1 && std::ranges::count(seen, "run_code.py") > 0) {
-    const fs::path runner = folder / "run_code.py";
+  if (const fs::path runner = item_named(folder, "run_code.py");
+      fitting.size() > 1 && std::ranges::count(seen, runner.filename().native()) > 0) {
     Names imported = fitting;
     std::erase_if(imported, [&](const std::string& name) { return !imports(runner, name); });
     if (!imported.empty()) fitting = imported;

@@ -14,7 +14,8 @@
 namespace kjudge {
 namespace {
 
-/// Not TMPDIR, and /tmp only as a last resort: Slurm may give each job its own.
+/// The folder for lock files, which every job on the machine must share. So it is never TMPDIR, and
+/// /tmp only as a last resort: Slurm may give each job its own.
 fs::path lock_folder() {
   if (const std::string named = environment_value("KJUDGE_LOCK_DIR"); !named.empty()) return named;
   struct stat status {};
@@ -56,7 +57,8 @@ Descriptor take_lock(const fs::path& path, int kind, const std::function<void()>
 GpuLock::GpuLock(const std::string& uuid, Use use, const std::function<void()>& waiting) {
   if (uuid.empty()) return;
   const std::string stem = lock_folder() / ("kjudge." + uuid);
-  // Whoever is next holds this one, so that a batch cannot take the GPU straight back.
+  // The next in line holds the .next lock while it waits, so that a batch cannot release the GPU
+  // and take it straight back.
   const Descriptor next = take_lock(stem + ".next", LOCK_EX, waiting);
   file_ = take_lock(stem + ".lock", use == Use::kTiming ? LOCK_EX : LOCK_SH, waiting);
 }

@@ -8,14 +8,14 @@
 
 namespace kjudge {
 
-/// The kernel frees it when its process ends, however that happens.
+/// A lock on one GPU. Linux frees it when its process ends, however that happens.
 class GpuLock {
  public:
   enum class Use { kChecking, kTiming };  ///< many may check at once
 
-  /// By UUID, since each Slurm job or container numbers its GPUs from 0. An empty one, which the
-  /// cpu device has, locks nothing. Calls `waiting` again and again while another has the GPU.
-  /// Throws Interrupted or MachineError.
+  /// The GPU is named by UUID, since each Slurm job or container numbers its GPUs from 0. An empty
+  /// one, which the cpu device has, locks nothing. Calls `waiting` again and again while another
+  /// has the GPU. Throws Interrupted or MachineError.
   GpuLock(const std::string& uuid, Use use, const std::function<void()>& waiting);
 
  private:

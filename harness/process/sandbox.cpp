@@ -7,6 +7,7 @@ namespace {
 
 /// Room for the objects of a PyTorch extension that a worker builds.
 constexpr const char* kScratchBytes = "2147483648";
+constexpr const char* kBlankBytes = "4096";
 constexpr const char* kSharedMemoryBytes = "268435456";
 
 std::vector<fs::path> gpu_nodes() {
@@ -22,7 +23,7 @@ std::vector<fs::path> gpu_nodes() {
 }  // namespace
 
 Sandbox::Sandbox(fs::path bubblewrap) : bubblewrap_(std::move(bubblewrap)) {
-  // Not all of /etc, whose secrets a program that runs as root could read.
+  // Only parts of /etc are shown, since a program that runs as root could read its secrets.
   for (const char* path : {"/usr", "/bin", "/sbin", "/lib", "/lib64", "/sys", "/etc/alternatives",
                            "/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d"}) {
     show(path);
@@ -57,24 +58,28 @@ void Sandbox::show(const fs::path& path) {
   const fs::path real = resolve(path);
   if (real.empty()) return;
   Access& access = mounts_.try_emplace(real, Access::kRead).first->second;
-  if (access == Access::kHidden && !fs::is_directory(real)) access = Access::kRead;
+  if (conceals(access) && !fs::is_directory(real)) access = Access::kRead;
 }
 
 void Sandbox::allow_writing(const fs::path& folder) {
   if (const fs::path real = resolve(folder); !real.empty()) mounts_[real] = Access::kWrite;
 }
 
-void Sandbox::hide(const fs::path& path) {
+void Sandbox::hide(const fs::path& path) { cover(path, Access::kHidden); }
+
+void Sandbox::blank_out(const fs::path& path) { cover(path, Access::kBlank); }
+
+void Sandbox::cover(const fs::path& path, Access access) {
   std::error_code error;
   const fs::path real = fs::canonical(path, error);
-  if (!error && real.has_relative_path()) mounts_[real] = Access::kHidden;
+  if (!error && real.has_relative_path()) mounts_[real] = access;
 }
 
 bool Sandbox::lies_in_view(const fs::path& path) const {
   for (fs::path above = path.parent_path(); above.has_relative_path();
        above = above.parent_path()) {
     if (const auto mount = mounts_.find(above); mount != mounts_.end())
-      return mount->second != Access::kHidden;
+      return !conceals(mount->second);
   }
   return false;
 }
@@ -97,7 +102,8 @@ std::vector<std::string> Sandbox::command(const fs::path& folder) && {
     } else if (access == Access::kRead) {
       if (!lies_in_view(path)) add({"--ro-bind-try", path, path});
     } else if (lies_in_view(path)) {
-      fs::is_directory(path) ? add({"--size", kScratchBytes, "--tmpfs", path})
+      const char* room = access == Access::kBlank ? kBlankBytes : kScratchBytes;
+      fs::is_directory(path) ? add({"--size", room, "--tmpfs", path})
                              : add({"--ro-bind", "/dev/null", path});
     }
   }

@@ -13,23 +13,31 @@ namespace kjudge {
 /// memory, which the program may write to and which ends with it.
 class Sandbox {
  public:
-  /// With the system's programs and libraries, and nothing else.
+  /// A new sandbox shows the system's programs and libraries, and nothing else.
   explicit Sandbox(fs::path bubblewrap);
 
-  /// Read-only, with every link on the way to it. A path that does not exist is ignored.
+  /// Shows a path read-only, with every link on the way to it. A path that does not exist is
+  /// ignored.
   void show(const fs::path& path);
   void allow_writing(const fs::path& folder);
-  /// Even inside a folder that is shown. What is shown below it still shows, and a hidden file,
-  /// unlike a hidden folder, can be shown again.
+  /// Hides a path, even inside a folder that is shown. What is shown below it still shows, and a
+  /// hidden file, unlike a hidden folder, can be shown again.
   void hide(const fs::path& path);
+  /// As hide, but a folder has no room to write in. A stranger may bring many such folders, and the
+  /// room in each would be memory that no limit counts.
+  void blank_out(const fs::path& path);
   void allow_gpus() { gpus_ = true; }
 
   /// The words that go before a program, which then starts in `folder` as process 1.
   std::vector<std::string> command(const fs::path& folder) &&;
 
  private:
-  enum class Access { kHidden, kRead, kWrite };
+  enum class Access { kHidden, kBlank, kRead, kWrite };
 
+  static bool conceals(Access access) {
+    return access == Access::kHidden || access == Access::kBlank;
+  }
+  void cover(const fs::path& path, Access access);
   /// The real path, or an empty one. Notes the links and folders that lead there.
   fs::path resolve(const fs::path& path);
   /// Whether the nearest mount above the path is a real folder.

@@ -1,6 +1,7 @@
 #include "submission/build_cache.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <vector>
@@ -52,6 +53,19 @@ std::string fingerprint(const fs::path& path) {
   if (error) return "";
   if (size <= kMostHashedBytes) return sha256(try_read_file(path).value_or(""));
   return fmt::format("{} {}", size, fs::last_write_time(path, error).time_since_epoch().count());
+}
+
+int64_t changed_at_ns(const fs::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return INT64_MAX;
+  return int64_t{status.st_ctim.tv_sec} * 1'000'000'000 + status.st_ctim.tv_nsec;
+}
+
+std::string change_stamp(const fs::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return "";
+  return fmt::format("{} {} {} {}.{}", status.st_dev, status.st_ino, status.st_size,
+                     status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 BuildCache BuildCache::from_environment() {

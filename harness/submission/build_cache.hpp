@@ -13,9 +13,15 @@ namespace kjudge {
 /// What a file holds now: its hash, or for a large library its size and time. "" if it is absent.
 std::string fingerprint(const fs::path& path);
 
+/// When the file or its attributes last changed, by the system's clock. INT64_MAX if it is absent.
+int64_t changed_at_ns(const fs::path& path);
+
+/// Differs once the file has been written or replaced, even if its old bytes and time are put back.
+std::string change_stamp(const fs::path& path);
+
 struct CacheEntry {
-  std::map<std::string, std::string>
-      inputs;  ///< each file that the build read, and its fingerprint
+  /// Each file that the build read, and its fingerprint.
+  std::map<std::string, std::string> inputs;
   std::string printed;
   std::string module;
 };

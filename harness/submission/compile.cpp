@@ -1,7 +1,6 @@
 #include "submission/compile.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -16,8 +15,8 @@
 namespace kjudge {
 namespace {
 
-/// Otherwise the loader gives two modules in one worker the same inline variables and the same
-/// statics of inline functions, and a new version of a kernel would run on the old one's tables.
+/// A module exports only its entry points. Otherwise the loader gives two modules in one worker the
+/// same inline variables, and a new version of a kernel would run on the old one's tables.
 constexpr const char* kExports = "{ global: kj_*; local: *; };\n";
 
 constexpr size_t kMaxModuleBytes = size_t{256} << 20;
@@ -45,13 +44,9 @@ Launch compiler_launch(const SubmissionSpec& submission, const BuildContext& con
        home_folder() / "include", safe_source(submission, folder)},
       toolchain.environment,
       {}};
-  if (submission.device == "cuda") {  // so that cuBLAS and its kin are found when the module loads
-    const fs::path libraries =
-        fs::canonical(toolchain.compiler).parent_path().parent_path() / "lib64";
-    launch.command.insert(launch.command.end(), {"-Xlinker", "-rpath=" + libraries.string()});
-  }
-  // After the source, where libraries must stand.
+  // The flags follow the source, since a library must follow the code that needs it.
   launch.command.insert(launch.command.end(), toolchain.flags.begin(), toolchain.flags.end());
+  std::ranges::copy(toolchain.link_flags, std::back_inserter(launch.command));
   launch.set("TMPDIR", folder);
   if (context.sandbox) {
     launch.sandbox = with_files_of(*context.sandbox, submission);
@@ -70,7 +65,7 @@ std::string failure_message(Child& compiler, Child::Event event, const std::stri
   }
   if (compiler.was_stopped())
     throw MachineError("the compiler was killed from outside; the machine may be short of memory");
-  // The disk is asked too, since a source can make its compiler say anything.
+  // The free space must confirm the message, since a source can make its compiler say anything.
   constexpr uintmax_t kFullBytes = 256 << 20;
   if (printed.find("No space left on device") != std::string::npos &&
       fs::space(folder).available < kFullBytes) {
@@ -89,12 +84,7 @@ std::vector<std::string> linked_files(const fs::path& folder) {
   return paths;
 }
 
-int64_t changed_at_ns(const fs::path& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) return INT64_MAX;
-  return int64_t{status.st_ctim.tv_sec} * 1'000'000'000 + status.st_ctim.tv_nsec;
-}
-
+/// The files that a build read, with their fingerprints.
 /// Nothing if a file has changed since `started_ns`, for the compiler may have read either version.
 std::optional<std::map<std::string, std::string>> inputs_read(const fs::path& source,
                                                               const fs::path& folder,
@@ -118,13 +108,13 @@ std::optional<std::map<std::string, std::string>> inputs_read(const fs::path& so
   return inputs;
 }
 
-}  // namespace
-
-Built compile(const SubmissionSpec& submission, const BuildContext& context, const fs::path& folder,
-              const std::stop_token& cancelled) {
+/// Nothing if the source changed after it was hashed, since the compiler may have read other bytes.
+std::optional<Built> try_compile(const SubmissionSpec& submission, const BuildContext& context,
+                                 const fs::path& folder, const std::stop_token& cancelled) {
   fs::create_directory(folder);
   const int64_t started_ns = changed_at_ns(folder);
   const fs::path source = fs::absolute(submission.argument);
+  const std::string stamp = change_stamp(source);
   Built built;
   built.module = folder / "module.so";
   built.record.name = submission.name;
@@ -145,6 +135,9 @@ Built compile(const SubmissionSpec& submission, const BuildContext& context, con
   } else {
     Child compiler(compiler_launch(submission, context, folder));
     const Child::Event event = compiler.wait({kBuildTimeoutS, kBuildMemoryBytes, {}, cancelled});
+    if (change_stamp(source) != stamp ||
+        sha256(read_source(submission)) != built.record.source_sha256)
+      return std::nullopt;
     entry = {{}, compiler.take_output().head, ""};
     if (event != Child::Event::kExited || !compiler.succeeded()) {
       built.error = failure_message(compiler, event, entry->printed, folder);
@@ -169,6 +162,22 @@ Built compile(const SubmissionSpec& submission, const BuildContext& context, con
   built.warnings += first_messages(entry->printed);
   built.record.kernels = kernel_resources(entry->printed, context.machine.architecture);
   return built;
+}
+
+}  // namespace
+
+// The source is compiled where it lies, and not as a copy, so that its #include lines, __FILE__ and
+// a profiler's line numbers mean what its author expects.
+Built compile(const SubmissionSpec& submission, const BuildContext& context, const fs::path& folder,
+              const std::stop_token& cancelled) {
+  constexpr int kMostAttempts = 3;
+  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+    if (std::optional<Built> built = try_compile(submission, context, folder, cancelled))
+      return std::move(*built);
+    remove_tree(folder);
+  }
+  throw UsageError(fmt::format("{} changed during each of {} builds; judge it once it is saved",
+                               printable(submission.argument), kMostAttempts));
 }
 
 }  // namespace kjudge

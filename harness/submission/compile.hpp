@@ -14,8 +14,9 @@ struct BuildContext {
   std::optional<Sandbox> sandbox;
 };
 
-/// The module is left in `folder`, which must be new. Throws Interrupted, or MachineError if the
-/// machine is at fault.
+/// The module is left in `folder`, which must be new. The record's hash is that of the bytes that
+/// were compiled: a source that changes meanwhile is built again. Throws Interrupted, UsageError if
+/// the source has gone or keeps changing, or MachineError if the machine is at fault.
 Built compile(const SubmissionSpec& submission, const BuildContext& context, const fs::path& folder,
               const std::stop_token& cancelled);
 

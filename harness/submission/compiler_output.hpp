@@ -9,7 +9,8 @@
 
 namespace kjudge {
 
-/// From `ptxas -v`. If several architectures were built, those kernels that run on this one.
+/// Each kernel's registers and memory, as `ptxas -v` printed them. If several architectures were
+/// built, only the kernels that run on this one.
 std::vector<KernelResources> kernel_resources(std::string_view printed,
                                               std::string_view architecture);
 

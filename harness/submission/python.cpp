@@ -25,6 +25,15 @@ fs::path find_python(const std::string& interpreter) {
       "this run needs Python with PyTorch, and PATH has no python3; name one with --python");
 }
 
+void name_toolkit(const fs::path& cuda_home, Launch& python) {
+  python.set("CUDA_HOME", cuda_home);
+  // PyTorch links with the host's compiler, which needs the stub for an extension's own -lcuda.
+  if (const auto stubs = find_driver_stub_folder(cuda_home)) {
+    const std::string users = environment_value("LIBRARY_PATH");
+    python.set("LIBRARY_PATH", (users.empty() ? "" : users + ":") + stubs->string());
+  }
+}
+
 }  // namespace
 
 Launch python_launch(const std::string& interpreter, const Environment& machine,
@@ -34,21 +43,21 @@ Launch python_launch(const std::string& interpreter, const Environment& machine,
   Launch launch{{python, "-B", "-u", "-X", "utf8", home_folder() / "python/kjudge_host.py"},
                 inherit({"LD_LIBRARY_PATH", "PYTHONPATH", "CC", "CXX", "CPATH", "LIBRARY_PATH"}),
                 {}};
-  launch.set("PATH",
-             python.parent_path().string() + ":" + environment_value("PATH"));  // for its ninja
+  // A virtual environment's ninja lies beside its Python.
+  launch.set("PATH", python.parent_path().string() + ":" + environment_value("PATH"));
   const std::string user_base = environment_value("PYTHONUSERBASE");
   launch.set("PYTHONUSERBASE",
              user_base.empty() ? environment_value("HOME") + "/.local" : user_base);
   launch.set("KJUDGE_CACHE_DIR",
              cache.folder().empty() ? "" : fs::absolute(cache.folder()).string());
   launch.set("KJUDGE_CACHE_MIB", std::to_string(cache.limit_bytes() >> 20));
-  launch.set("KJUDGE_HOST_CPU", machine.host_cpu);   // for a build with -march=native
-  launch.set("TORCHINDUCTOR_COMPILE_THREADS", "1");  // or its pool of processes would stay behind
+  launch.set("KJUDGE_HOST_CPU", machine.host_cpu);  // for a build with -march=native
+  // With more threads, Inductor starts a pool of processes, which would count as strays.
+  launch.set("TORCHINDUCTOR_COMPILE_THREADS", "1");
   if (machine.device == "cuda") {
-    std::string capability = machine.architecture.substr(3);
-    launch.set("TORCH_CUDA_ARCH_LIST", capability.insert(capability.size() - 1, "."));
-    if (const auto nvcc = find_cuda_tool("nvcc"))
-      launch.set("CUDA_HOME", fs::canonical(*nvcc).parent_path().parent_path());
+    std::string target = gpu_target(machine.architecture);
+    launch.set("TORCH_CUDA_ARCH_LIST", target.insert(target.find_last_of("0123456789"), "."));
+    if (const auto home = find_cuda_home()) name_toolkit(*home, launch);
   }
   return launch;
 }

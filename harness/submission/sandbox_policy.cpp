@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include "submission/build_cache.hpp"
+#include "submission/submission_files.hpp"
 #include "submission/toolchain.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
@@ -15,7 +16,7 @@ namespace {
 constexpr std::string_view kWayOut =
     "\nTo go on without it, with code that you trust, add --no-sandbox.";
 
-/// The folders are named one by one as well, since the prefix may be one that is hidden.
+/// Shows the prefix, and its usual subfolders by name: a prefix such as ~/.local stays hidden.
 void show_installation(Sandbox& sandbox, const fs::path& prefix) {
   for (const char* part : {"", "bin", "include", "lib", "lib64", "libexec", "pyvenv.cfg"})
     sandbox.show(prefix / part);
@@ -34,6 +35,15 @@ void show_search_path(Sandbox& sandbox, const std::vector<std::string>& folders)
   }
 }
 
+/// nvcc reads its settings from nvcc.profile, beside its binary. In Debian's and Ubuntu's packages
+/// bin/nvcc is a script that starts the binary, and the profile is a link into /etc.
+void show_nvcc_profile(Sandbox& sandbox, const std::optional<fs::path>& nvcc) {
+  if (!nvcc) return;
+  const fs::path folder = fs::canonical(*nvcc).parent_path();
+  sandbox.show(folder / "nvcc.profile");
+  sandbox.show(folder.parent_path() / "lib/nvidia-cuda-toolkit/bin/nvcc.profile");
+}
+
 void show_toolchain(Sandbox& sandbox) {
   for (const char* name : {"g++", "c++", "gcc", "clang++", "as", "ld", "ninja"})
     show_program(sandbox, find_program(name));
@@ -41,6 +51,9 @@ void show_toolchain(Sandbox& sandbox) {
     show_program(sandbox, find_program(environment_value(variable)));
   for (const char* name : {"nvcc", "compute-sanitizer"})
     show_program(sandbox, find_cuda_tool(name));
+  if (const auto home = find_cuda_home()) show_installation(sandbox, *home);
+  for (const auto& nvcc : {find_cuda_tool("nvcc"), find_program(environment_value("CUDACXX"))})
+    show_nvcc_profile(sandbox, nvcc);
   for (const char* variable : {"LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "CPLUS_INCLUDE_PATH"})
     show_search_path(sandbox, split(environment_value(variable), ':'));
   std::error_code error;
@@ -64,7 +77,8 @@ void show_kjudge(Sandbox& sandbox) {
     return 0;
   };
   ::dl_iterate_phdr(show_library, &sandbox);
-  // Or a submission could win by calling ours, or by including their installed sources.
+  // Our optimized kernels are hidden. A submission could otherwise win by loading their modules, or
+  // by including their installed sources.
   sandbox.hide(home_folder() / "../../share/kjudge");
   for (const char* device : {"cpu", "cuda"}) {
     std::error_code error;
@@ -138,6 +152,7 @@ void show_python(Sandbox& sandbox, Launch& python) {
 }
 
 Sandbox with_files_of(Sandbox sandbox, const SubmissionSpec& submission) {
+  for (const fs::path& path : hidden_items_below(submission.files)) sandbox.blank_out(path);
   for (const fs::path& path : submission.files) sandbox.show(path);
   return sandbox;
 }
