@@ -119,6 +119,7 @@ __global__ void chain_kernel(const __grid_constant__ Chains chains, uint32_t* si
 #pragma unroll
   for (const Piece& piece : written) {
     if (piece.bytes == kVectorBytes) {
+      __builtin_assume(__isGlobal(piece.data));  // which spares a store to a generic address
       *reinterpret_cast<uint4*>(piece.data) = value;
     } else {
 #pragma unroll 1
