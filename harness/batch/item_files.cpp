@@ -48,6 +48,7 @@ ItemFiles find_files(const BatchItem& item, const fs::path& problems) {
       files.reference = inside(item.path, find_reference(item.path));
       files.source = inside(item.path, find_entry(item.path));
       files.all = own_items_of(item.path);
+      hidden_items_below(files.all);  // too many are a defect
     } else if (item.layout == BatchItem::Layout::kKernelBench) {
       files.verdict = Verdict::kJudgeError;  // a missing problem is not the author's fault
       files.reference = readable(find_problem(problems, item.problem));
@@ -58,7 +59,6 @@ ItemFiles find_files(const BatchItem& item, const fs::path& problems) {
       files.all.push_back(files.source = item.path);
     }
     files.stamps = change_stamps(files.all);
-    hidden_items_below(files.all);  // too many are a defect
     find_submissions({files.source});
     if (!files.reference.empty()) check_python_path(files.reference);
   } catch (const UsageError& error) {

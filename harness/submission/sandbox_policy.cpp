@@ -152,7 +152,10 @@ void show_python(Sandbox& sandbox, Launch& python) {
 }
 
 Sandbox with_files_of(Sandbox sandbox, const SubmissionSpec& submission) {
-  for (const fs::path& path : hidden_items_below(submission.files)) sandbox.blank_out(path);
+  // A native source brings only a folder of headers, and may include any file in that.
+  if (!submission.native()) {
+    for (const fs::path& path : hidden_items_below(submission.files)) sandbox.blank_out(path);
+  }
   for (const fs::path& path : submission.files) sandbox.show(path);
   return sandbox;
 }

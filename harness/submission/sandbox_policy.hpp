@@ -14,8 +14,8 @@ Sandbox open_sandbox(const std::vector<std::string>& user_flags);
 /// more, gives way to the interpreter that it starts. Throws MachineError.
 void show_python(Sandbox& sandbox, Launch& python);
 
-/// The sandbox, with the submission's own files in view, but for the hidden items in their
-/// folders. Throws UsageError if those are too many to hide.
+/// The sandbox, with the submission's own files in view, but for the hidden items in a contest
+/// entry's folders. Throws UsageError if those are too many to hide.
 Sandbox with_files_of(Sandbox sandbox, const SubmissionSpec& submission);
 
 }  // namespace kjudge

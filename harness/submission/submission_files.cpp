@@ -100,9 +100,9 @@ void add_stamps(const fs::path& path, std::string& stamps) {
     stamps += path.native() + '\0' + change_stamp(path) + '\0';
     return;
   }
-  // Hidden items are left out, since Python writes __pycache__ while an entry is judged.
+  // Python's caches are left out, since it may write them while an entry is judged.
   for (const fs::path& item : every_item_of(path, error)) {
-    if (!is_hidden(item)) add_stamps(item, stamps);
+    if (item.filename() != "__pycache__") add_stamps(item, stamps);
   }
 }
 
