@@ -21,7 +21,7 @@ target_compile_definitions(kjudge_support PRIVATE "KJUDGE_VERSION=\"${PROJECT_VE
 set_property(SOURCE support/sha256.cpp PROPERTY COMPILE_OPTIONS -O2)
 
 kjudge_add_layer(report FOLDERS record report report/compare report/leaderboard report/writers USES support)
-target_link_libraries(kjudge_report PRIVATE simdjson::simdjson)
+target_link_libraries(kjudge_report PRIVATE simdjson::simdjson Threads::Threads)
 kjudge_add_layer(process FOLDERS process USES support)
 
 kjudge_add_layer(tasks FOLDERS problem USES support)

@@ -49,7 +49,7 @@ struct Findings {
   std::vector<double> detectable;  ///< the least slowdown that each would have called slower
 
   void add(const Duel& duel, double threshold) {
-    const Shift shift = interleaved_shift(duel.older, duel.newer);
+    const TimeRatio shift = interleaved_ratio(duel.older, duel.newer);
     const auto [low, high] = shift.interval(kAlpha);
     ++outcomes[decide(shift, threshold, kAlpha)];
     misses += low > 0 || high < 0 ? 1 : 0;

@@ -94,9 +94,4 @@ double parse_percent(std::string_view option, std::string_view text) {
                                option, in_quotes(text), kMostPercent));
 }
 
-bool is_report(std::string_view text) {
-  text = trim(text);
-  return text.starts_with('{') && trim(text.substr(1)).starts_with("\"kjudge\":");
-}
-
 }  // namespace kjudge

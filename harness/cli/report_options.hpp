@@ -24,7 +24,4 @@ class Destination {
 /// "2" and "2%" are both 0.02.
 double parse_percent(std::string_view option, std::string_view text);
 
-/// Whether the text is a leaderboard, a comparison or a gbench export that kjudge wrote.
-bool is_report(std::string_view text);
-
 }  // namespace kjudge

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "record/case_identity.hpp"
 #include "record/record_json.hpp"
 #include "record/statistics.hpp"
-#include "report/describe.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"

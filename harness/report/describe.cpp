@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/shape_text.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -34,22 +33,6 @@ Cell verdict_cell(Verdict verdict) {
   return {std::string(verdict_name(verdict)), ink};
 }
 
-std::string figure(double value) {
-  if (value == 0) return "";
-  if (value >= 1000) return fmt::format("{:.0f}", value);
-  if (value >= 100) return fmt::format("{:.1f}", value);
-  return fmt::format("{:.{}f}", value, value >= 0.1 ? 2 : 4);
-}
-
-std::string error_figure(double error) { return error == 0 ? "0" : fmt::format("{:.1e}", error); }
-std::string percent(double share) { return share == 0 ? "" : fmt::format("{:.0f}%", 100 * share); }
-
-std::string speedup_figure(double speedup, const Interval& interval) {
-  // Rounded up, so that the interval never looks tighter than it is.
-  const double spread = std::ceil(1000 * (interval[1] / speedup - 1)) / 10;
-  return fmt::format("{}x ±{:.{}f}%", figure(speedup), spread, spread < 10 ? 1 : 0);
-}
-
 double overall_share(const Result& result) {
   double logs = 0;
   double count = 0;
@@ -72,20 +55,6 @@ std::string result_title(const Result& result) {
   const auto own_bound = [](const CaseResult& one) { return one.tolerance.has_value(); };
   if (std::ranges::any_of(result.cases, own_bound)) text += ", the config's own tolerance";
   if (!result.sanitizers.empty()) text += ", with " + join(result.sanitizers, " and ");
-  return text;
-}
-
-std::string describe_shape(const CaseResult& one) {
-  std::string text = format_shape(one.shape);
-  for (const auto& [name, value] : one.params) text += fmt::format("-{}={}", name, value);
-  if (!one.dtype.empty() && one.dtype != "float32") text += "-" + one.dtype;
-  return text;
-}
-
-std::string case_identity(const CaseResult& one) {
-  std::string text = describe_shape(one);
-  text += one.edge_check ? " check " : " timed ";
-  if (one.distribution != "normal") text += one.distribution;
   return text;
 }
 

@@ -27,7 +27,7 @@ inline constexpr double kLeastWin = 0.01;
 /// Whether the intervals overlap, or the speedups differ by less than the share `tie_threshold`.
 bool within_noise(const Ratio& faster, const Ratio& slower, double tie_threshold);
 
-/// Of a result, an entry or a standing. Without a speedup it is 0.
+/// The speedup of a Result, a RankedResult or a Standing, or 0 if it has none.
 Ratio speedup_of(const auto& one) {
   const double value = one.speedup.value_or(0);
   return {value, one.speedup_ci.value_or(Interval{value, value})};

@@ -107,7 +107,7 @@ std::map<Outcome, int> duel_outcomes(double slowdown, double threshold) {
     };
     const Timing both =
         take_duel({sample, [] { return true; }, [] { return 0; }}, random(), 30, 0.005);
-    const Shift shift{
+    const TimeRatio shift{
         log_ratio(trimmed_mean(both.samples.time_us), trimmed_mean(both.samples.baseline_us))};
     ++outcomes[decide(shift, threshold, kAlpha)];
   }

@@ -180,10 +180,10 @@ TEST(Headline, IsNotGreenWhenOnlyAMovedBaselineExcusesASlowdown) {
 }
 
 Leaderboard ranked(const std::vector<Record>& records, const LeaderboardRules& rules = {}) {
-  std::vector<Entry> entries;
+  std::vector<RankedResult> results;
   for (const Record& record : records)
-    std::ranges::copy(entries_of(record, "r"), std::back_inserter(entries));
-  return rank_entries(entries, rules);
+    std::ranges::copy(summarize_results(record, "r"), std::back_inserter(results));
+  return build_leaderboard(results, rules);
 }
 
 std::string standings(const Leaderboard& leaderboard) {
@@ -202,8 +202,8 @@ TEST(Leaderboard, ABoardRanksEachAuthorsBestWithTiesAndThenListsFailures) {
   EXPECT_EQ(leaderboard.submissions, 5);
   ASSERT_EQ(leaderboard.divisions.at(0).boards.size(), 1);
   std::string order;
-  for (const Entry& entry : leaderboard.divisions[0].boards[0].entries)
-    order += entry.author + std::to_string(entry.place.value_or(Rank()).rank);
+  for (const RankedResult& one : leaderboard.divisions[0].boards[0].results)
+    order += one.author + std::to_string(one.place.value_or(Rank()).rank);
   EXPECT_EQ(order, "a1b1c3a0d0");
   EXPECT_EQ(standings(leaderboard), "1=a 1=b 3:c 4:d");
 }
@@ -243,14 +243,14 @@ TEST(Leaderboard, OnlyLikeIsRankedWithLike) {
 }
 
 TEST(Leaderboard, AReferenceIsOneOperatorWhateverItsFolderIsCalled) {
-  const auto entry = [](const char* folder, const char* sha256) {
+  const auto one = [](const char* folder, const char* sha256) {
     Result result = result_of("a", folder, {100});
     result.config = "model.py";
     result.config_sha256 = sha256;
     return result;
   };
   const Division division =
-      ranked({record_of({entry("1", "aa"), entry("2", "aa"), entry("1", "bb")})}).divisions.at(0);
+      ranked({record_of({one("1", "aa"), one("2", "aa"), one("1", "bb")})}).divisions.at(0);
   EXPECT_EQ(division.standings.at(0).solved, 2);
   EXPECT_EQ(division.boards.at(1).name, "1 (reference bb)");
 }
@@ -263,10 +263,11 @@ TEST(Leaderboard, ChineseNamesLineUpAndALongBoardFitsAComment) {
   EXPECT_EQ(display_width(lines.at(2)), display_width(lines.at(1)));
   EXPECT_EQ(display_width(lines.at(3)), display_width(lines.at(1)));
 
-  std::vector<Entry> entries(1500, entries_of(record_of({result_of("a", "t", {100})}), "r").at(0));
-  for (size_t i = 0; i < entries.size(); ++i)
-    entries[i].author += std::to_string(entries[i].fingerprint = i);
-  const std::string comment = render(rank_entries(entries, {}), {Format::kMarkdown});
+  std::vector<RankedResult> results(
+      1500, summarize_results(record_of({result_of("a", "t", {100})}), "r").at(0));
+  for (size_t i = 0; i < results.size(); ++i)
+    results[i].author += std::to_string(results[i].fingerprint = i);
+  const std::string comment = render(build_leaderboard(results, {}), {Format::kMarkdown});
   EXPECT_LT(comment.size(), 65536);
   EXPECT_TRUE(has(comment, "And 1245 more."));
 }

@@ -110,8 +110,8 @@ std::pair<std::string_view, Ink> headline(const Changes& changes) {
       return {"Not accepted, as before", Ink::kCaution};
     // A slowdown that only the movement of the baseline or the floor excuses.
     for (const CaseChange& one : task.cases) {
-      if (!one.change.shift) continue;
-      Shift alone = *one.change.shift;
+      if (!one.change.time_ratio) continue;
+      TimeRatio alone = *one.change.time_ratio;
       alone.baseline = alone.floor = 0;
       const double alpha = kAlpha / static_cast<double>(changes.decisions);
       doubtful = doubtful || decide(alone, changes.threshold, alpha) == Outcome::kSlower;

@@ -51,7 +51,7 @@ class Comparer {
       return;
     }
 
-    std::vector<Shift> shifts;
+    std::vector<TimeRatio> ratios;
     for (const Pair<CaseResult>& cases : pair_cases(older, newer)) {
       CaseChange one = change_of(cases, older, newer);
       const Outcome outcome = one.change.outcome;
@@ -59,19 +59,19 @@ class Comparer {
       if (!timed && outcome == Outcome::kSame) {
         task.passed_checks += one.new_verdict == Verdict::kAccepted ? 1 : 0;
       } else if (timed || outcome != Outcome::kAdded) {
-        if (one.change.shift) shifts.push_back(*one.change.shift);
+        if (one.change.time_ratio) ratios.push_back(*one.change.time_ratio);
         task.cases.push_back(std::move(one));
       }
     }
     if (task.change.outcome != Outcome::kSame) return;
-    task.change.shift = mean_shift(shifts);
-    all_shifts_.insert(all_shifts_.end(), shifts.begin(), shifts.end());
-    if (shifts.empty() && !task.cases.empty()) task.change.outcome = Outcome::kInconclusive;
+    task.change.time_ratio = mean_ratio(ratios);
+    all_ratios_.insert(all_ratios_.end(), ratios.begin(), ratios.end());
+    if (ratios.empty() && !task.cases.empty()) task.change.outcome = Outcome::kInconclusive;
   }
 
   /// Bonferroni's rule: all decisions together have one chance in 20 of a false alarm.
   void decide_all() {
-    changes_.overall = {Outcome::kInconclusive, mean_shift(all_shifts_)};
+    changes_.overall = {Outcome::kInconclusive, mean_ratio(all_ratios_)};
     std::vector<Change*> all{&changes_.overall};
     int64_t timed_tasks = 0;
     for (TaskChange& task : changes_.tasks) {
@@ -79,20 +79,20 @@ class Comparer {
       int64_t timed_cases = 0;
       for (CaseChange& one : task.cases) {
         all.push_back(&one.change);
-        timed_cases += one.change.shift ? 1 : 0;
+        timed_cases += one.change.time_ratio ? 1 : 0;
       }
-      timed_tasks += task.change.shift ? 1 : 0;
+      timed_tasks += task.change.time_ratio ? 1 : 0;
       // A mean of one is no further decision.
-      changes_.decisions += timed_cases + (task.change.shift && timed_cases > 1 ? 1 : 0);
+      changes_.decisions += timed_cases + (task.change.time_ratio && timed_cases > 1 ? 1 : 0);
     }
     changes_.decisions += timed_tasks > 1 ? 1 : 0;
     for (Change* change : all) {
-      if (const std::optional<Shift>& shift = change->shift) {
-        const auto [low, high] = shift->interval(kAlpha);
-        change->ratio = std::exp(shift->measured.value);
+      if (const std::optional<TimeRatio>& time_ratio = change->time_ratio) {
+        const auto [low, high] = time_ratio->interval(kAlpha);
+        change->ratio = std::exp(time_ratio->measured.value);
         change->ratio_ci = {std::exp(low), std::exp(high)};
-        change->outcome =
-            decide(*shift, changes_.threshold, kAlpha / static_cast<double>(changes_.decisions));
+        change->outcome = decide(*time_ratio, changes_.threshold,
+                                 kAlpha / static_cast<double>(changes_.decisions));
       }
       changes_.regressed = changes_.regressed || is_regression(change->outcome);
     }
@@ -131,13 +131,13 @@ class Comparer {
           "{} waits for the GPU in the {} run only, so that time includes launch latency.", place,
           older->timing->held ? "new" : "old"));
     }
-    one.change.shift = shift_between(*older->timing, *newer->timing, drift_);
+    one.change.time_ratio = ratio_between_runs(*older->timing, *newer->timing, drift_);
     return one;
   }
 
   Changes& changes_;
   Allowance drift_;
-  std::vector<Shift> all_shifts_;
+  std::vector<TimeRatio> all_ratios_;
 };
 
 void warn_of_runs(const Record& older, const Record& newer, Changes& changes) {
@@ -151,23 +151,23 @@ void warn_of_runs(const Record& older, const Record& newer, Changes& changes) {
     warnings.push_back(fmt::format("The driver changed from {} to {}.", older.environment.driver,
                                    newer.environment.driver));
   }
-  const Shift shift = changes.overall.shift.value_or(Shift());
-  if (std::max(std::abs(shift.baseline), std::abs(shift.floor)) > shift.drift) {
+  const TimeRatio time_ratio = changes.overall.time_ratio.value_or(TimeRatio());
+  if (std::max(std::abs(time_ratio.baseline), std::abs(time_ratio.floor)) > time_ratio.drift) {
     warnings.push_back(fmt::format(
         "Between the runs, the baseline's time moved by {:+.1f}% and the floor's by {:+.1f}%. The "
         "intervals allow for that; interleave the two sources to rule it out.",
-        100 * std::expm1(shift.baseline), 100 * std::expm1(shift.floor)));
+        100 * std::expm1(time_ratio.baseline), 100 * std::expm1(time_ratio.floor)));
   }
 }
 
 }  // namespace
 
-Outcome decide(const Shift& shift, double threshold, double alpha) {
+Outcome decide(const TimeRatio& time_ratio, double threshold, double alpha) {
   const double least = std::log1p(threshold);
-  const Interval strict = shift.interval(alpha);
-  if (shift.measured.value > least && strict[0] > 0) return Outcome::kSlower;
-  if (shift.measured.value < -least && strict[1] < 0) return Outcome::kFaster;
-  const auto [low, high] = shift.interval(kAlpha);
+  const Interval strict = time_ratio.interval(alpha);
+  if (time_ratio.measured.value > least && strict[0] > 0) return Outcome::kSlower;
+  if (time_ratio.measured.value < -least && strict[1] < 0) return Outcome::kFaster;
+  const auto [low, high] = time_ratio.interval(kAlpha);
   return low >= -least && high <= least ? Outcome::kSame : Outcome::kInconclusive;
 }
 

@@ -29,15 +29,15 @@ inline std::string_view outcome_name(Outcome outcome) {
 
 inline bool is_regression(Outcome outcome) { return outcome >= Outcome::kSlower; }
 
-/// Faster or slower if the shift is beyond the threshold, and its interval at `alpha` leaves out
-/// no change. Else the same if its 95% interval lies within the threshold.
-Outcome decide(const Shift& shift, double threshold, double alpha);
+/// kFaster or kSlower if the ratio is beyond the threshold and its interval at `alpha` excludes 1.
+/// Otherwise kSame if its 95% interval lies within the threshold.
+Outcome decide(const TimeRatio& time_ratio, double threshold, double alpha);
 
-/// Of a case, of a task, or of all tasks.
+/// How one case, one task or the whole record changed.
 struct Change {
   Outcome outcome = Outcome::kSame;
-  std::optional<Shift> shift;
-  // From the shift: the new time over the old, and its 95% interval.
+  std::optional<TimeRatio> time_ratio;
+  // From the time_ratio: the new time over the old, and its 95% interval.
   std::optional<double> ratio;
   std::optional<Interval> ratio_ci;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "report/describe.hpp"
+#include "record/case_identity.hpp"
 
 namespace kjudge {
 namespace {
@@ -39,7 +39,7 @@ std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer)
   const auto same_name = [](const Result& a, const Result& b) {
     return a.task == b.task && a.submission.name == b.submission.name;
   };
-  const auto same_entry = [&](const Result& a, const Result& b) {
+  const auto same_submission = [&](const Result& a, const Result& b) {
     return same_name(a, b) && a.submission.author == b.submission.author && a.config == b.config;
   };
   const auto alone = [&](const Result& a, const Result& b) {
@@ -53,7 +53,7 @@ std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer)
     };
     return once(of_config) || once(of_task);
   };
-  return pair_up<Result>(older.results, newer.results, {same_entry, same_name, alone});
+  return pair_up<Result>(older.results, newer.results, {same_submission, same_name, alone});
 }
 
 std::vector<Pair<CaseResult>> pair_cases(const Result& older, const Result& newer) {

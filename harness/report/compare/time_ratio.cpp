@@ -24,11 +24,11 @@ double spread_of(const Timing& timing) {
 
 }  // namespace
 
-Shift interleaved_shift(const Timing& older, const Timing& newer) {
+TimeRatio interleaved_ratio(const Timing& older, const Timing& newer) {
   return {log_ratio(time_estimate(newer), time_estimate(older))};
 }
 
-Interval Shift::interval(double alpha) const {
+Interval TimeRatio::interval(double alpha) const {
   const double margin = std::hypot(critical_t(measured.freedom, alpha) * measured.standard_error,
                                    critical_t(HUGE_VAL, alpha) / critical_t(HUGE_VAL) * drift);
   // The kernel may have moved with the baseline, with the floor, or with neither.
@@ -41,31 +41,32 @@ double usual_drift(std::string_view device, bool same_card) {
   return same_card ? 0.008 : 0.02;
 }
 
-Shift shift_between(const Timing& older, const Timing& newer, const Allowance& drift) {
-  Shift shift = interleaved_shift(older, newer);
-  if (older.interleaved && newer.interleaved) return shift;
+TimeRatio ratio_between_runs(const Timing& older, const Timing& newer, const Allowance& drift) {
+  TimeRatio time_ratio = interleaved_ratio(older, newer);
+  if (older.interleaved && newer.interleaved) return time_ratio;
   if (older.time_us == newer.time_us && older.samples.time_us == newer.samples.time_us)
     return {{0, 0, HUGE_VAL}};  // one measurement, given twice
   const auto moved = [](double from, double to) {
     return from > 0 && to > 0 ? std::log(to / from) : 0;
   };
-  shift.drift = std::hypot(std::log1p(drift.share), drift.time_us / older.time_us);
-  if (drift.for_spread) shift.drift = std::hypot(shift.drift, spread_of(older), spread_of(newer));
-  shift.baseline = moved(older.baseline_us, newer.baseline_us);
-  shift.floor = moved(older.floor_us, newer.floor_us);
-  return shift;
+  time_ratio.drift = std::hypot(std::log1p(drift.share), drift.time_us / older.time_us);
+  if (drift.for_spread)
+    time_ratio.drift = std::hypot(time_ratio.drift, spread_of(older), spread_of(newer));
+  time_ratio.baseline = moved(older.baseline_us, newer.baseline_us);
+  time_ratio.floor = moved(older.floor_us, newer.floor_us);
+  return time_ratio;
 }
 
-std::optional<Shift> mean_shift(const std::vector<Shift>& shifts) {
-  if (shifts.empty()) return std::nullopt;
-  const auto count = static_cast<double>(shifts.size());
-  Shift mean;
+std::optional<TimeRatio> mean_ratio(const std::vector<TimeRatio>& ratios) {
+  if (ratios.empty()) return std::nullopt;
+  const auto count = static_cast<double>(ratios.size());
+  TimeRatio mean;
   std::vector<Estimate> measured;
-  for (const Shift& shift : shifts) {
-    measured.push_back(shift.measured);
-    mean.drift += shift.drift / count;
-    mean.baseline += shift.baseline / count;
-    mean.floor += shift.floor / count;
+  for (const TimeRatio& time_ratio : ratios) {
+    measured.push_back(time_ratio.measured);
+    mean.drift += time_ratio.drift / count;
+    mean.baseline += time_ratio.baseline / count;
+    mean.floor += time_ratio.floor / count;
   }
   mean.measured = mean_of(measured);
   return mean;

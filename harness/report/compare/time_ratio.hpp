@@ -6,19 +6,19 @@
 namespace kjudge {
 
 /// The logarithm of a new time over an old one, and all that it may be off by.
-struct Shift {
+struct TimeRatio {
   Estimate measured;
   double drift = 0;  ///< half the width of its 95% interval
   /// How far the baseline and the floor moved, which tells of the machine.
   double baseline = 0;
   double floor = 0;
 
-  /// Of the logarithm.
+  /// The confidence interval of the logarithm.
   Interval interval(double alpha) const;
 };
 
-/// Between two timings that were interleaved, so that nothing drifted.
-Shift interleaved_shift(const Timing& older, const Timing& newer);
+/// The ratio of two timings that were interleaved in one run, and so need no allowance for drift.
+TimeRatio interleaved_ratio(const Timing& older, const Timing& newer);
 
 /// The share by which one kernel's time may differ between two runs, 19 times in 20.
 double usual_drift(std::string_view device, bool same_card);
@@ -31,9 +31,9 @@ struct Allowance {
   bool for_spread = false;
 };
 
-Shift shift_between(const Timing& older, const Timing& newer, const Allowance& drift);
+TimeRatio ratio_between_runs(const Timing& older, const Timing& newer, const Allowance& drift);
 
 /// Noise averages out over cases. Drift need not, since it may be the same for all.
-std::optional<Shift> mean_shift(const std::vector<Shift>& shifts);
+std::optional<TimeRatio> mean_ratio(const std::vector<TimeRatio>& ratios);
 
 }  // namespace kjudge

@@ -15,114 +15,114 @@
 namespace kjudge {
 namespace {
 
-using Entries = std::vector<Entry*>;
+using ResultList = std::vector<RankedResult*>;
 
 bool ties(const Ratio& faster, const Ratio& slower, double tie_threshold) {
   return faster.value == 0 || (slower.value > 0 && within_noise(faster, slower, tie_threshold));
 }
 
 /// Fastest first. The later keys only make the order independent of that of the files.
-bool comes_first(const Entry* a, const Entry* b) {
-  const auto key = [](const Entry& one) {
+bool comes_first(const RankedResult* a, const RankedResult* b) {
+  const auto order = [](const RankedResult& one) {
     return std::tuple_cat(std::tuple(one.verdict, -one.speedup.value_or(0)),
                           std::tie(one.author, one.submission, one.started_at, one.fingerprint));
   };
-  return key(*a) < key(*b);
+  return order(*a) < order(*b);
 }
 
-size_t count_authors(const Entries& entries) {
+size_t count_authors(const ResultList& results) {
   std::unordered_set<std::string_view> authors;
-  for (const Entry* entry : entries) authors.insert(entry->author);
+  for (const RankedResult* result : results) authors.insert(result->author);
   return authors.size();
 }
 
 /// By a batch, before any cases were chosen for it.
-bool was_refused(const Entry* entry) {
-  return entry->verdict != Verdict::kAccepted && entry->kind.suite.empty();
+bool was_refused(const RankedResult* result) {
+  return result->verdict != Verdict::kAccepted && result->key.suite.empty();
 }
 
-/// One problem's entries by their cases, with the set that most authors ran first. A failure may
+/// One problem's results by their cases, with the set that most authors ran first. A failure may
 /// have stopped early, so it joins the nearest set: it is only listed, never ranked.
-std::vector<Entries> split_by_cases(Entries entries) {
-  std::ranges::sort(entries, comes_first);
+std::vector<ResultList> split_by_cases(ResultList results) {
+  std::ranges::sort(results, comes_first);
   const auto refused =
-      std::stable_partition(entries.begin(), entries.end(), std::not_fn(was_refused));
-  std::vector<Entries> sets;
+      std::stable_partition(results.begin(), results.end(), std::not_fn(was_refused));
+  std::vector<ResultList> sets;
   std::map<size_t, size_t> by_cases;
   std::map<size_t, size_t> by_ids;
   std::map<std::pair<std::string, std::string>, size_t> by_suite;
-  for (Entry* entry : std::span(entries.begin(), refused)) {
-    const EntryKind& kind = entry->kind;
-    const std::pair suite(kind.suite, kind.dtype);
+  for (RankedResult* result : std::span(results.begin(), refused)) {
+    const BoardKey& key = result->key;
+    const std::pair suite(key.suite, key.dtype);
     size_t set = sets.size();
-    if (by_cases.contains(kind.cases_hash)) {
-      set = by_cases[kind.cases_hash];
-    } else if (entry->verdict != Verdict::kAccepted && by_ids.contains(kind.ids_hash)) {
-      set = by_ids[kind.ids_hash];
-    } else if (entry->verdict != Verdict::kAccepted && by_suite.contains(suite)) {
+    if (by_cases.contains(key.cases_hash)) {
+      set = by_cases[key.cases_hash];
+    } else if (result->verdict != Verdict::kAccepted && by_ids.contains(key.ids_hash)) {
+      set = by_ids[key.ids_hash];
+    } else if (result->verdict != Verdict::kAccepted && by_suite.contains(suite)) {
       set = by_suite[suite];
     } else {
       sets.emplace_back();
-      if (kind.timed_cases + kind.edge_checks > 0 || entry->verdict == Verdict::kAccepted)
-        by_cases.emplace(kind.cases_hash, set);
-      by_ids.emplace(kind.ids_hash, set);
+      if (key.timed_cases + key.edge_checks > 0 || result->verdict == Verdict::kAccepted)
+        by_cases.emplace(key.cases_hash, set);
+      by_ids.emplace(key.ids_hash, set);
       by_suite.emplace(suite, set);
-      by_suite.emplace(std::pair(kind.suite, ""), set);
+      by_suite.emplace(std::pair(key.suite, ""), set);
     }
-    sets[set].push_back(entry);
+    sets[set].push_back(result);
   }
-  const auto weight = [](const Entries& set) {
-    const EntryKind& kind = set.front()->kind;
-    return std::tuple(count_authors(set), kind.timed_cases + kind.edge_checks, set.size(),
-                      kind.dtype == "float32", kind.cases_hash);
+  const auto weight = [](const ResultList& set) {
+    const BoardKey& key = set.front()->key;
+    return std::tuple(count_authors(set), key.timed_cases + key.edge_checks, set.size(),
+                      key.dtype == "float32", key.cases_hash);
   };
-  std::multimap<decltype(weight(entries)), Entries, std::greater<>> by_weight;
-  for (Entries& set : sets) {
-    const auto key = weight(set);
-    by_weight.emplace(key, std::move(set));
+  std::multimap<decltype(weight(results)), ResultList, std::greater<>> by_weight;
+  for (ResultList& set : sets) {
+    const auto of_set = weight(set);
+    by_weight.emplace(of_set, std::move(set));
   }
   sets.clear();
-  for (auto& [key, set] : by_weight) sets.push_back(std::move(set));
+  for (auto& [of_set, set] : by_weight) sets.push_back(std::move(set));
   if (sets.empty()) sets.emplace_back();
-  sets.front().insert(sets.front().end(), refused, entries.end());
+  sets.front().insert(sets.front().end(), refused, results.end());
   return sets;
 }
 
-Board board_of(const Entries& entries, double tie_threshold) {
-  Board board{.kind = entries.front()->kind};
+Board board_of(const ResultList& results, double tie_threshold) {
+  Board board{.key = results.front()->key};
   std::unordered_set<std::string_view> placed;
-  Entries bests;
-  for (Entry* entry : entries) {
-    if (entry->verdict == Verdict::kAccepted && placed.insert(entry->author).second)
-      bests.push_back(entry);
+  ResultList bests;
+  for (RankedResult* result : results) {
+    if (result->verdict == Verdict::kAccepted && placed.insert(result->author).second)
+      bests.push_back(result);
   }
   const std::vector<Rank> ranks = rank_in_order(bests.size(), [&](size_t leader, size_t next) {
     return ties(speedup_of(*bests[leader]), speedup_of(*bests[next]), tie_threshold);
   });
   for (size_t i = 0; i < bests.size(); ++i) bests[i]->place = ranks[i];
-  board.entries.reserve(entries.size());
-  for (Entry* entry : entries) board.entries.push_back(std::move(*entry));
+  board.results.reserve(results.size());
+  for (RankedResult* result : results) board.results.push_back(std::move(*result));
   return board;
 }
 
 /// Built-in tasks come first, and keep their plain names.
 void name_boards(std::vector<Board>& boards) {
   std::ranges::stable_sort(boards, {}, [](const Board& board) {
-    return std::tuple_cat(std::tuple(!board.in_standings, !board.kind.reference_sha256.empty()),
-                          std::tie(board.kind.task));
+    return std::tuple_cat(std::tuple(!board.in_standings, !board.key.reference_sha256.empty()),
+                          std::tie(board.key.task));
   });
   std::set<std::string> taken;
   for (Board& board : boards) {
-    const EntryKind& kind = board.kind;
+    const BoardKey& key = board.key;
     std::vector<std::string> marks;
-    if (!board.in_standings && !kind.suite.empty()) marks.push_back(kind.suite);
-    if (!kind.dtype.empty() && kind.dtype != "float32") marks.push_back(kind.dtype);
+    if (!board.in_standings && !key.suite.empty()) marks.push_back(key.suite);
+    if (!key.dtype.empty() && key.dtype != "float32") marks.push_back(key.dtype);
     const auto name = [&] {
-      return marks.empty() ? kind.task : fmt::format("{} ({})", kind.task, join(marks, ", "));
+      return marks.empty() ? key.task : fmt::format("{} ({})", key.task, join(marks, ", "));
     };
-    if (taken.contains(name()) && !kind.reference_sha256.empty())
-      marks.push_back("reference " + kind.reference_sha256.substr(0, 6));
-    if (taken.contains(name())) marks.push_back(fmt::format("cases {:06x}", kind.cases_hash >> 40));
+    if (taken.contains(name()) && !key.reference_sha256.empty())
+      marks.push_back("reference " + key.reference_sha256.substr(0, 6));
+    if (taken.contains(name())) marks.push_back(fmt::format("cases {:06x}", key.cases_hash >> 40));
     taken.insert(board.name = name());
   }
 }
@@ -132,14 +132,14 @@ std::map<std::string_view, Standing> gather_attempts(const std::vector<Board>& b
   std::map<std::string_view, Standing> by_author;
   for (int64_t b = 0; b < std::ssize(boards); ++b) {
     const Board& board = boards[static_cast<size_t>(b)];
-    for (int64_t e = 0; board.in_standings && e < std::ssize(board.entries); ++e) {
-      const Entry& entry = board.entries[static_cast<size_t>(e)];
-      std::vector<Attempt>& attempts = by_author[entry.author].attempts;
+    for (int64_t e = 0; board.in_standings && e < std::ssize(board.results); ++e) {
+      const RankedResult& result = board.results[static_cast<size_t>(e)];
+      std::vector<Attempt>& attempts = by_author[result.author].attempts;
       if (attempts.empty() || attempts.back().board != b) attempts.push_back({b, e, 0});
       Attempt& attempt = attempts.back();
       ++attempt.submissions;
-      const Entry& shown = board.entries[static_cast<size_t>(attempt.entry)];
-      if (!shown.place && entry.started_at > shown.started_at) attempt.entry = e;
+      const RankedResult& shown = board.results[static_cast<size_t>(attempt.result)];
+      if (!shown.place && result.started_at > shown.started_at) attempt.result = e;
     }
   }
   return by_author;
@@ -148,8 +148,8 @@ std::map<std::string_view, Standing> gather_attempts(const std::vector<Board>& b
 void score(Standing& standing, const Division& division, const std::vector<double>& p_values) {
   std::vector<Ratio> speedups;
   for (const Attempt& attempt : standing.attempts) {
-    const Entry& best = division.boards[static_cast<size_t>(attempt.board)]
-                            .entries[static_cast<size_t>(attempt.entry)];
+    const RankedResult& best = division.boards[static_cast<size_t>(attempt.board)]
+                                   .results[static_cast<size_t>(attempt.result)];
     if (!best.place) continue;
     ++standing.solved;
     standing.points += best.points;
@@ -192,27 +192,28 @@ void add_standings(Division& division, const LeaderboardRules& rules) {
   for (size_t i = 0; i < ranks.size(); ++i) standings[i].place = ranks[i];
 }
 
-Division division_of(const Entries& entries, const LeaderboardRules& rules) {
-  const EntryKind& kind = entries.front()->kind;
-  Division division{kind.device, kind.device_name, kind.timing_method};
-  const bool one_card = std::ranges::all_of(
-      entries, [&](const Entry* one) { return one->device_uuid == entries.front()->device_uuid; });
+Division division_of(const ResultList& results, const LeaderboardRules& rules) {
+  const BoardKey& key = results.front()->key;
+  Division division{key.device, key.device_name, key.timing_method};
+  const bool one_card = std::ranges::all_of(results, [&](const RankedResult* one) {
+    return one->device_uuid == results.front()->device_uuid;
+  });
   division.tie_threshold = std::max(kLeastWin, usual_drift(division.device, one_card));
   // A reference is known by its content, whatever its folder is called.
-  std::map<std::pair<std::string, std::string>, Entries> problems;
-  for (Entry* entry : entries) {
-    const std::string& reference = entry->kind.reference_sha256;
-    problems[{reference, reference.empty() ? entry->kind.task : ""}].push_back(entry);
+  std::map<std::pair<std::string, std::string>, ResultList> problems;
+  for (RankedResult* result : results) {
+    const std::string& reference = result->key.reference_sha256;
+    problems[{reference, reference.empty() ? result->key.task : ""}].push_back(result);
   }
   for (auto& [problem, of_problem] : problems) {
     // Without its reference, a folder is no problem that anyone could solve.
     if (!problem.first.empty() || !std::ranges::all_of(of_problem, was_refused))
       ++division.problem_count;
-    std::string task = of_problem.front()->kind.task;
-    for (const Entry* entry : of_problem) task = std::min(task, entry->kind.task);
+    std::string task = of_problem.front()->key.task;
+    for (const RankedResult* result : of_problem) task = std::min(task, result->key.task);
     const size_t first = division.boards.size();
-    for (const Entries& set : split_by_cases(std::move(of_problem)))
-      division.boards.emplace_back(board_of(set, division.tie_threshold)).kind.task = task;
+    for (const ResultList& set : split_by_cases(std::move(of_problem)))
+      division.boards.emplace_back(board_of(set, division.tie_threshold)).key.task = task;
     division.boards[first].in_standings = true;
   }
   name_boards(division.boards);
@@ -222,20 +223,20 @@ Division division_of(const Entries& entries, const LeaderboardRules& rules) {
 
 }  // namespace
 
-Leaderboard rank_entries(std::vector<Entry> entries, LeaderboardRules rules) {
+Leaderboard build_leaderboard(std::vector<RankedResult> results, LeaderboardRules rules) {
   Leaderboard leaderboard{.rules = std::move(rules)};
   std::unordered_set<size_t> seen;
   // Timed GPU results first.
-  std::map<std::tuple<bool, bool, std::string, std::string, std::string>, Entries> divisions;
-  for (Entry& entry : entries) {
-    if (!seen.insert(entry.fingerprint).second) continue;
-    const EntryKind& kind = entry.kind;
-    divisions[{kind.timing_method == "none", kind.device != "cuda", kind.device, kind.device_name,
-               kind.timing_method}]
-        .push_back(&entry);
+  std::map<std::tuple<bool, bool, std::string, std::string, std::string>, ResultList> divisions;
+  for (RankedResult& result : results) {
+    if (!seen.insert(result.fingerprint).second) continue;
+    const BoardKey& key = result.key;
+    divisions[{key.timing_method == "none", key.device != "cuda", key.device, key.device_name,
+               key.timing_method}]
+        .push_back(&result);
   }
   leaderboard.submissions = std::ssize(seen);
-  for (const auto& [key, of_division] : divisions)
+  for (const auto& [device, of_division] : divisions)
     leaderboard.divisions.push_back(division_of(of_division, leaderboard.rules));
   return leaderboard;
 }

@@ -5,19 +5,19 @@
 
 namespace kjudge {
 
-/// The entries for one problem on one set of cases.
+/// The results for one problem on one set of cases.
 struct Board {
   std::string name;  ///< the task's, with whatever tells it from the task's other boards
-  EntryKind kind;
+  BoardKey key;
   bool in_standings = false;  ///< true for one board of each problem
   /// The accepted, fastest first, and then the rest.
-  std::vector<Entry> entries;
+  std::vector<RankedResult> results;
 };
 
 /// An author's best on one board, or if none was accepted, the latest.
 struct Attempt {
   int64_t board = 0;
-  int64_t entry = 0;
+  int64_t result = 0;
   int64_t submissions = 0;
 };
 
@@ -58,6 +58,6 @@ struct Leaderboard {
 };
 
 /// Of two copies of one result, the first counts.
-Leaderboard rank_entries(std::vector<Entry> entries, LeaderboardRules rules);
+Leaderboard build_leaderboard(std::vector<RankedResult> results, LeaderboardRules rules);
 
 }  // namespace kjudge

@@ -44,15 +44,15 @@ void add_standings(Document& document, const Division& division, const Leaderboa
 }
 
 void add_board(Document& document, const Board& board) {
-  document.heading(fmt::format("{}: {}, {}{}", board.name, counted(board.kind.timed_cases, "case"),
-                               counted(board.kind.edge_checks, "edge check"),
+  document.heading(fmt::format("{}: {}, {}{}", board.name, counted(board.key.timed_cases, "case"),
+                               counted(board.key.edge_checks, "edge check"),
                                board.in_standings ? "" : ", not in the standings"));
   std::vector<Row> rows{{"rank", "author", "submission", "verdict", "speedup", "floor"}};
-  for (const Entry& entry : board.entries) {
-    rows.push_back({rank_text(entry.place), short_name(entry.author),
-                    shorten_start(printable(entry.submission), kShortNameWidth),
-                    verdict_cell(entry.verdict), overall_speedup(entry),
-                    percent(entry.share_of_floor.value_or(0))});
+  for (const RankedResult& result : board.results) {
+    rows.push_back({rank_text(result.place), short_name(result.author),
+                    shorten_start(printable(result.submission), kShortNameWidth),
+                    verdict_cell(result.verdict), overall_speedup(result),
+                    percent(result.share_of_floor.value_or(0))});
   }
   document.table(std::move(rows), 4);
 }
@@ -78,14 +78,15 @@ std::string format_csv(const Leaderboard& leaderboard) {
     std::map<std::string_view, const Standing*> standings;
     for (const Standing& one : division.standings) standings[one.author] = &one;
     for (const Board& board : division.boards) {
-      for (const Entry& entry : board.entries) {
+      for (const RankedResult& result : board.results) {
         csv.text(division.device_name).text(division.timing_method).text(board.name);
-        csv.text(board.in_standings ? "true" : "false").if_known(entry.place.value_or(Rank()).rank);
-        csv.text(entry.place.value_or(Rank()).tied ? "true" : "false");
-        csv.text(entry.author).text(entry.submission).text(verdict_name(entry.verdict));
-        csv.number(entry.speedup).interval(entry.speedup_ci).number(entry.share_of_floor);
-        csv.text(entry.message).text(entry.record);
-        if (const Standing* one = standings[entry.author]) {
+        csv.text(board.in_standings ? "true" : "false")
+            .if_known(result.place.value_or(Rank()).rank);
+        csv.text(result.place.value_or(Rank()).tied ? "true" : "false");
+        csv.text(result.author).text(result.submission).text(verdict_name(result.verdict));
+        csv.number(result.speedup).interval(result.speedup_ci).number(result.share_of_floor);
+        csv.text(result.message).text(result.record);
+        if (const Standing* one = standings[result.author]) {
           csv.number(one->place.rank).number(one->solved).number(one->points).number(one->prompts);
           csv.number(one->speedup);
         }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "record/case_identity.hpp"
 #include "report/describe.hpp"
 #include "support/text.hpp"
 
@@ -15,7 +16,7 @@ constexpr size_t kBins = 16;
 constexpr int64_t kMostListedFailures = 5;
 constexpr size_t kMostMessageBytes = 1000;
 
-// GPUCodeForces gives base points for what an entry's evaluation covers.
+// GPUCodeForces gives base points for what a submission's evaluation covers.
 constexpr int64_t kReferencePoints = 2;
 constexpr int64_t kTimePoints = 5;
 constexpr int64_t kThroughputPoints = 4;
@@ -54,8 +55,8 @@ std::optional<Histogram> histogram_of(std::vector<double> samples) {
   return histogram;
 }
 
-EntryCase summary_of(const CaseResult& one) {
-  EntryCase summary{.id = one.id, .verdict = one.verdict};
+CaseSummary summary_of(const CaseResult& one) {
+  CaseSummary summary{.id = one.id, .verdict = one.verdict};
   if (!one.message.empty()) summary.message = brief(one.message);
   if (one.errors) {
     summary.max_error = rounded(one.errors->max_error);
@@ -72,19 +73,19 @@ EntryCase summary_of(const CaseResult& one) {
   return summary;
 }
 
-EntryKind kind_of(const Record& record, const Result& result) {
+BoardKey board_key_of(const Record& record, const Result& result) {
   const bool of_reference = result.config.ends_with(".py");
-  EntryKind kind{.device = record.environment.device,
-                 .device_name = record.environment.device_name,
-                 .timing_method = record.timing_method,
-                 .task = result.task,
-                 .reference_sha256 = of_reference ? result.config_sha256 : "",
-                 .suite = result.suite};
+  BoardKey key{.device = record.environment.device,
+               .device_name = record.environment.device_name,
+               .timing_method = record.timing_method,
+               .task = result.task,
+               .reference_sha256 = of_reference ? result.config_sha256 : "",
+               .suite = result.suite};
   // Sums, so that the cases' order does not matter.
-  for (const std::string& id : result.not_run) kind.ids_hash += hash_of(id);
+  for (const std::string& id : result.not_run) key.ids_hash += hash_of(id);
   for (const CaseResult& one : result.cases) {
-    ++(one.edge_check ? kind.edge_checks : kind.timed_cases);
-    kind.ids_hash += hash_of(one.id);
+    ++(one.edge_check ? key.edge_checks : key.timed_cases);
+    key.ids_hash += hash_of(one.id);
     // A reference decides its cases' shapes, and a variant that it cannot take has none.
     std::string identity = of_reference ? one.id : case_identity(one);
     if (!one.edge_check && one.verdict == Verdict::kSkipped) identity += " skipped";
@@ -92,10 +93,10 @@ EntryKind kind_of(const Record& record, const Result& result) {
       for (const auto& [name, value] : *one.tolerance)
         identity += fmt::format(" {}={}", name, value);
     }
-    kind.cases_hash += hash_of(identity);
-    if (!one.edge_check && kind.dtype.empty()) kind.dtype = one.dtype;
+    key.cases_hash += hash_of(identity);
+    if (!one.edge_check && key.dtype.empty()) key.dtype = one.dtype;
   }
-  return kind;
+  return key;
 }
 
 int64_t points_of(const Result& result) {
@@ -110,56 +111,56 @@ int64_t points_of(const Result& result) {
          (reports(&Timing::bandwidth_gb_s) ? kBandwidthPoints : 0);
 }
 
-void add_cases(const Result& result, Entry& entry) {
+void add_cases(const Result& result, RankedResult& ranked) {
   int64_t failures = 0;
-  entry.unlisted_cases = std::ssize(result.not_run);
+  ranked.unlisted_cases = std::ssize(result.not_run);
   for (const CaseResult& one : result.cases) {
     if (one.edge_check && one.verdict == Verdict::kAccepted) {
-      ++entry.passed_checks;
+      ++ranked.passed_checks;
     } else if (one.verdict != Verdict::kAccepted && ++failures > kMostListedFailures) {
-      ++entry.unlisted_cases;
+      ++ranked.unlisted_cases;
     } else {
-      entry.cases.push_back(summary_of(one));
+      ranked.cases.push_back(summary_of(one));
     }
     for (const std::string& warning : one.warnings) {
-      if (std::ranges::count(entry.notes, brief(warning)) == 0)
-        entry.notes.push_back(brief(warning));
+      if (std::ranges::count(ranked.notes, brief(warning)) == 0)
+        ranked.notes.push_back(brief(warning));
     }
   }
-  entry.cases.shrink_to_fit();
+  ranked.cases.shrink_to_fit();
 }
 
 }  // namespace
 
-std::vector<Entry> entries_of(const Record& record, const std::string& file_name) {
-  std::vector<Entry> entries;
+std::vector<RankedResult> summarize_results(const Record& record, const std::string& file_name) {
+  std::vector<RankedResult> summaries;
   for (const Result& result : record.results) {
     const SubmissionRecord& submission = result.submission;
-    Entry entry{.author = std::string(trim(submission.author)),
-                .submission = submission.name,
-                .verdict = result.verdict,
-                .message = brief(result.message),
-                .speedup = result.speedup,
-                .speedup_ci = result.speedup_ci,
-                .share_of_floor = if_known(overall_share(result)),
-                .points = points_of(result),
-                .has_prompt = submission.has_prompt == true,
-                .record = file_name,
-                .started_at = record.started_at,
-                .notes = run_warnings(record),
-                .kind = kind_of(record, result),
-                .device_uuid = record.environment.device_uuid};
+    RankedResult ranked{.author = std::string(trim(submission.author)),
+                        .submission = submission.name,
+                        .verdict = result.verdict,
+                        .message = brief(result.message),
+                        .speedup = result.speedup,
+                        .speedup_ci = result.speedup_ci,
+                        .share_of_floor = if_known(overall_share(result)),
+                        .points = points_of(result),
+                        .has_prompt = submission.has_prompt == true,
+                        .record = file_name,
+                        .started_at = record.started_at,
+                        .notes = run_warnings(record),
+                        .key = board_key_of(record, result),
+                        .device_uuid = record.environment.device_uuid};
     if (result.own_kernel == false)
-      entry.notes.emplace_back("It launched no kernel of its own, and only called PyTorch.");
-    add_cases(result, entry);
-    entry.fingerprint = hash_of(fmt::format(
+      ranked.notes.emplace_back("It launched no kernel of its own, and only called PyTorch.");
+    add_cases(result, ranked);
+    ranked.fingerprint = hash_of(fmt::format(
         "{:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {} {} {}", record.run_id, record.started_at,
-        describe_device(record), result.task, entry.author, entry.submission,
+        describe_device(record), result.task, ranked.author, ranked.submission,
         submission.source_sha256, result.config_sha256, verdict_name(result.verdict),
-        result.speedup.value_or(0), entry.kind.cases_hash));
-    entries.push_back(std::move(entry));
+        result.speedup.value_or(0), ranked.key.cases_hash));
+    summaries.push_back(std::move(ranked));
   }
-  return entries;
+  return summaries;
 }
 
 }  // namespace kjudge

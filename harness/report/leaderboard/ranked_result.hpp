@@ -14,7 +14,7 @@ struct Histogram {
 };
 
 /// A timed case, or one that was not accepted.
-struct EntryCase {
+struct CaseSummary {
   std::string id;
   Verdict verdict = Verdict::kAccepted;
   std::optional<std::string> message;
@@ -28,8 +28,8 @@ struct EntryCase {
   std::optional<Histogram> histogram;
 };
 
-/// What decides which entries are ranked together.
-struct EntryKind {
+/// What decides which results are ranked together.
+struct BoardKey {
   std::string device;
   std::string device_name;
   std::string timing_method;
@@ -43,7 +43,7 @@ struct EntryKind {
   size_t ids_hash = 0;    ///< of their ids alone, which is all that is known of those not run
 };
 
-struct Entry {
+struct RankedResult {
   std::string author;
   std::string submission;
   Verdict verdict = Verdict::kAccepted;
@@ -58,16 +58,16 @@ struct Entry {
   int64_t passed_checks = 0;
   int64_t unlisted_cases = 0;  ///< failures beyond the first few, and cases that were not run
   std::vector<std::string> notes;
-  std::vector<EntryCase> cases;
+  std::vector<CaseSummary> cases;
 
   std::optional<Rank> place;  ///< on its board, if it is its author's best
 
-  EntryKind kind;
+  BoardKey key;
   std::string device_uuid;
   size_t fingerprint = 0;  ///< equal for two copies of one result
 };
 
 /// The record must have been settled by open_record, or made by this kjudge.
-std::vector<Entry> entries_of(const Record& record, const std::string& file_name);
+std::vector<RankedResult> summarize_results(const Record& record, const std::string& file_name);
 
 }  // namespace kjudge

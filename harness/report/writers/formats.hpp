@@ -33,4 +33,7 @@ std::string format_gbench(const Record& record);
 std::string format_json(const Changes& changes);
 std::string format_json(const Leaderboard& leaderboard);
 
+/// Whether the text is a leaderboard, a comparison or a gbench export that kjudge wrote.
+bool is_report(std::string_view text);
+
 }  // namespace kjudge

@@ -61,7 +61,7 @@ void fields(auto& visit, Histogram& it) {
   visit("counts", it.counts);
 }
 
-void fields(auto& visit, EntryCase& it) {
+void fields(auto& visit, CaseSummary& it) {
   visit("id", it.id);
   visit("verdict", it.verdict);
   visit("message", it.message);
@@ -75,7 +75,7 @@ void fields(auto& visit, EntryCase& it) {
   visit("histogram", it.histogram);
 }
 
-void fields(auto& visit, Entry& it) {
+void fields(auto& visit, RankedResult& it) {
   visit.flatten("rank", it.place);
   visit("author", it.author);
   visit("submission", it.submission);
@@ -96,7 +96,7 @@ void fields(auto& visit, Entry& it) {
 
 void fields(auto& visit, Attempt& it) {
   visit("board", it.board);
-  visit("entry", it.entry);
+  visit("entry", it.result);
   visit("submissions", it.submissions);
 }
 
@@ -116,11 +116,11 @@ void fields(auto& visit, Standing& it) {
 
 void fields(auto& visit, Board& it) {
   visit("name", it.name);
-  visit("task", it.kind.task);
-  visit("reference_sha256", it.kind.reference_sha256);
-  visit("suite", it.kind.suite);
-  visit("timed_cases", it.kind.timed_cases);
-  visit("edge_checks", it.kind.edge_checks);
+  visit("task", it.key.task);
+  visit("reference_sha256", it.key.reference_sha256);
+  visit("suite", it.key.suite);
+  visit("timed_cases", it.key.timed_cases);
+  visit("edge_checks", it.key.edge_checks);
   visit("in_standings", it.in_standings);
 }
 
@@ -173,7 +173,7 @@ void append_list(std::string& text, const char* key, const auto& items) {
 
 void append(std::string& text, const Board& board) {
   text += compact(encode(board));
-  append_list(text, "entries", board.entries);
+  append_list(text, "entries", board.results);
 }
 
 void append(std::string& text, const Division& division) {
@@ -205,6 +205,11 @@ Json benchmark_of(const std::string& name, const Timing& timing) {
 }
 
 }  // namespace
+
+bool is_report(std::string_view text) {
+  text = trim(text);
+  return text.starts_with('{') && trim(text.substr(1)).starts_with("\"kjudge\":");
+}
 
 std::string format_json(const Changes& changes) {
   return indented(report("comparison", encode(changes)));

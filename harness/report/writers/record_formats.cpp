@@ -127,7 +127,7 @@ std::string render(const Record& record, Style style) {
     case Format::kGbench:
       return format_gbench(record);
     case Format::kHtml:
-      return render(rank_entries(entries_of(record, ""), {.title = "Results"}), style);
+      return render(build_leaderboard(summarize_results(record, ""), {.title = "Results"}), style);
     default: {
       Page page(style.colour);
       add_record(page, record);
