@@ -16,12 +16,11 @@ endfunction()
 
 kjudge_add_layer(support FOLDERS support)
 target_link_libraries(kjudge_support PUBLIC fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(kjudge_support PRIVATE OpenSSL::Crypto utf8proc)
 target_compile_definitions(kjudge_support PRIVATE "KJUDGE_VERSION=\"${PROJECT_VERSION}\"")
-# The cache hashes megabytes of headers for each build, in debug builds too.
-set_property(SOURCE support/sha256.cpp PROPERTY COMPILE_OPTIONS -O2)
 
 kjudge_add_layer(report FOLDERS record report report/compare report/leaderboard report/writers USES support)
-target_link_libraries(kjudge_report PRIVATE simdjson::simdjson Threads::Threads)
+target_link_libraries(kjudge_report PUBLIC simdjson::simdjson PRIVATE pugixml::pugixml Threads::Threads)
 kjudge_add_layer(process FOLDERS process USES support)
 
 kjudge_add_layer(tasks FOLDERS problem USES support)

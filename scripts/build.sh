@@ -15,6 +15,9 @@ command -v make >/dev/null || need_program ninja ninja-build
 need_header fmt/core.h libfmt-dev
 need_header nlohmann/json.hpp nlohmann-json3-dev
 need_header simdjson.h libsimdjson-dev
+need_header openssl/sha.h libssl-dev
+need_header utf8proc.h libutf8proc-dev
+need_header pugixml.hpp libpugixml-dev
 need_header CLI/CLI.hpp libcli11-dev
 need_header benchmark/benchmark.h libbenchmark-dev
 need_header gtest/gtest.h libgtest-dev

@@ -3,6 +3,7 @@
 #include "cli/report_options.hpp"
 #include "record/stored_record.hpp"
 #include "support/errors.hpp"
+#include "support/out_of_memory.hpp"
 
 namespace kjudge {
 
@@ -10,7 +11,9 @@ int export_command(const Options& options) {
   if (options.operands.size() != 1)
     throw UsageError("export takes one record; `kjudge leaderboard` takes many");
   const Destination destination(options, {});
-  destination.write(render(load_record(options.operands.front()), destination.style()));
+  const std::string& path = options.operands.front();
+  destination.write(name_file_if_out_of_memory(
+      path, [&] { return render(load_record(path), destination.style()); }));
   return kExitOk;
 }
 

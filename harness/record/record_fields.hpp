@@ -80,7 +80,7 @@ void fields(auto& visit, CaseResult& it) {
   visit("distribution", it.distribution);
   visit("tolerance", it.tolerance);
   visit("seed", it.seed);
-  visit("verdict", it.verdict);
+  visit.required("verdict", it.verdict);
   visit("message", it.message);
   visit("warnings", it.warnings);
   visit("needed_bytes", it.needed_bytes);
@@ -113,7 +113,7 @@ void fields(auto& visit, SubmissionRecord& it) {
 }
 
 void fields(auto& visit, Result& it) {
-  visit("task", it.task);
+  visit.required("task", it.task);
   visit("submission", it.submission);
   visit("suite", it.suite);
   visit("config", it.config);
@@ -122,7 +122,7 @@ void fields(auto& visit, Result& it) {
   visit("baseline_sha256", it.baseline_sha256);
   visit("edge_checks", it.edge_checks);
   visit("sanitizers", it.sanitizers);
-  visit("verdict", it.verdict);
+  visit.required("verdict", it.verdict);
   visit("message", it.message);
   visit("speedup", it.speedup);
   visit("speedup_ci", it.speedup_ci);
@@ -157,11 +157,11 @@ void fields(auto& visit, Record& it) {
   visit("complete", it.complete);
   visit("seed", it.seed);
   visit("timing_method", it.timing_method);
-  visit("environment", it.environment);
+  visit.required("environment", it.environment);
   visit("conditions", it.conditions);
   visit("sandboxed", it.sandboxed);
   visit("batch", it.batch);
-  visit("results", it.results);
+  visit.required("results", it.results);
 }
 
 }  // namespace kjudge

@@ -1,12 +1,12 @@
 #include "record/record_json.hpp"
 
-#include "record/fields.hpp"
+#include "record/encode.hpp"
 #include "record/record_fields.hpp"
 
 namespace kjudge {
 namespace {
 
-/// The record, its results, a result and its cases are opened out; a case is not.
+/// The levels that get a line per member: the record, its results, a result and its cases.
 constexpr size_t kOpenLevels = 4;
 
 void append(std::string& text, const Json& json, size_t level) {

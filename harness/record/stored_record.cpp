@@ -10,6 +10,7 @@
 #include "record/statistics.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/out_of_memory.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -87,9 +88,10 @@ void settle_result(Result& result, bool on_gpu) {
 
 Record open_record(const std::string& text, const std::string& file_name) {
   Record record = parse_record(text, file_name);
+  const bool on_gpu = record.environment.device == "cuda";
   for (size_t i = 0; i < record.results.size(); ++i) {
     try {
-      settle_result(record.results[i], record.environment.device == "cuda");
+      name_file_if_out_of_memory(file_name, [&] { settle_result(record.results[i], on_gpu); });
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("{}: results[{}].{}", printable(file_name), i, error.what()));
     }

@@ -11,6 +11,7 @@
 
 #include "support/descriptor.hpp"
 #include "support/errors.hpp"
+#include "support/out_of_memory.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -63,7 +64,8 @@ std::pair<Descriptor, fs::path> create_beside(const fs::path& target) {
 }  // namespace
 
 std::string read_file(const fs::path& path, size_t limit_bytes) {
-  std::optional<std::string> content = read_up_to(path, limit_bytes);
+  std::optional<std::string> content =
+      name_file_if_out_of_memory(path, [&] { return read_up_to(path, limit_bytes); });
   if (!content) throw UsageError(failure("read", path));
   if (content->size() > limit_bytes) {
     throw UsageError(fmt::format("{}: the file is larger than the limit of {}",
@@ -83,7 +85,7 @@ std::optional<std::string> read_plain_file(const fs::path& path, size_t limit_by
   std::error_code error;
   const bool plain = fs::is_regular_file(fs::symlink_status(path, error));
   if (!plain || fs::file_size(path, error) > limit_bytes) return std::nullopt;
-  return read_up_to(path, limit_bytes);
+  return name_file_if_out_of_memory(path, [&] { return read_up_to(path, limit_bytes); });
 }
 
 void check_writable(const fs::path& path) {

@@ -1,6 +1,7 @@
 #include "support/text.hpp"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
@@ -20,20 +21,13 @@ struct Character {
   bool valid;
 };
 
+/// The first character of `text`. A byte that is not UTF-8 counts as one invalid character.
 Character decode_first(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1, true};
-  const Character broken{lead, 1, false};
-  const size_t bytes = 2 + static_cast<size_t>(lead >= 0xE0) + static_cast<size_t>(lead >= 0xF0);
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes) return broken;
-  char32_t code = lead & (0x7FU >> bytes);
-  for (const char next : text.substr(1, bytes - 1)) {
-    if ((next & 0xC0) != 0x80) return broken;
-    code = code << 6 | (next & 0x3F);
-  }
-  const bool overlong = (bytes == 3 && code < 0x800) || (bytes == 4 && code < 0x10000);
-  if (overlong || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return broken;
-  return {code, bytes, true};
+  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+  utf8proc_int32_t code = 0;
+  const utf8proc_ssize_t length = utf8proc_iterate(bytes, std::ssize(text), &code);
+  if (length < 0) return {bytes[0], 1, false};
+  return {static_cast<char32_t>(code), static_cast<size_t>(length), true};
 }
 
 using CodeRange = std::pair<char32_t, char32_t>;
@@ -54,20 +48,11 @@ bool steers_terminal(char32_t code) {
                        {0xFFFE, 0xFFFF}});
 }
 
+/// A control character counts as one column, so that shorten() also cuts a long run of them.
 size_t columns(char32_t code) {
-  if (code < 0x300) return 1;
-  if (within(code, {{0x300, 0x36F}, {0x200B, 0x200D}, {0xFE00, 0xFE0F}, {0xFEFF, 0xFEFF}}))
-    return 0;
-  const bool wide = within(code, {{0x1100, 0x115F},
-                                  {0x2E80, 0xA4CF},
-                                  {0xAC00, 0xD7A3},
-                                  {0xF900, 0xFAFF},
-                                  {0xFE30, 0xFE6F},
-                                  {0xFF00, 0xFF60},
-                                  {0xFFE0, 0xFFE6},
-                                  {0x1F300, 0x1FAFF},
-                                  {0x20000, 0x3FFFD}});
-  return wide ? 2 : 1;
+  constexpr char32_t kFirstAfterControls = 0xA0;
+  if (code < kFirstAfterControls) return 1;
+  return static_cast<size_t>(utf8proc_charwidth(static_cast<utf8proc_int32_t>(code)));
 }
 
 /// The bytes of the longest prefix that fits in `width` columns.
@@ -210,9 +195,14 @@ size_t display_width(std::string_view text) {
   return width;
 }
 
-bool is_utf8(std::string_view text) {
-  while (!text.empty() && decode_first(text).valid) text.remove_prefix(decode_first(text).bytes);
-  return text.empty();
+size_t valid_utf8_bytes(std::string_view text) {
+  size_t bytes = 0;
+  while (bytes < text.size()) {
+    const Character next = decode_first(text.substr(bytes));
+    if (!next.valid) break;
+    bytes += next.bytes;
+  }
+  return bytes;
 }
 
 std::string shorten(std::string_view text, size_t width) {
@@ -299,16 +289,6 @@ std::string first_few(std::vector<std::string> items, size_t most, std::string_v
 
 std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-void append_utf8(std::string& text, char32_t code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  int following = 1 + static_cast<int>(code >= 0x800) + static_cast<int>(code >= 0x10000);
-  text += static_cast<char>(0xFF80U >> following | code >> (6 * following));
-  while (following-- > 0) text += static_cast<char>(0x80 | (code >> (6 * following) & 0x3F));
 }
 
 }  // namespace kjudge

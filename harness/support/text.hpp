@@ -13,10 +13,10 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::vector<std::string> split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
 
-/// Decimal digits and nothing else.
+/// The number, if the text is decimal digits and nothing else.
 std::optional<uint64_t> parse_whole(std::string_view text);
 
-/// As C has them.
+/// Whether the text could name a variable in C.
 bool is_identifier(std::string_view text);
 
 /// Lower case without separators, so that "Channel-Shuffle" matches "channel_shuffle".
@@ -39,11 +39,13 @@ std::string in_quotes(std::string_view text);
 /// Terminal columns, with two for each East Asian wide character.
 size_t display_width(std::string_view text);
 
-bool is_utf8(std::string_view text);
+/// The length of the longest prefix that is valid UTF-8.
+size_t valid_utf8_bytes(std::string_view text);
+inline bool is_utf8(std::string_view text) { return valid_utf8_bytes(text) == text.size(); }
 
 /// At most `width` columns, ending in "..." where it was cut.
 std::string shorten(std::string_view text, size_t width);
-/// The same, but it keeps the end, which is what tells paths apart.
+/// Like shorten(), but keeps the end, which is what tells paths apart.
 std::string shorten_start(std::string_view text, size_t width);
 
 /// Printable lines of at most `width` columns. Breaks at spaces where it can, and keeps newlines.
@@ -65,7 +67,5 @@ std::string first_few(std::vector<std::string> items, size_t most = 5,
 
 /// "1 case", "2 cases".
 std::string counted(int64_t count, std::string_view noun);
-
-void append_utf8(std::string& text, char32_t code);
 
 }  // namespace kjudge

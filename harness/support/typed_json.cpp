@@ -1,10 +1,14 @@
 #include "support/typed_json.hpp"
 
 #include <fmt/core.h>
+#include <iconv.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "support/errors.hpp"
+#include "support/out_of_memory.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -12,28 +16,29 @@ namespace {
 
 using nlohmann::json;
 
-/// Windows PowerShell and Notepad save UTF-16.
-std::string to_utf8(std::string text) {
-  const bool little_endian = text.starts_with("\xFF\xFE");
-  if (!little_endian && !text.starts_with("\xFE\xFF")) return text;
-  const auto unit = [&](size_t at) {
-    const char32_t first = static_cast<unsigned char>(text[at]);
-    const char32_t second = static_cast<unsigned char>(text[at + 1]);
-    return little_endian ? second << 8 | first : first << 8 | second;
-  };
-  std::string converted;
-  for (size_t at = 2; at + 1 < text.size(); at += 2) {
-    char32_t code = unit(at);
-    if (code >= 0xD800 && code < 0xDC00 && at + 3 < text.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    append_utf8(converted, code);
-  }
+using PlaceOf = std::function<std::string(const JsonPath&)>;
+
+/// Windows PowerShell and Notepad save UTF-16, with a byte-order mark that tells iconv the order.
+std::string utf16_to_utf8(std::string text, const PlaceOf& place) {
+  const iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1)
+    throw MachineError(place({}) + ": this system's iconv cannot read UTF-16; save it as UTF-8");
+  std::string converted(text.size() / 2 * 3, '\0');
+  char* from = text.data();
+  char* to = converted.data();
+  size_t unread = text.size();
+  size_t room = converted.size();
+  ::iconv(converter, &from, &unread, &to, &room);
+  ::iconv_close(converter);
+  // One byte may be left over, such as the newline that a Unix tool appends.
+  if (unread > 1) throw UsageError(place({}) + ": the file is not valid UTF-16; save it as UTF-8");
+  converted.resize(converted.size() - room);
   return converted;
 }
 
 /// Turns comments and trailing commas into spaces, so that lines and columns stay as they were.
+/// This is our own because neither nlohmann 3.11 nor simdjson takes trailing commas, # comments or
+/// Infinity.
 void blank_extras(std::string& text) {
   const auto blank = [&](size_t from, size_t to) {
     for (size_t at = from; at < std::min(to, text.size()); ++at) {
@@ -73,27 +78,44 @@ void blank_extras(std::string& text) {
   }
 }
 
-/// Builds the document, which the library's own builder would do without noticing repeated keys.
-class StrictBuilder final : public nlohmann::json_sax<json> {
- public:
-  StrictBuilder(json& root, size_t depth_limit, std::function<std::string(const JsonPath&)> place)
-      : root_(root), depth_limit_(depth_limit), place_(std::move(place)) {}
+/// Throws unless the text is UTF-8. Other encodings cannot be told apart, so none is guessed.
+void check_encoding(std::string_view text, const PlaceOf& place) {
+  const std::string_view valid = text.substr(0, valid_utf8_bytes(text));
+  if (valid.size() == text.size()) return;
+  throw UsageError(fmt::format("{}: line {} is not UTF-8; save the file as UTF-8", place({}),
+                               std::ranges::count(valid, '\n') + 1));
+}
 
-  bool null() override { return add(nullptr); }
-  bool boolean(bool value) override { return add(value); }
-  bool number_integer(number_integer_t value) override { return add(value); }
-  bool number_unsigned(number_unsigned_t value) override { return add(value); }
-  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
-  bool string(string_t& value) override { return add(value); }
+/// Checks the syntax, and what the library's parser lets pass: repeated keys and deep nesting. It
+/// builds no tree, which for a large record would take gigabytes.
+class SyntaxCheck final : public nlohmann::json_sax<json> {
+ public:
+  SyntaxCheck(size_t depth_limit, PlaceOf place)
+      : depth_limit_(depth_limit), place_(std::move(place)) {}
+
+  /// Whether a whole number had more than 64 bits.
+  bool saw_huge_integer() const { return saw_huge_integer_; }
+
+  bool null() override { return count_value(); }
+  bool boolean(bool /*value*/) override { return count_value(); }
+  bool number_integer(number_integer_t /*value*/) override { return count_value(); }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return count_value(); }
+  bool string(string_t& /*value*/) override { return count_value(); }
   bool binary(binary_t& /*value*/) override { return false; }
-  bool start_object(size_t /*size*/) override { return open(json::object()); }
-  bool start_array(size_t /*size*/) override { return open(json::array()); }
+  bool start_object(size_t /*size*/) override { return open(); }
+  bool start_array(size_t /*size*/) override { return open(); }
   bool end_object() override { return close(); }
   bool end_array() override { return close(); }
 
+  bool number_float(number_float_t /*value*/, const string_t& text) override {
+    if (text.find_first_not_of("-0123456789") == std::string::npos) saw_huge_integer_ = true;
+    return count_value();
+  }
+
   bool key(string_t& name) override {
-    if (open_.back()->contains(name)) fail(fmt::format("the key {} is repeated", in_quotes(name)));
-    key_ = name;
+    if (!open_.back().keys.insert(name).second)
+      fail(fmt::format("the key {} is repeated", in_quotes(name)));
+    open_.back().last_key = name;
     return true;
   }
 
@@ -104,63 +126,75 @@ class StrictBuilder final : public nlohmann::json_sax<json> {
   }
 
  private:
+  /// A list or an object that has not ended yet. A list has no keys.
+  struct Container {
+    size_t values = 0;
+    std::set<std::string> keys;
+    std::string last_key;
+  };
+
   [[noreturn]] void fail(std::string_view cause) const {
-    throw UsageError(fmt::format("{}: {}", place_(path_), cause));
+    JsonPath path;
+    for (size_t level = 0; level + 1 < open_.size(); ++level) {
+      const Container& parent = open_[level];
+      if (parent.keys.empty()) {
+        path.emplace_back(parent.values);
+      } else {
+        path.emplace_back(parent.last_key);
+      }
+    }
+    throw UsageError(fmt::format("{}: {}", place_(path), cause));
   }
 
-  json& insert(json value) {
-    if (open_.empty()) return root_ = std::move(value);
-    json& parent = *open_.back();
-    return parent.is_array() ? parent.emplace_back(std::move(value))
-                             : parent[key_] = std::move(value);
-  }
-
-  bool add(json value) {
-    insert(std::move(value));
+  bool count_value() {
+    if (!open_.empty()) ++open_.back().values;
     return true;
   }
 
-  bool open(json container) {
-    if (open_.size() == depth_limit_) {
+  bool open() {
+    if (open_.size() == depth_limit_)
       fail(fmt::format("nesting is deeper than the limit of {} levels", depth_limit_));
-    }
-    if (!open_.empty() && open_.back()->is_array()) path_.emplace_back(open_.back()->size());
-    if (!open_.empty() && open_.back()->is_object()) path_.emplace_back(key_);
-    open_.push_back(&insert(std::move(container)));
+    open_.emplace_back();
     return true;
   }
 
   bool close() {
     open_.pop_back();
-    if (!path_.empty()) path_.pop_back();
-    return true;
+    return count_value();
   }
 
-  json& root_;
   size_t depth_limit_;
-  std::function<std::string(const JsonPath&)> place_;
-  std::vector<json*> open_;
-  JsonPath path_;
-  std::string key_;
+  PlaceOf place_;
+  std::vector<Container> open_;
+  bool saw_huge_integer_ = false;
 };
+
+std::string make_strict(std::string text, size_t depth_limit, const PlaceOf& place) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    text = utf16_to_utf8(std::move(text), place);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  // UTF-32, and UTF-16 without a byte-order mark, have a zero byte in their first character.
+  if (text.find('\0') < 2)
+    throw UsageError(place({}) + ": the file is not UTF-8 text; save it as UTF-8");
+  blank_extras(text);
+  if (trim(text).empty()) throw UsageError(place({}) + ": the file is empty");
+  check_encoding(text, place);  // after blanking, since a comment's encoding does no harm
+  SyntaxCheck check(depth_limit, place);
+  json::sax_parse(text, &check);
+  // nlohmann reads a huge integer as a double and skips a second mark, and simdjson does neither.
+  if (check.saw_huge_integer() || text.starts_with("\xEF\xBB\xBF")) return json::parse(text).dump();
+  return text;
+}
 
 }  // namespace
 
-json parse_typed_json(std::string text, size_t depth_limit,
-                      const std::function<std::string(const JsonPath&)>& place) {
-  text = to_utf8(std::move(text));
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  blank_extras(text);
-  if (trim(text).empty()) throw UsageError(place({}) + ": the file is empty");
-  json root;
-  StrictBuilder builder(root, depth_limit, place);
-  json::sax_parse(text, &builder);
-  return root;
+json parse_typed_json(std::string text, size_t depth_limit, const PlaceOf& place) {
+  return name_file_if_out_of_memory(
+      place({}), [&] { return json::parse(make_strict(std::move(text), depth_limit, place)); });
 }
 
 std::string to_strict_json(std::string text, size_t depth_limit, const std::string& place) {
-  return parse_typed_json(std::move(text), depth_limit, [&](const JsonPath&) { return place; })
-      .dump();
+  return make_strict(std::move(text), depth_limit, [&](const JsonPath&) { return place; });
 }
 
 }  // namespace kjudge

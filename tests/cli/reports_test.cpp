@@ -53,6 +53,29 @@ TEST_F(Reports, NoRecordAndNoReportIsLost) {
   EXPECT_TRUE(has(full.out, "64x1024"));
 }
 
+TEST_F(Reports, ARecordTooLargeForTheMemoryIsNamed) {
+#ifdef KJUDGE_SANITIZE
+  GTEST_SKIP() << "AddressSanitizer cannot start under ulimit -v";
+#endif
+  write("all/huge.json", read("old.json") + std::string(size_t{64} << 20, ' '));
+  write("all/small.json", read("old.json"));
+  const auto limited = [&](const std::string& kib, const std::string& arguments) {
+    return shell("ulimit -v " + kib + "; \"$KJUDGE\" " + arguments);
+  };
+  // The first limit stops the reading of the bytes, and the second their parsing.
+  for (const char* kib : {"80000", "600000"}) {
+    for (const char* arguments : {"export all/huge.json", "compare old.json all/huge.json",
+                                  "export old.json --output all/huge.json"}) {
+      const Ran ran = limited(kib, arguments);
+      EXPECT_EQ(ran.status, 3) << arguments;
+      EXPECT_TRUE(has(ran.err, "all/huge.json: there is not enough memory"));
+    }
+  }
+  const Ran ranked = limited("600000", "leaderboard all");
+  EXPECT_TRUE(has(ranked.err, "left out all/huge.json: there is not enough memory"));
+  EXPECT_TRUE(has(ranked.out, "wrong_answer"));
+}
+
 TEST_F(Reports, APromptBesideAnEntryIsRecorded) {
   write("a/k.cpp", "no C++");
   write("a/prompt.txt", "Write a kernel.");

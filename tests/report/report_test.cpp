@@ -2,6 +2,8 @@
 #include <cmath>
 
 #include "helpers.hpp"
+#include "record/fields.hpp"
+#include "record/record_fields.hpp"
 #include "record/record_json.hpp"
 #include "record/stored_record.hpp"
 #include "report/ranking.hpp"
@@ -27,6 +29,34 @@ Result timed(const std::string& name, double speedup, double margin) {
        .errors = Errors{3, 1e-7, 1e-9, 0.1},
        .timing = Timing{123.4, 123.4 * speedup, 120, speedup, interval, 0.97, 3e11, 2900}});
   return result;
+}
+
+struct Message {
+  int count = 0;
+  uint64_t address = 0;
+  Format format = Format::kTable;
+  fs::path file;
+  std::vector<bool> flags{true, true, true};
+  std::pair<std::string, double> limit;
+  std::optional<CaseResult> result;
+};
+
+void fields(auto& visit, Message& it) {
+  visit("count", it.count);
+  visit("address", it.address);
+  visit("format", it.format);
+  visit("file", it.file);
+  visit("flags", it.flags);
+  visit("limit", it.limit);
+  visit("result", it.result);
+}
+
+TEST(Fields, AMessageComesBackAsItWasSent) {
+  const std::string sent = compact(encode(Message{
+      -3, UINT64_MAX, Format::kCsv, "a/b", {false, true}, {"x", 0.5}, timed("", 2, 0).cases[0]}));
+  EXPECT_EQ(compact(encode(decode_text<Message>(sent))), sent);
+  for (const char* damaged : {"", "{", "[]", R"({"count": 4294967296})", R"({"result": {}})"})
+    EXPECT_THROW(decode_text<Message>(damaged), std::exception) << damaged;
 }
 
 TEST(Record, ReadsTheLeastRecord) {
@@ -81,6 +111,12 @@ TEST(StoredRecord, WhatTheLeastRecordLacksIsDerived) {
   EXPECT_TRUE(has(table, "20.00"));
   EXPECT_TRUE(has(table, "geometric mean 2.00x ±5.1%, 85% of the floor"));
   EXPECT_FALSE(has(table, "cut short"));
+}
+
+TEST(StoredRecord, AWholeNumberBeyond64BitsOpens) {
+  const Record record = open_record(
+      least_with("\"floor_us\"", "\"elements_per_s\": 100000000000000000000, \"floor_us\""), "a");
+  EXPECT_EQ(record.results.at(0).cases.at(0).timing.value_or(Timing()).elements_per_s, 1e20);
 }
 
 TEST(StoredRecord, DamageIsNamedWithItsPlace) {

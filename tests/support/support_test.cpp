@@ -1,7 +1,11 @@
 #include <kjudge_values.h>
+
+#include <nlohmann/json.hpp>
+
 #include "helpers.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
+#include "support/typed_json.hpp"
 
 namespace kjudge::testing {
 namespace {
@@ -22,6 +26,48 @@ TEST(Text, WideCharactersTakeTwoColumns) {
   EXPECT_EQ(display_width("a中文µ"), 6);
   EXPECT_EQ(shorten("中文中文中文", 8), "中文...");
   EXPECT_EQ(wrap("one two three", 7), (Words{"one two", "three"}));
+}
+
+TEST(Text, CombiningMarksTakeNoColumnAndEmojiTakeTwo) {
+  EXPECT_EQ(display_width("e\u0301"), 1);
+  EXPECT_EQ(display_width("\u0E01\u0E34"), 1);  // Thai
+  EXPECT_EQ(display_width("\u2705\U0001F680"), 4);
+}
+
+TEST(Text, OverlongFormsAndSurrogatesAreNotUtf8) {
+  EXPECT_TRUE(is_utf8("aµ中\U0001F680"));
+  for (const char* bytes : {"\xC0\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80", "\xE4\xB8"})
+    EXPECT_FALSE(is_utf8(bytes)) << printable(bytes);
+}
+
+nlohmann::json typed(const std::string& text) {
+  return parse_typed_json(text, 8, [](const JsonPath&) { return "a.json"; });
+}
+
+std::string utf16_bytes(std::u16string_view text, bool big_endian) {
+  std::string bytes;
+  for (const char16_t unit : text) {
+    bytes += static_cast<char>(big_endian ? unit >> 8 : unit);
+    bytes += static_cast<char>(big_endian ? unit : unit >> 8);
+  }
+  return bytes;
+}
+
+TEST(TypedJson, Utf16OpensInEitherByteOrder) {
+  for (const bool big_endian : {false, true}) {
+    const std::string bytes = utf16_bytes(u"\uFEFF[\"中\U0001F680\",]\r\n", big_endian);
+    EXPECT_EQ(typed(bytes).at(0), "中\U0001F680");
+    EXPECT_EQ(typed(bytes + '\n').at(0), "中\U0001F680");
+  }
+}
+
+TEST(TypedJson, OtherEncodingsAreNotGuessedButTheRemedyIsNamed) {
+  for (const std::string name : {"\xD7\xF7\xD5\xDF", "Jos\xE9"}) {  // GBK and Windows-1252
+    EXPECT_EQ(usage_error([&] { typed("{\n\"author\": \"" + name + "\"}"); }),
+              "a.json: line 2 is not UTF-8; save the file as UTF-8");
+    EXPECT_EQ(typed("// " + name + "\n[1]").at(0), 1);
+  }
+  EXPECT_TRUE(has(usage_error([] { typed(utf16_bytes(u"[1]", false)); }), "save it as UTF-8"));
 }
 
 TEST(Text, WordsSplitAsInAShell) {

@@ -8,8 +8,8 @@
 
 #include "record/stored_record.hpp"
 #include "report/writers/formats.hpp"
-#include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/out_of_memory.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -70,8 +70,9 @@ void read_record_file(RecordFile& file) {
   try {
     const std::string text = read_file(file.path, kMaxRecordBytes);
     if (file.found && is_report(text)) return;
-    file.results = summarize_results(open_record(text, file.path), file.name);
-  } catch (const UsageError& error) {
+    file.results = name_file_if_out_of_memory(
+        file.path, [&] { return summarize_results(open_record(text, file.path), file.name); });
+  } catch (const std::runtime_error& error) {  // a bad file, or one too large for the memory
     const std::string_view message = error.what();
     const std::string opening = printable(file.path) + ": ";
     const size_t at = message.find(opening);

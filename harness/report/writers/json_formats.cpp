@@ -1,7 +1,7 @@
 // The JSON of comparisons and leaderboards, and Google Benchmark's. The field names are public.
 #include <fmt/core.h>
 
-#include "record/fields.hpp"
+#include "record/encode.hpp"
 #include "report/compare/changes.hpp"
 #include "report/leaderboard/leaderboard.hpp"
 #include "report/writers/formats.hpp"

@@ -3,68 +3,83 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <pugixml.hpp>
+#include <sstream>
 
 #include "support/text.hpp"
 
 namespace kjudge {
 namespace {
 
-std::string escaped(std::string_view line) {
-  std::string text;
-  for (const char letter : printable(line)) {
-    const bool special = std::string_view("<>&\"").find(letter) != std::string_view::npos;
-    text += special ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
-  }
-  return text;
+/// Sets an attribute. pugixml escapes markup, and printable() spells out what XML cannot hold.
+void set_text(pugi::xml_node element, const char* name, std::string_view text) {
+  element.append_attribute(name) = printable(text).c_str();
+}
+
+void set_time(pugi::xml_node element, double seconds) {
+  set_text(element, "time", fmt::format("{:.9f}", seconds));
 }
 
 struct Totals {
   std::array<size_t, 4> by_state{};
+  double seconds = 0;
 
-  void add(const JunitCase& one) { ++by_state.at(static_cast<size_t>(one.state)); }
-  std::string attributes() const {
+  void add(const JunitCase& one) {
+    ++by_state.at(static_cast<size_t>(one.state));
+    seconds += one.seconds;
+  }
+
+  void write_to(pugi::xml_node element) const {
     const auto [passed, failures, errors, skipped] = by_state;
-    return fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}")",
-                       passed + failures + errors + skipped, failures, errors, skipped);
+    element.append_attribute("tests") = passed + failures + errors + skipped;
+    element.append_attribute("failures") = failures;
+    element.append_attribute("errors") = errors;
+    element.append_attribute("skipped") = skipped;
+    set_time(element, seconds);
   }
 };
 
-std::string case_element(const JunitSuite& suite, const JunitCase& one) {
+void add_case(pugi::xml_node suite, const std::string& suite_name, const JunitCase& one) {
   constexpr std::array kTags{"system-out", "failure", "error", "skipped"};
-  const std::string opening = fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.9f}")",
-                                          escaped(suite.name), escaped(one.name), one.seconds);
+  pugi::xml_node element = suite.append_child("testcase");
+  set_text(element, "classname", suite_name);
+  set_text(element, "name", one.name);
+  set_time(element, one.seconds);
   const bool passed = one.state == JunitCase::State::kPassed;
-  if (passed && one.details.empty()) return opening + "/>\n";
+  if (passed && one.details.empty()) return;
   std::vector<std::string> lines = split(one.details, '\n');
-  for (std::string& line : lines) line = escaped(line);
-  std::string attributes;
-  if (!passed) attributes = fmt::format(R"( message="{}")", lines.empty() ? one.type : lines[0]);
-  if (!passed && one.state != JunitCase::State::kSkipped)
-    attributes += fmt::format(R"( type="{}")", one.type);
-  return fmt::format("{0}>\n      <{1}{2}>{3}</{1}>\n    </testcase>\n", opening,
-                     kTags.at(static_cast<size_t>(one.state)), attributes, join(lines, "\n"));
+  const pugi::xml_node outcome = element.append_child(kTags.at(static_cast<size_t>(one.state)));
+  if (!passed) set_text(outcome, "message", lines.empty() ? one.type : lines[0]);
+  if (!passed && one.state != JunitCase::State::kSkipped) set_text(outcome, "type", one.type);
+  for (std::string& line : lines) line = printable(line);
+  outcome.text() = join(lines, "\n").c_str();
 }
 
 }  // namespace
 
 std::string format_junit(const std::vector<JunitSuite>& suites) {
-  Totals total;
-  std::string body;
+  pugi::xml_document document;
+  const pugi::xml_node declaration = document.append_child(pugi::node_declaration);
+  set_text(declaration, "version", "1.0");
+  set_text(declaration, "encoding", "UTF-8");
+  pugi::xml_node root = document.append_child("testsuites");
+  set_text(root, "name", "kjudge");
+  Totals of_all;
   for (const JunitSuite& suite : suites) {
-    Totals counts;
-    std::string cases;
+    const pugi::xml_node element = root.append_child("testsuite");
+    set_text(element, "name", suite.name);
+    Totals of_suite;
     for (const JunitCase& one : suite.cases) {
-      counts.add(one);
-      total.add(one);
-      cases += case_element(suite, one);
+      of_suite.add(one);
+      of_all.add(one);
+      add_case(element, suite.name, one);
     }
-    body += fmt::format("  <testsuite name=\"{}\" {}>\n{}  </testsuite>\n", escaped(suite.name),
-                        counts.attributes(), cases);
+    of_suite.write_to(element);
   }
-  return fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"kjudge\" "
-      "{}>\n{}</testsuites>\n",
-      total.attributes(), body);
+  of_all.write_to(root);
+  std::ostringstream text;
+  document.save(text, "  ");
+  return text.str();
 }
 
 }  // namespace kjudge

@@ -41,6 +41,14 @@ for arguments, status in [(["export", bad], 0), (["compare", good, bad], 1)]:
 root = ElementTree.fromstring(kjudge("export", str(FIXTURE), "--format", "junit"))
 assert [one.get("type") for one in root.iter("failure")] == ["wrong_answer", "compile_error"]
 
+# Some readers show NaN for a suite without a time.
+for arguments in [["export", str(FIXTURE)], ["compare", str(FIXTURE), str(FIXTURE)]]:
+    root = ElementTree.fromstring(kjudge(*arguments, "--format", "junit"))
+    for group in [root, *root.iter("testsuite")]:
+        seconds = sum(float(case.attrib["time"]) for case in group.iter("testcase"))
+        assert abs(float(group.attrib["time"]) - seconds) < 1e-8
+    assert abs(float(root[0].attrib["time"]) - timed["time_us"] / 1e6) < 1e-9
+
 (benchmark,) = json.loads(kjudge("export", str(FIXTURE), "--format", "gbench"))["benchmarks"]
 assert benchmark["name"] == "elu_glu/64x1024/optimized/manual_time"
 assert benchmark["real_time"] == benchmark["cpu_time"] == timed["time_us"]

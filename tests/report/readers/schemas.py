@@ -32,7 +32,7 @@ for schema in (record_schema, config_schema, task_schema):
 records, configs = Validator(record_schema), Validator(config_schema)
 
 source = (ROOT / "harness/record/record_fields.hpp").read_text()
-written = {"schema_version", *re.findall(r'visit\("(\w+)"', source)}
+written = {"schema_version", *re.findall(r'visit(?:\.required)?\("(\w+)"', source)}
 assert properties_in(record_schema) == written, properties_in(record_schema) ^ written
 
 own_config = {
