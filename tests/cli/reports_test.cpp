@@ -85,6 +85,56 @@ TEST_F(Reports, APromptBesideAnEntryIsRecorded) {
   EXPECT_EQ(record.results.at(1).submission.has_prompt, false);
 }
 
+/// The "Judge" step of the workflow in docs/ci.md, run as GitHub runs it.
+class Workflow : public Reports {
+ protected:
+  /// With a record, `kjudge run` hands that back and exits with `status`, so no GPU is needed.
+  Ran judge(const std::string& record = "", int status = 0) const {
+    const std::string page = read_file(source_path("docs/ci.md"), SIZE_MAX);
+    const size_t start = page.find('\n', page.find("run: |"));
+    write("step.sh", page.substr(start, page.find("- name:", start) - start));
+    const std::string stand_in =
+        "[ $1 != run ] || { cp " + record + " new.json; exit " + std::to_string(status) + "; }\n";
+    write("bin/kjudge",
+          "#!/bin/sh\n" + (record.empty() ? "" : stand_in) + "exec \"$KJUDGE\" \"$@\"\n");
+    write("softmax2d.cu", "");
+    return shell(
+        "chmod +x bin/kjudge; PATH=$PWD/bin:$PATH CUDA_VISIBLE_DEVICES= "
+        "GITHUB_STEP_SUMMARY=step.md bash -eo pipefail step.sh");
+  }
+
+  static std::string accepted_at(const std::string& time_us, const std::string& gpu = "H100") {
+    return R"({"schema_version": 1, "environment": {"device": "cuda", "device_name": ")" + gpu +
+           R"("}, "results": [{"task": "softmax2d", "verdict": "accepted", "cases": [{"shape": [8],
+           "verdict": "accepted", "baseline_us": 100, "time_us": )" +
+           time_us + "}]}]}";
+  }
+};
+
+TEST_F(Workflow, ARegressionFailsInJunitToo) {
+  write("fast.json", accepted_at("10"));
+  write("slow.json", accepted_at("48"));
+  EXPECT_EQ(judge("fast.json").status, 0);
+  EXPECT_TRUE(has(read("junit.xml"), "<testcase"));
+  EXPECT_EQ(judge("slow.json").status, 1);
+  EXPECT_TRUE(has(read("junit-changes.xml"), "<failure message=\"slower: 4.800"));
+  EXPECT_TRUE(has(read("step.md"), "Regressed"));
+  EXPECT_EQ(judge("old.json", 3).status, 3);
+}
+
+TEST_F(Workflow, WithoutAGpuItExitsWith3AndSaysWhy) {
+  EXPECT_EQ(judge().status, 3);
+  EXPECT_TRUE(has(read("summary.md"), "cannot use the cuda device"));
+  EXPECT_EQ(read("step.md"), read("summary.md"));
+}
+
+TEST_F(Workflow, ARecordFromAnotherGpuIsExplained) {
+  write("main.json", accepted_at("10", "A100"));
+  write("made.json", accepted_at("10"));
+  EXPECT_EQ(judge("made.json").status, 2);
+  EXPECT_TRUE(has(read("step.md"), "the old record is from A100"));
+}
+
 /// Each is a script in tests/report/readers, which exits with 77 if its tool is missing.
 class Readers : public InFolder, public ::testing::WithParamInterface<std::string> {};
 
@@ -188,11 +238,19 @@ TEST_P(Duels, AWorkspaceKeepsTheSizeThatWasFirstAskedFor) {
 
 TEST_P(Duels, DoctorCountsFalseAlarms) {
   const Ran ran =
-      kjudge("doctor --comparisons 3 --shape 1x8x16x16 --threshold 300 --device " + device());
+      kjudge("doctor --comparisons 3 --shape 1x8x16x16 --threshold 25 --device " + device());
   EXPECT_EQ(ran.status, 0) << ran.err;
   EXPECT_TRUE(has(ran.out, "3 comparisons of optimized with itself"));
   EXPECT_TRUE(has(ran.out, "false alarms                0 (0.0%)"));
   EXPECT_TRUE(has(ran.out, "smallest detectable change"));
+  // The copy that is loaded second does fifty times the work, so every comparison is an alarm.
+  const std::string uneven =
+      source("uneven", "for (int i = 0; second && i < 50; ++i) solve_rightly(call);",
+             R"(static const bool second = std::getenv("TAKEN") || setenv("TAKEN", "1", 1) != 0;)");
+  EXPECT_TRUE(has(
+      kjudge("doctor --comparisons 3 elu_glu --shape 16x256 --threshold 25 --submission" + uneven)
+          .out,
+      "false alarms                3 (100.0%)"));
 }
 
 TEST_P(Duels, KeepOneEntrysPatchesFromTheOther_py) {
