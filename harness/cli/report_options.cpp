@@ -47,7 +47,7 @@ void check_output(const Options& options) {
       std::ranges::any_of(options.cases.configs, same_file)) {
     throw UsageError(fmt::format("--output {} would overwrite an input", printable(path)));
   }
-  if (device_for_source(path) || path.ends_with(".py"))
+  if (device_for_source(path) || fold_name(fs::path(path).extension().native()) == ".py")
     throw UsageError(fmt::format("--output {} names a source file", printable(path)));
   if (holds_record(path)) {
     throw UsageError(fmt::format(

@@ -8,6 +8,12 @@ namespace kjudge {
 
 std::string describe_shape(const CaseResult& one) {
   std::string text = format_shape(one.shape);
+  for (const TensorRecord& input : one.inputs) {
+    const bool own_dtype = !input.dtype.empty() && input.dtype != one.dtype;
+    // The case's own shape and dtype are those of its first input.
+    if (&input == one.inputs.data() && input.shape == one.shape && !own_dtype) continue;
+    text += "," + format_shape(input.shape) + (own_dtype ? ":" + input.dtype : "");
+  }
   for (const auto& [name, value] : one.params) text += fmt::format("-{}={}", name, value);
   if (!one.dtype.empty() && one.dtype != "float32") text += "-" + one.dtype;
   return text;
@@ -18,6 +24,18 @@ std::string case_identity(const CaseResult& one) {
   text += one.edge_check ? " check " : " timed ";
   if (one.distribution != "normal") text += one.distribution;
   return text;
+}
+
+bool is_same_case(const CaseResult& a, const CaseResult& b) {
+  if (a.shape != b.shape) return false;
+  if (a.inputs.empty() == b.inputs.empty()) return case_identity(a) == case_identity(b);
+  const auto without_inputs = [](const CaseResult& one) {
+    return case_identity({.edge_check = one.edge_check,
+                          .params = one.params,
+                          .dtype = one.dtype,
+                          .distribution = one.distribution});
+  };
+  return without_inputs(a) == without_inputs(b);
 }
 
 }  // namespace kjudge

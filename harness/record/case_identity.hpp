@@ -7,10 +7,20 @@
 
 namespace kjudge {
 
-/// The shape, the parameters and an unusual dtype: "2x6x5x5-groups=3-float16".
+/// Each input's shape, the parameters and any unusual dtype: "24x8,8x16-groups=3-float16".
 std::string describe_shape(const CaseResult& one);
 
-/// Equal for two cases if they are the same problem, whatever their ids.
+/// A text that is equal for two cases with the same inputs, parameters and distribution, whatever
+/// their ids.
 std::string case_identity(const CaseResult& one);
+
+/// Compares case_identity. If only one of the cases lists its inputs, as a record need not, the
+/// first input's shape stands for them.
+bool is_same_case(const CaseResult& a, const CaseResult& b);
+
+/// False for a PyTorch reference's case that ended before the reference had made its inputs.
+inline bool has_known_inputs(const CaseResult& one) {
+  return !one.shape.empty() || !one.inputs.empty();
+}
 
 }  // namespace kjudge

@@ -120,6 +120,7 @@ struct Result {
   std::string config;
   std::string config_sha256;
   // Of an organiser's task folder. A PyTorch reference is its own config, and hashed as that.
+  // "" says that the task is built in. An absent hash says nothing, and so matches any other.
   std::optional<std::string> reference_sha256;
   std::optional<std::string> baseline_sha256;
   bool edge_checks = false;
@@ -135,6 +136,10 @@ struct Result {
   std::vector<CaseResult> cases;
   std::vector<std::string> not_run;
 };
+
+inline bool is_weak(const Result& result) {
+  return result.weak == true && result.verdict == Verdict::kAccepted;
+}
 
 /// Which submission of a batch a record is for.
 struct BatchMark {

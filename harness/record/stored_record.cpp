@@ -16,7 +16,7 @@
 namespace kjudge {
 namespace {
 
-/// Far outside any time or speedup, and near enough to 1 that no ratio of two overflows.
+/// The limits of a time or speedup: far outside any real one, yet no ratio of two overflows.
 constexpr double kLeastFigure = 1e-12;
 constexpr double kMostFigure = 1e15;
 
@@ -48,7 +48,7 @@ void settle_timing(Timing& timing, bool on_gpu) {
   check_speedup(timing.speedup, timing.speedup_ci);
   timing.share_of_floor = timing.floor_us / timing.time_us;
   for (const double sample : timing.samples.time_us) check_figure("samples.time_us", sample);
-  if (timing.stopped_by.empty()) timing.held = on_gpu;  // such a record does not say
+  if (timing.stopped_by.empty()) timing.held = on_gpu;  // a minimal record omits both fields
 }
 
 void settle_result(Result& result, bool on_gpu) {
@@ -56,6 +56,8 @@ void settle_result(Result& result, bool on_gpu) {
   std::vector<Ratio> speedups;
   for (size_t i = 0; i < result.cases.size(); ++i) {
     CaseResult& one = result.cases[i];
+    if (!one.inputs.empty() && one.shape.empty()) one.shape = one.inputs.front().shape;
+    if (!one.inputs.empty() && one.dtype.empty()) one.dtype = one.inputs.front().dtype;
     if (one.id.empty()) one.id = describe_shape(one);
     if (one.verdict != Verdict::kAccepted) one.timing.reset();
     if (accepted && is_failure(one.verdict)) {
@@ -71,7 +73,7 @@ void settle_result(Result& result, bool on_gpu) {
     speedups.push_back({one.timing->speedup, one.timing->speedup_ci});
   }
   if (result.submission.author.empty()) result.submission.author = "anonymous";
-  if (!accepted || (!result.speedup && speedups.empty())) {
+  if (!accepted || is_weak(result) || (!result.speedup && speedups.empty())) {
     result.speedup.reset();
     result.speedup_ci.reset();
     return;

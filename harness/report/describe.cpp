@@ -27,10 +27,18 @@ std::string throttle_warning(const std::string& reason) {
 
 }  // namespace
 
-Cell verdict_cell(Verdict verdict) {
+Cell verdict_cell(Verdict verdict, bool weak) {
+  if (weak) return {fmt::format("{} (weak)", verdict_name(verdict)), Ink::kCaution};
   Ink ink = is_failure(verdict) ? Ink::kBad : Ink::kCaution;
   if (verdict == Verdict::kAccepted) ink = Ink::kGood;
   return {std::string(verdict_name(verdict)), ink};
+}
+
+Cell verdict_cell(const Result& result) { return verdict_cell(result.verdict, is_weak(result)); }
+
+std::string weak_note(const Result& result) {
+  return "The problem is weak, so no speedup counts" +
+         (result.message.empty() ? "." : ": " + result.message);
 }
 
 double overall_share(const Result& result) {

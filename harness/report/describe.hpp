@@ -7,7 +7,12 @@
 
 namespace kjudge {
 
-Cell verdict_cell(Verdict verdict);
+/// The verdict's name in its colour, or "accepted (weak)".
+Cell verdict_cell(Verdict verdict, bool weak = false);
+Cell verdict_cell(const Result& result);
+
+/// Why a weak result has no speedup, with the reason that its message gives.
+std::string weak_note(const Result& result);
 
 /// The geometric mean of the cases' shares of the floor, or 0 if the result has no speedup.
 double overall_share(const Result& result);

@@ -43,7 +43,8 @@ void add_details(Page& page, const CaseResult& one) {
   if (!one.replay.empty()) page.command("Replay: " + one.replay, 4);
 }
 
-/// The gravest first. The first of each verdict is explained in full.
+/// Lists the cases that were not accepted, gravest first, with details for the first of each
+/// verdict.
 void add_failures(Page& page, const Result& result) {
   std::vector<const CaseResult*> failures;
   for (const CaseResult& one : result.cases) {
@@ -129,8 +130,12 @@ void add_result(Page& page, const Result& result, bool every_case) {
   if (!result.cases.empty()) page.table(case_rows(result, every_case), 2);
   add_failures(page, result);
   add_notes(page, result);
-  if (result.cases.empty()) page.paragraph(result.message, 2);
-  Cell last = verdict_cell(result.verdict);
+  if (is_weak(result)) {
+    page.paragraph(weak_note(result), 2, Ink::kCaution);
+  } else if (result.cases.empty()) {
+    page.paragraph(result.message, 2);
+  }
+  Cell last = verdict_cell(result);
   if (result.speedup) {
     last.text += fmt::format(": geometric mean {}, {} of the floor", overall_speedup(result),
                              overall_share_figure(result));
@@ -150,7 +155,7 @@ void add_ranking(Page& page, std::span<const Result> results, bool on_gpu) {
     any_tie = any_tie || (place && place->tied);
     rows.push_back({rank_text(place), shorten(printable(result->submission.name), kNameWidth),
                     shorten(printable(result->submission.author), kAuthorWidth),
-                    verdict_cell(result->verdict), overall_speedup(*result),
+                    verdict_cell(*result), overall_speedup(*result),
                     overall_share_figure(*result)});
   }
   page.table(rows, 4);
@@ -187,8 +192,7 @@ void add_summary(Page& page, const Record& record) {
     if (record.timing_method != "none") rows[0].insert(rows[0].end(), {"speedup", "floor"});
     for (const Result& result : record.results) {
       rows.push_back({result.task, shorten(printable(result.submission.name), kNameWidth),
-                      verdict_cell(result.verdict), overall_speedup(result),
-                      overall_share_figure(result)});
+                      verdict_cell(result), overall_speedup(result), overall_share_figure(result)});
     }
     page.blank();
     page.table(rows, 3);

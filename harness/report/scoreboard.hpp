@@ -8,7 +8,7 @@
 
 namespace kjudge {
 
-/// The device and the method. It needs no results.
+/// Names the device and the timing method. The record need not have results yet.
 void add_heading(Page& page, const Record& record);
 
 /// A heading row, and the cases. Edge checks are summed up by verdict, unless `every_case`.
@@ -22,7 +22,7 @@ void add_ranking(Page& page, std::span<const Result> results, bool on_gpu);
 /// One row per result if there are several tasks, and the run's warnings.
 void add_summary(Page& page, const Record& record);
 
-/// All of the above, as the run printed it.
+/// The whole scoreboard, as the run printed it.
 void add_record(Page& page, const Record& record);
 
 }  // namespace kjudge

@@ -255,6 +255,170 @@ TEST(Leaderboard, AReferenceIsOneOperatorWhateverItsFolderIsCalled) {
   EXPECT_EQ(division.boards.at(1).name, "1 (reference bb)");
 }
 
+/// A product of a 24 x 8 and an 8 x `n` matrix.
+Result product(const std::string& author, int64_t n, const std::string& second_dtype = "float32") {
+  Result result = result_of(author, "t", {100});
+  result.suite = "custom";
+  result.cases[0].shape = {24, 8};
+  result.cases[0].dtype = "float32";
+  result.cases[0].inputs = {{"a", {24, 8}, "float32"}, {"b", {8, n}, second_dtype}};
+  return result;
+}
+
+Words board_names(const Leaderboard& leaderboard) {
+  Words names;
+  for (const Board& board : leaderboard.divisions.at(0).boards) names.push_back(board.name);
+  return names;
+}
+
+TEST(CaseIdentity, CasesThatDifferInALaterInputNeitherPairNorShareABoard) {
+  const Result usual = product("a", 16);
+  for (const Result& other : {product("b", 512), product("b", 16, "int8")}) {
+    EXPECT_EQ(outcomes(find_changes(record_of({usual}), record_of({other}), {})),
+              (Words{"vanished", "added", "inconclusive"}));
+    EXPECT_EQ(board_names(ranked({record_of({usual, other})})).size(), 2);
+    EXPECT_EQ(board_names(ranked({record_of({usual, failed(other)})})).size(), 2);
+  }
+  EXPECT_EQ(board_names(ranked({record_of({usual, product("b", 16), failed(product("c", 16))})})),
+            Words{"t"});
+}
+
+TEST(CaseIdentity, HoldsForAPyTorchReferenceAndAfterAScalarInput) {
+  std::vector<Result> results{product("a", 16), product("b", 512)};
+  for (Result& result : results) {
+    result.config = "Model.PY";
+    result.config_sha256 = "aa";
+    result.cases[0].shape = result.cases[0].inputs[0].shape = {};
+  }
+  EXPECT_EQ(outcomes(find_changes(record_of({results[0]}), record_of({results[1]}), {})).at(0),
+            "vanished");
+  const Division division = ranked({record_of(results)}).divisions.at(0);
+  EXPECT_EQ(division.boards.size(), 2);
+  EXPECT_EQ(division.boards.at(0).key.reference_sha256, "aa");
+}
+
+TEST(CaseIdentity, ARecordMayListOnlyTheInputsOrOnlyTheShape) {
+  Result only_shape = product("a", 16);
+  only_shape.cases[0].inputs.clear();
+  Result only_inputs = product("a", 16);
+  only_inputs.cases[0].id = only_inputs.cases[0].dtype = "";
+  only_inputs.cases[0].shape.clear();
+  EXPECT_EQ(record_of({only_inputs}).results[0].cases[0].id, "24x8,8x16");
+  for (const Result& sparse : {only_shape, only_inputs}) {
+    EXPECT_EQ(outcomes(find_changes(record_of({sparse}), record_of({product("a", 16)}), {})),
+              Words(2, "same"));
+  }
+}
+
+Result hashed(const std::string& author, const char* reference, const char* baseline) {
+  Result result = result_of(author, "t", {100});
+  result.reference_sha256 = reference;
+  result.baseline_sha256 = baseline;
+  return result;
+}
+
+TEST(ProblemVersion, AnEditedReferenceOrBaselineDoesNotPairUnlessForced) {
+  Result model = result_of("a", "t", {100});
+  model.config = "model.py";
+  model.config_sha256 = "m1";
+  Result edited_model = model;
+  edited_model.config_sha256 = "m2";
+  const Result folder = hashed("a", "r1", "b1");
+  const std::vector<std::tuple<Result, Result, std::string>> rows{
+      {folder, hashed("a", "r2", "b1"), "the reference changed"},
+      {folder, hashed("a", "r1", "b2"), "the baseline changed"},
+      {folder, hashed("a", "", ""), "the reference changed"},
+      {model, edited_model, "the reference changed"}};
+  for (const auto& [older, newer, warning] : rows) {
+    const Changes apart = find_changes(record_of({older}), record_of({newer}), {});
+    EXPECT_EQ(outcomes(apart), Words{"vanished"});
+    EXPECT_TRUE(has(apart.warnings.at(0), warning));
+    const Changes forced = find_changes(record_of({older}), record_of({newer}), {.force = true});
+    EXPECT_EQ(outcomes(forced), Words(2, "same"));
+    EXPECT_TRUE(has(forced.warnings.at(0), warning));
+  }
+}
+
+TEST(ProblemVersion, EachVersionHasABoardThatIsNamedForIt) {
+  const Leaderboard leaderboard =
+      ranked({record_of({hashed("a", "r1", "b1"), hashed("b", "r1", "b1"), hashed("c", "r1", "b2"),
+                         hashed("d", "r2", "b1"), result_of("e", "t", {100})})});
+  EXPECT_EQ(board_names(leaderboard),
+            (Words{"t", "t (version unknown)", "t (baseline b2)", "t (reference r2)"}));
+  EXPECT_EQ(standings(leaderboard), "1=a 1=b");
+  EXPECT_EQ(leaderboard.divisions[0].problem_count, 1);
+}
+
+TEST(ProblemVersion, ARecordWithoutHashesJoinsTheOnlyVersionAndSaysSo) {
+  const Record older = record_of({result_of("a", "t", {100})});
+  const Record newer = record_of({hashed("b", "r1", "b1")});
+  const Changes changes = find_changes(older, newer, {});
+  EXPECT_EQ(outcomes(changes), Words(2, "same"));
+  EXPECT_TRUE(has(changes.warnings.at(0), "no hashes"));
+  const Leaderboard leaderboard = ranked({older, newer});
+  EXPECT_EQ(standings(leaderboard), "1=a 1=b");
+  EXPECT_TRUE(has(leaderboard.divisions[0].boards.at(0).results.at(0).notes.at(0), "no hashes"));
+
+  const Record built_in = record_of({hashed("c", "", "")});
+  EXPECT_EQ(find_changes(older, built_in, {}).warnings, Words());
+  EXPECT_EQ(standings(ranked({older, newer, built_in})), "1=a 1=c");
+}
+
+Result weak(Result result) {
+  result.weak = true;
+  result.message = "zeros are right";
+  return result;
+}
+
+TEST(Weak, SurvivesStorageWithoutASpeedupAndIsMarkedInEveryFormat) {
+  const Record record = record_of({weak(result_of("a", "t", {10}))});
+  const Result& result = record.results.at(0);
+  EXPECT_TRUE(is_weak(result));
+  EXPECT_FALSE(result.speedup || result.speedup_ci);
+  EXPECT_TRUE(result.cases.at(0).timing);
+  const Changes changes = find_changes(record, record, {});
+  const Leaderboard leaderboard = ranked({record});
+  for (const auto& [format, mark] : {std::pair{Format::kTable, "(weak)"},
+                                     {Format::kMarkdown, "(weak)"},
+                                     {Format::kCsv, ",true\r\n"}}) {
+    EXPECT_TRUE(has(render(record, {format}), mark));
+    EXPECT_TRUE(has(render(changes, {format}), mark));
+    EXPECT_TRUE(has(render(leaderboard, {format}), mark));
+  }
+  for (const Format format : {Format::kTable, Format::kMarkdown, Format::kJunit}) {
+    EXPECT_TRUE(has(render(record, {format}), "no speedup counts: zeros are right"));
+    EXPECT_TRUE(has(render(changes, {format}), "The problem is weak"));
+  }
+  EXPECT_TRUE(has(render(record, {Format::kJson}), R"("weak": true)"));
+  EXPECT_TRUE(has(render(changes, {Format::kJson}), R"("weak": true)"));
+  EXPECT_TRUE(has(render(leaderboard, {Format::kJson}), R"("weak":true)"));
+  EXPECT_TRUE(has(render(record, {Format::kGbench}), R"("label": "weak")"));
+  EXPECT_FALSE(has(render(record, {Format::kGbench}), "speedup"));
+}
+
+TEST(Weak, CountsAsSolvedButGivesNoRankOrSpeedup) {
+  Record later = record_of({failed(result_of("a", "w", {1}))});
+  later.started_at = "2030";
+  const Division division =
+      ranked({record_of({result_of("a", "t", {100}), weak(result_of("a", "w", {1}))}), later})
+          .divisions.at(0);
+  const Standing& standing = division.standings.at(0);
+  EXPECT_EQ(standing.solved, 2);
+  EXPECT_DOUBLE_EQ(standing.speedup.value_or(0), 2);
+  EXPECT_EQ(standing.fast_p, (std::vector{1.0, 0.5, 0.0}));
+  EXPECT_FALSE(division.boards.at(1).results.at(0).place);
+}
+
+TEST(Weak, ItsTimesAreNotComparedButItsVerdictsAre) {
+  const Record older = record_of({weak(result_of("a", "w", {100})), result_of("a", "t", {100})});
+  const Changes changes = find_changes(
+      older, record_of({weak(result_of("a", "w", {1})), result_of("a", "t", {100})}), {});
+  EXPECT_EQ(outcomes(changes), Words(2, "inconclusive"));
+  EXPECT_EQ(changes.overall.ratio, 1);
+  const Record broken = record_of({failed(result_of("a", "w", {1})), result_of("a", "t", {100})});
+  EXPECT_EQ(outcomes(find_changes(older, broken, {})), Words(2, "newly_failing"));
+}
+
 TEST(Leaderboard, ChineseNamesLineUpAndALongBoardFitsAComment) {
   const Words lines = split(
       render(ranked({record_of({result_of("作者甲", "t", {100}), result_of("b", "t", {150})})}),

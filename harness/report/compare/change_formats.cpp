@@ -73,7 +73,7 @@ std::string tally(const Changes& changes) {
 
 void add_task(Document& document, const TaskChange& task) {
   constexpr int64_t kMostUntimedRows = 5;
-  document.heading(task_title(task));
+  document.heading(task_title(task) + (task.weak ? " (weak)" : ""));
   std::vector<Row> rows{{"case", "outcome", "old µs", "new µs", "ratio", "95% interval"}};
   std::map<Outcome, int64_t> untimed;
   for (const CaseChange& one : task.cases) {
@@ -138,7 +138,7 @@ Document document_of(const Changes& changes) {
 std::string format_csv(const Changes& changes) {
   Csv csv{"scope",       "task",    "old_submission", "new_submission", "case",
           "outcome",     "ratio",   "ratio_low",      "ratio_high",     "old_verdict",
-          "new_verdict", "message", "old_us",         "new_us"};
+          "new_verdict", "message", "old_us",         "new_us",         "weak"};
   const auto open_row = [&](const char* scope, const TaskChange& task, const std::string& id,
                             const Change& change) -> Csv& {
     csv.text(scope).text(task.task).text(task.old_submission).text(task.new_submission).text(id);
@@ -150,12 +150,13 @@ std::string format_csv(const Changes& changes) {
         .text(one.message);
   };
   for (const TaskChange& task : changes.tasks) {
+    const char* weak = task.weak ? "true" : "false";
     for (const CaseChange& one : task.cases) {
       open_row("case", task, one.id, one.change);
-      add_verdicts(one).number(one.old_us).number(one.new_us).end_row();
+      add_verdicts(one).number(one.old_us).number(one.new_us).end_row_with(weak);
     }
     open_row("task", task, "", task.change);
-    add_verdicts(task).end_row();
+    add_verdicts(task).end_row_with(weak);
   }
   open_row("overall", {}, "", changes.overall).end_row();
   return csv.finish();
@@ -179,6 +180,11 @@ std::vector<JunitSuite> junit_suites(const Changes& changes) {
       suite.cases.back().seconds = one.new_us.value_or(0) / 1e6;
     }
     suite.cases.push_back(junit_case("all cases", task.change, task.message));
+    if (task.weak) {
+      suite.cases.push_back({.name = "weak problem",
+                             .state = JunitCase::State::kSkipped,
+                             .details = "The problem is weak, so its times are not compared."});
+    }
   }
   suites.push_back({"overall", {junit_case("all tasks", changes.overall, "")}});
   return suites;

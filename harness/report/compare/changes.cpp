@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "record/problem_version.hpp"
 #include "report/compare/pairing.hpp"
 #include "report/describe.hpp"
 #include "support/errors.hpp"
@@ -16,7 +17,7 @@ namespace {
 /// The cost of the two events differs between processes, which matters to the shortest kernels.
 constexpr double kEventDriftUs = 0.1;
 
-/// For a case or a result, from its verdicts alone. kSame leaves it to the times.
+/// The outcome that the verdicts of a case or a result give. After kSame, the times decide.
 Outcome outcome_of(std::optional<Verdict> older, std::optional<Verdict> newer) {
   const bool failed = older && is_failure(*older);
   if (newer && is_failure(*newer)) return failed ? Outcome::kStillFailing : Outcome::kNewlyFailing;
@@ -42,6 +43,11 @@ class Comparer {
     if (pair.newer != nullptr) task.new_verdict = newer.verdict;
     task.change.outcome = outcome_of(task.old_verdict, task.new_verdict);
     task.message = task.change.outcome == Outcome::kFixed ? older.message : newer.message;
+    task.weak = is_weak(older) || is_weak(newer);
+    if (task.weak) {
+      const Result& weak = is_weak(newer) ? newer : older;
+      changes_.warnings.push_back(fmt::format("{}: {}", task.task, weak_note(weak)));
+    }
     // The task's own outcome says all if it was removed, or failed before any case ran.
     if (newer.cases.empty() && newer.verdict != Verdict::kAccepted) {
       const bool passed_any =
@@ -122,7 +128,7 @@ class Comparer {
     const std::string place = fmt::format("{} {}", new_result.task, one.id);
     if (older->tolerance != newer->tolerance)
       changes_.warnings.push_back(place + " was checked with another tolerance.");
-    if (!older->timing || !newer->timing) {
+    if (!older->timing || !newer->timing || is_weak(old_result) || is_weak(new_result)) {
       if (one.old_us || one.new_us) outcome = Outcome::kInconclusive;
       return one;
     }
@@ -160,6 +166,36 @@ void warn_of_runs(const Record& older, const Record& newer, Changes& changes) {
   }
 }
 
+/// Explains why results of one task did not pair, or why a pair may not be alike.
+void warn_of_versions(const std::vector<Pair<Result>>& pairs, std::vector<std::string>& warnings) {
+  const auto warn = [&](const Result& result, std::string_view text) {
+    const std::string warning = fmt::format("{}: {}", result.task, text);
+    if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+  };
+  const auto hash_is_missing = [](const Result& lacking, const Result& other) {
+    return !lacking.reference_sha256 && !other.reference_sha256.value_or("").empty();
+  };
+  for (const auto& [older, newer] : pairs) {
+    if (older == nullptr) continue;
+    if (newer == nullptr) {
+      for (const Pair<Result>& added : pairs) {
+        if (added.older != nullptr || added.newer->task != older->task) continue;
+        if (const std::string_view source = changed_source(*older, *added.newer); !source.empty())
+          warn(*older,
+               fmt::format(
+                   "the {} changed, so its results are not compared; --force compares them anyway.",
+                   source));
+      }
+    } else if (const std::string_view source = changed_source(*older, *newer); !source.empty()) {
+      warn(*older, fmt::format("the {} changed, so these results are not alike.", source));
+    } else if (hash_is_missing(*older, *newer) || hash_is_missing(*newer, *older)) {
+      warn(*older,
+           "one record has no hashes of the reference and the baseline, so a change to them would "
+           "go unseen.");
+    }
+  }
+}
+
 }  // namespace
 
 Outcome decide(const TimeRatio& time_ratio, double threshold, double alpha) {
@@ -188,7 +224,9 @@ Changes find_changes(const Record& older, const Record& newer, const ChangeRules
   Comparer comparer(changes, rules.drift
                                  ? Allowance{changes.drift}
                                  : Allowance{changes.drift, on_gpu ? kEventDriftUs : 0, !on_gpu});
-  for (const Pair<Result>& pair : pair_results(older, newer)) comparer.add_task(pair);
+  const std::vector<Pair<Result>> pairs = pair_results(older, newer, rules.force);
+  warn_of_versions(pairs, changes.warnings);
+  for (const Pair<Result>& pair : pairs) comparer.add_task(pair);
   comparer.decide_all();
   warn_of_runs(older, newer, changes);
   return changes;

@@ -37,7 +37,7 @@ Outcome decide(const TimeRatio& time_ratio, double threshold, double alpha);
 struct Change {
   Outcome outcome = Outcome::kSame;
   std::optional<TimeRatio> time_ratio;
-  // From the time_ratio: the new time over the old, and its 95% interval.
+  // The new time over the old and its 95% interval, as derived from `time_ratio`.
   std::optional<double> ratio;
   std::optional<Interval> ratio_ci;
 };
@@ -60,6 +60,7 @@ struct TaskChange {
   std::optional<Verdict> old_verdict;
   std::optional<Verdict> new_verdict;
   std::string message;
+  bool weak = false;          ///< either result is weak, so its times get no ratio
   int64_t passed_checks = 0;  ///< cases that both pass and neither times, which are not listed
   std::vector<CaseChange> cases;
 };
@@ -67,7 +68,7 @@ struct TaskChange {
 struct Changes {
   std::string old_device;
   std::string new_device;
-  bool interleaved = false;  ///< every case that has a ratio; for the caller to set
+  bool interleaved = false;  ///< set by the caller if every ratio is from one interleaved run
   double threshold = 0;
   double drift = 0;
   int64_t decisions = 0;  ///< how many share the one chance in 20 of a false alarm
@@ -80,7 +81,7 @@ struct Changes {
 struct ChangeRules {
   double threshold = 0.01;      ///< the smallest change that matters, as a share
   std::optional<double> drift;  ///< in place of the usual
-  bool force = false;
+  bool force = false;           ///< compares different devices, references and baselines too
 };
 
 /// Throws UsageError if the devices or timing methods differ, unless forced.

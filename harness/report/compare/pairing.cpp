@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "record/case_identity.hpp"
+#include "record/problem_version.hpp"
 
 namespace kjudge {
 namespace {
@@ -35,9 +36,12 @@ std::vector<Pair<T>> pair_up(const std::vector<T>& older, const std::vector<T>& 
 
 }  // namespace
 
-std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer) {
-  const auto same_name = [](const Result& a, const Result& b) {
-    return a.task == b.task && a.submission.name == b.submission.name;
+std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer, bool force) {
+  const auto same_version = [&](const Result& a, const Result& b) {
+    return force || changed_source(a, b).empty();
+  };
+  const auto same_name = [&](const Result& a, const Result& b) {
+    return a.task == b.task && a.submission.name == b.submission.name && same_version(a, b);
   };
   const auto same_submission = [&](const Result& a, const Result& b) {
     return same_name(a, b) && a.submission.author == b.submission.author && a.config == b.config;
@@ -51,20 +55,16 @@ std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer)
       return fits(b) && std::ranges::count_if(older.results, fits) == 1 &&
              std::ranges::count_if(newer.results, fits) == 1;
     };
-    return once(of_config) || once(of_task);
+    return (once(of_config) || once(of_task)) && same_version(a, b);
   };
   return pair_up<Result>(older.results, newer.results, {same_submission, same_name, alone});
 }
 
 std::vector<Pair<CaseResult>> pair_cases(const Result& older, const Result& newer) {
-  const auto same_problem = [](const CaseResult& a, const CaseResult& b) {
-    return a.shape == b.shape && case_identity(a) == case_identity(b);
+  const auto same_id = [](const CaseResult& a, const CaseResult& b) {
+    return a.id == b.id && (!has_known_inputs(a) || !has_known_inputs(b) || is_same_case(a, b));
   };
-  // A reference's case that failed early has no shape yet.
-  const auto same_case = [&](const CaseResult& a, const CaseResult& b) {
-    return a.id == b.id && (a.shape.empty() || b.shape.empty() || same_problem(a, b));
-  };
-  return pair_up<CaseResult>(older.cases, newer.cases, {same_case, same_problem});
+  return pair_up<CaseResult>(older.cases, newer.cases, {same_id, is_same_case});
 }
 
 }  // namespace kjudge

@@ -12,8 +12,10 @@ struct Pair {
   const T* newer = nullptr;
 };
 
-// The old order stands, and the added follow.
-std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer);
+// The pairs are in the old record's order, followed by what was added.
+
+/// Results that were judged against different references or baselines pair only if `force` is set.
+std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer, bool force);
 std::vector<Pair<CaseResult>> pair_cases(const Result& older, const Result& newer);
 
 }  // namespace kjudge

@@ -5,87 +5,18 @@
 #include <algorithm>
 #include <functional>
 #include <set>
-#include <span>
 #include <tuple>
 #include <unordered_set>
 
 #include "report/compare/time_ratio.hpp"
+#include "report/leaderboard/board_groups.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
 namespace {
 
-using ResultList = std::vector<RankedResult*>;
-
 bool ties(const Ratio& faster, const Ratio& slower, double tie_threshold) {
   return faster.value == 0 || (slower.value > 0 && within_noise(faster, slower, tie_threshold));
-}
-
-/// Fastest first. The later keys only make the order independent of that of the files.
-bool comes_first(const RankedResult* a, const RankedResult* b) {
-  const auto order = [](const RankedResult& one) {
-    return std::tuple_cat(std::tuple(one.verdict, -one.speedup.value_or(0)),
-                          std::tie(one.author, one.submission, one.started_at, one.fingerprint));
-  };
-  return order(*a) < order(*b);
-}
-
-size_t count_authors(const ResultList& results) {
-  std::unordered_set<std::string_view> authors;
-  for (const RankedResult* result : results) authors.insert(result->author);
-  return authors.size();
-}
-
-/// By a batch, before any cases were chosen for it.
-bool was_refused(const RankedResult* result) {
-  return result->verdict != Verdict::kAccepted && result->key.suite.empty();
-}
-
-/// One problem's results by their cases, with the set that most authors ran first. A failure may
-/// have stopped early, so it joins the nearest set: it is only listed, never ranked.
-std::vector<ResultList> split_by_cases(ResultList results) {
-  std::ranges::sort(results, comes_first);
-  const auto refused =
-      std::stable_partition(results.begin(), results.end(), std::not_fn(was_refused));
-  std::vector<ResultList> sets;
-  std::map<size_t, size_t> by_cases;
-  std::map<size_t, size_t> by_ids;
-  std::map<std::pair<std::string, std::string>, size_t> by_suite;
-  for (RankedResult* result : std::span(results.begin(), refused)) {
-    const BoardKey& key = result->key;
-    const std::pair suite(key.suite, key.dtype);
-    size_t set = sets.size();
-    if (by_cases.contains(key.cases_hash)) {
-      set = by_cases[key.cases_hash];
-    } else if (result->verdict != Verdict::kAccepted && by_ids.contains(key.ids_hash)) {
-      set = by_ids[key.ids_hash];
-    } else if (result->verdict != Verdict::kAccepted && by_suite.contains(suite)) {
-      set = by_suite[suite];
-    } else {
-      sets.emplace_back();
-      if (key.timed_cases + key.edge_checks > 0 || result->verdict == Verdict::kAccepted)
-        by_cases.emplace(key.cases_hash, set);
-      by_ids.emplace(key.ids_hash, set);
-      by_suite.emplace(suite, set);
-      by_suite.emplace(std::pair(key.suite, ""), set);
-    }
-    sets[set].push_back(result);
-  }
-  const auto weight = [](const ResultList& set) {
-    const BoardKey& key = set.front()->key;
-    return std::tuple(count_authors(set), key.timed_cases + key.edge_checks, set.size(),
-                      key.dtype == "float32", key.cases_hash);
-  };
-  std::multimap<decltype(weight(results)), ResultList, std::greater<>> by_weight;
-  for (ResultList& set : sets) {
-    const auto of_set = weight(set);
-    by_weight.emplace(of_set, std::move(set));
-  }
-  sets.clear();
-  for (auto& [of_set, set] : by_weight) sets.push_back(std::move(set));
-  if (sets.empty()) sets.emplace_back();
-  sets.front().insert(sets.front().end(), refused, results.end());
-  return sets;
 }
 
 Board board_of(const ResultList& results, double tie_threshold) {
@@ -93,7 +24,8 @@ Board board_of(const ResultList& results, double tie_threshold) {
   std::unordered_set<std::string_view> placed;
   ResultList bests;
   for (RankedResult* result : results) {
-    if (result->verdict == Verdict::kAccepted && placed.insert(result->author).second)
+    if (result->verdict == Verdict::kAccepted && !result->weak &&
+        placed.insert(result->author).second)
       bests.push_back(result);
   }
   const std::vector<Rank> ranks = rank_in_order(bests.size(), [&](size_t leader, size_t next) {
@@ -105,13 +37,25 @@ Board board_of(const ResultList& results, double tie_threshold) {
   return board;
 }
 
-/// Built-in tasks come first, and keep their plain names.
+/// What tells a board's version of its task from the version that counts in the standings.
+std::string version_mark(const std::optional<TaskVersion>& version,
+                         const std::optional<TaskVersion>& usual) {
+  if (!version) return "version unknown";
+  if (*version == TaskVersion()) return "built in";
+  if (usual && usual->reference_sha256 == version->reference_sha256)
+    return "baseline " + version->baseline_sha256.substr(0, 6);
+  return "reference " + version->reference_sha256.substr(0, 6);
+}
+
+/// Sorts the boards and gives each a name of its own. Tasks come before PyTorch references, and so
+/// keep their plain names.
 void name_boards(std::vector<Board>& boards) {
   std::ranges::stable_sort(boards, {}, [](const Board& board) {
     return std::tuple_cat(std::tuple(!board.in_standings, !board.key.reference_sha256.empty()),
                           std::tie(board.key.task));
   });
   std::set<std::string> taken;
+  std::map<std::string, std::optional<TaskVersion>> counted_versions;  // by task
   for (Board& board : boards) {
     const BoardKey& key = board.key;
     std::vector<std::string> marks;
@@ -122,6 +66,9 @@ void name_boards(std::vector<Board>& boards) {
     };
     if (taken.contains(name()) && !key.reference_sha256.empty())
       marks.push_back("reference " + key.reference_sha256.substr(0, 6));
+    if (board.in_standings) counted_versions[key.task] = key.version;
+    if (const std::optional<TaskVersion>& usual = counted_versions[key.task]; key.version != usual)
+      marks.push_back(version_mark(key.version, usual));
     if (taken.contains(name())) marks.push_back(fmt::format("cases {:06x}", key.cases_hash >> 40));
     taken.insert(board.name = name());
   }
@@ -139,7 +86,8 @@ std::map<std::string_view, Standing> gather_attempts(const std::vector<Board>& b
       Attempt& attempt = attempts.back();
       ++attempt.submissions;
       const RankedResult& shown = board.results[static_cast<size_t>(attempt.result)];
-      if (!shown.place && result.started_at > shown.started_at) attempt.result = e;
+      if (shown.verdict != Verdict::kAccepted && result.started_at > shown.started_at)
+        attempt.result = e;
     }
   }
   return by_author;
@@ -150,14 +98,14 @@ void score(Standing& standing, const Division& division, const std::vector<doubl
   for (const Attempt& attempt : standing.attempts) {
     const RankedResult& best = division.boards[static_cast<size_t>(attempt.board)]
                                    .results[static_cast<size_t>(attempt.result)];
-    if (!best.place) continue;
+    if (best.verdict != Verdict::kAccepted) continue;
     ++standing.solved;
     standing.points += best.points;
     standing.prompts += best.has_prompt ? 1 : 0;
     if (best.speedup) speedups.push_back(speedup_of(best));
   }
   for (const double p : p_values) {
-    // Beyond noise, or the baseline would beat itself half the time.
+    // A speedup must beat p beyond noise, or the baseline would beat itself half the time.
     const auto beats = [&](const Ratio& one) {
       return !ties(one, {p, {p, p}}, division.tie_threshold);
     };
@@ -212,7 +160,7 @@ Division division_of(const ResultList& results, const LeaderboardRules& rules) {
     std::string task = of_problem.front()->key.task;
     for (const RankedResult* result : of_problem) task = std::min(task, result->key.task);
     const size_t first = division.boards.size();
-    for (const ResultList& set : split_by_cases(std::move(of_problem)))
+    for (const ResultList& set : split_into_boards(std::move(of_problem)))
       division.boards.emplace_back(board_of(set, division.tie_threshold)).key.task = task;
     division.boards[first].in_standings = true;
   }
@@ -226,7 +174,7 @@ Division division_of(const ResultList& results, const LeaderboardRules& rules) {
 Leaderboard build_leaderboard(std::vector<RankedResult> results, LeaderboardRules rules) {
   Leaderboard leaderboard{.rules = std::move(rules)};
   std::unordered_set<size_t> seen;
-  // Timed GPU results first.
+  // The key puts timed divisions before untimed ones, and GPUs before CPUs.
   std::map<std::tuple<bool, bool, std::string, std::string, std::string>, ResultList> divisions;
   for (RankedResult& result : results) {
     if (!seen.insert(result.fingerprint).second) continue;

@@ -5,7 +5,7 @@
 
 namespace kjudge {
 
-/// The results for one problem on one set of cases.
+/// The results for one version of a problem on one set of cases.
 struct Board {
   std::string name;  ///< the task's, with whatever tells it from the task's other boards
   BoardKey key;
@@ -14,7 +14,7 @@ struct Board {
   std::vector<RankedResult> results;
 };
 
-/// An author's best on one board, or if none was accepted, the latest.
+/// An author's best result on one board or, if none was accepted, their latest.
 struct Attempt {
   int64_t board = 0;
   int64_t result = 0;
@@ -33,7 +33,7 @@ struct Standing {
   std::vector<Attempt> attempts;
 };
 
-/// One device and timing method.
+/// The standings and boards of one device and timing method.
 struct Division {
   std::string device;
   std::string device_name;

@@ -51,10 +51,15 @@ void add_board(Document& document, const Board& board) {
   for (const RankedResult& result : board.results) {
     rows.push_back({rank_text(result.place), short_name(result.author),
                     shorten_start(printable(result.submission), kShortNameWidth),
-                    verdict_cell(result.verdict), overall_speedup(result),
+                    verdict_cell(result.verdict, result.weak), overall_speedup(result),
                     percent(result.share_of_floor.value_or(0))});
   }
   document.table(std::move(rows), 4);
+  if (std::ranges::any_of(board.results, &RankedResult::weak)) {
+    document.paragraph(
+        "A trivial answer is right for a weak problem, so a weak result counts as solved but has "
+        "no speedup.");
+  }
 }
 
 Document document_of(const Leaderboard& leaderboard) {
@@ -73,7 +78,8 @@ std::string format_csv(const Leaderboard& leaderboard) {
   Csv csv{"device_name", "timing_method", "board",          "in_standings",   "rank",
           "tied",        "author",        "submission",     "verdict",        "speedup",
           "speedup_low", "speedup_high",  "share_of_floor", "message",        "record",
-          "author_rank", "author_solved", "author_points",  "author_prompts", "author_speedup"};
+          "author_rank", "author_solved", "author_points",  "author_prompts", "author_speedup",
+          "weak"};
   for (const Division& division : leaderboard.divisions) {
     std::map<std::string_view, const Standing*> standings;
     for (const Standing& one : division.standings) standings[one.author] = &one;
@@ -90,7 +96,7 @@ std::string format_csv(const Leaderboard& leaderboard) {
           csv.number(one->place.rank).number(one->solved).number(one->points).number(one->prompts);
           csv.number(one->speedup);
         }
-        csv.end_row();
+        csv.end_row_with(result.weak ? "true" : "false");
       }
     }
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "record/case_identity.hpp"
+#include "record/problem_version.hpp"
 #include "report/describe.hpp"
 #include "support/text.hpp"
 
@@ -24,7 +25,7 @@ constexpr int64_t kBandwidthPoints = 3;
 
 size_t hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
 
-/// Cut between characters.
+/// The message, cut between two characters if it is long.
 std::string brief(const std::string& message) {
   if (message.size() <= kMostMessageBytes) return message;
   size_t end = kMostMessageBytes;
@@ -74,28 +75,33 @@ CaseSummary summary_of(const CaseResult& one) {
 }
 
 BoardKey board_key_of(const Record& record, const Result& result) {
-  const bool of_reference = result.config.ends_with(".py");
   BoardKey key{.device = record.environment.device,
                .device_name = record.environment.device_name,
                .timing_method = record.timing_method,
                .task = result.task,
-               .reference_sha256 = of_reference ? result.config_sha256 : "",
+               .reference_sha256 = pytorch_reference_hash(result),
                .suite = result.suite};
-  // Sums, so that the cases' order does not matter.
+  if (result.reference_sha256 || result.baseline_sha256)
+    key.version = {result.reference_sha256.value_or(""), result.baseline_sha256.value_or("")};
+  // The hashes are sums, so that the cases' order does not matter.
   for (const std::string& id : result.not_run) key.ids_hash += hash_of(id);
   for (const CaseResult& one : result.cases) {
     ++(one.edge_check ? key.edge_checks : key.timed_cases);
     key.ids_hash += hash_of(one.id);
-    // A reference decides its cases' shapes, and a variant that it cannot take has none.
-    std::string identity = of_reference ? one.id : case_identity(one);
-    if (!one.edge_check && one.verdict == Verdict::kSkipped) identity += " skipped";
+    // A PyTorch reference's edge check is known by its id: if the reference refuses it, it has no
+    // inputs.
+    const bool by_id = !key.reference_sha256.empty() && one.edge_check;
+    std::string identity = by_id ? one.id : case_identity(one);
     if (one.tolerance) {
       for (const auto& [name, value] : *one.tolerance)
         identity += fmt::format(" {}={}", name, value);
     }
+    if (has_known_inputs(one)) key.case_hashes.push_back(static_cast<uint32_t>(hash_of(identity)));
+    if (!one.edge_check && one.verdict == Verdict::kSkipped) identity += " skipped";
     key.cases_hash += hash_of(identity);
     if (!one.edge_check && key.dtype.empty()) key.dtype = one.dtype;
   }
+  std::ranges::sort(key.case_hashes);
   return key;
 }
 
@@ -140,6 +146,7 @@ std::vector<RankedResult> summarize_results(const Record& record, const std::str
                         .submission = submission.name,
                         .verdict = result.verdict,
                         .message = brief(result.message),
+                        .weak = is_weak(result),
                         .speedup = result.speedup,
                         .speedup_ci = result.speedup_ci,
                         .share_of_floor = if_known(overall_share(result)),
@@ -153,11 +160,13 @@ std::vector<RankedResult> summarize_results(const Record& record, const std::str
     if (result.own_kernel == false)
       ranked.notes.emplace_back("It launched no kernel of its own, and only called PyTorch.");
     add_cases(result, ranked);
-    ranked.fingerprint = hash_of(fmt::format(
-        "{:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {} {} {}", record.run_id, record.started_at,
-        describe_device(record), result.task, ranked.author, ranked.submission,
-        submission.source_sha256, result.config_sha256, verdict_name(result.verdict),
-        result.speedup.value_or(0), ranked.key.cases_hash));
+    const TaskVersion version = ranked.key.version.value_or(TaskVersion());
+    ranked.fingerprint = hash_of(
+        fmt::format("{:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {} {} {}", record.run_id,
+                    record.started_at, describe_device(record), result.task, ranked.author,
+                    ranked.submission, submission.source_sha256, result.config_sha256,
+                    version.reference_sha256, version.baseline_sha256, verdict_name(result.verdict),
+                    result.speedup.value_or(0), ranked.key.cases_hash));
     summaries.push_back(std::move(ranked));
   }
   return summaries;

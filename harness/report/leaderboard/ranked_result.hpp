@@ -28,19 +28,29 @@ struct CaseSummary {
   std::optional<Histogram> histogram;
 };
 
+/// The hashes of a task folder's sources.
+struct TaskVersion {
+  std::string reference_sha256;
+  std::string baseline_sha256;
+
+  auto operator<=>(const TaskVersion&) const = default;
+};
+
 /// What decides which results are ranked together.
 struct BoardKey {
   std::string device;
   std::string device_name;
   std::string timing_method;
   std::string task;
-  std::string reference_sha256;  ///< if the problem is a PyTorch reference
+  std::string reference_sha256;        ///< if the problem is a PyTorch reference
+  std::optional<TaskVersion> version;  ///< absent if the record has no such hashes
   std::string suite;
   std::string dtype;
   int64_t timed_cases = 0;
   int64_t edge_checks = 0;
-  size_t cases_hash = 0;  ///< of what each case is
-  size_t ids_hash = 0;    ///< of their ids alone, which is all that is known of those not run
+  size_t cases_hash = 0;  ///< of every case's identity and tolerance
+  size_t ids_hash = 0;    ///< of the cases' ids alone, which is all that is known of those not run
+  std::vector<uint32_t> case_hashes;  ///< one for each case whose inputs are known, sorted
 };
 
 struct RankedResult {
@@ -48,6 +58,7 @@ struct RankedResult {
   std::string submission;
   Verdict verdict = Verdict::kAccepted;
   std::string message;
+  bool weak = false;  ///< it counts as solved, but has no speedup and no rank
   std::optional<double> speedup;
   std::optional<Interval> speedup_ci;
   std::optional<double> share_of_floor;
@@ -67,7 +78,8 @@ struct RankedResult {
   size_t fingerprint = 0;  ///< equal for two copies of one result
 };
 
-/// The record must have been settled by open_record, or made by this kjudge.
+/// One for each of the record's results. The record must have been settled by open_record, or made
+/// by this kjudge.
 std::vector<RankedResult> summarize_results(const Record& record, const std::string& file_name);
 
 }  // namespace kjudge

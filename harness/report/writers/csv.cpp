@@ -49,6 +49,11 @@ void Csv::end_row() {
   filled_ = 0;
 }
 
+void Csv::end_row_with(std::string_view last) {
+  while (filled_ + 1 < columns_) add("");
+  text(last).end_row();
+}
+
 std::string Csv::finish() const {
   const bool ascii = std::ranges::all_of(content_, [](unsigned char code) { return code < 0x80; });
   return (ascii ? "" : "\xEF\xBB\xBF") + content_;

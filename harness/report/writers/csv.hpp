@@ -13,7 +13,7 @@ class Csv {
  public:
   explicit Csv(std::initializer_list<std::string_view> headings);
 
-  /// On one line, and after an apostrophe if it would start a formula.
+  /// Adds a cell of text on one line, after an apostrophe if it would start a formula.
   Csv& text(std::string_view value);
   /// An empty cell for nothing.
   Csv& number(std::optional<double> value);
@@ -25,8 +25,10 @@ class Csv {
   }
   /// Fills the row with empty cells.
   void end_row();
+  /// Fills the row with empty cells, but for its last.
+  void end_row_with(std::string_view last);
 
-  /// With a byte-order mark if it is not all ASCII, or Excel would garble it.
+  /// The file's text, with a byte-order mark unless it is all ASCII, or Excel would garble it.
   std::string finish() const;
 
  private:

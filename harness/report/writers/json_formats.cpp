@@ -33,6 +33,7 @@ void fields(auto& visit, TaskChange& it) {
   visit("old_verdict", it.old_verdict);
   visit("new_verdict", it.new_verdict);
   visit("message", it.message);
+  visit("weak", it.weak);
   visit("passed_checks", it.passed_checks);
   visit("cases", it.cases);
 }
@@ -81,6 +82,7 @@ void fields(auto& visit, RankedResult& it) {
   visit("submission", it.submission);
   visit("verdict", it.verdict);
   visit("message", it.message);
+  if (it.weak) visit("weak", true);
   visit("speedup", it.speedup);
   visit("speedup_ci", it.speedup_ci);
   visit("share_of_floor", it.share_of_floor);
@@ -112,12 +114,18 @@ void fields(auto& visit, Standing& it) {
   visit("attempts", it.attempts);
 }
 
-// The long lists of these three are left to append_list.
+void fields(auto& visit, TaskVersion& it) {
+  visit("task_reference_sha256", it.reference_sha256);
+  visit("task_baseline_sha256", it.baseline_sha256);
+}
+
+// append_list writes the long lists of a Board, a Division and a Leaderboard.
 
 void fields(auto& visit, Board& it) {
   visit("name", it.name);
   visit("task", it.key.task);
   visit("reference_sha256", it.key.reference_sha256);
+  if (it.key.version) fields(visit, *it.key.version);
   visit("suite", it.key.suite);
   visit("timed_cases", it.key.timed_cases);
   visit("edge_checks", it.key.edge_checks);
@@ -183,7 +191,7 @@ void append(std::string& text, const Division& division) {
 }
 
 /// compare.py wants a positive cpu_time too, and the host's time is no part of the measurement.
-Json benchmark_of(const std::string& name, const Timing& timing) {
+Json benchmark_of(const std::string& name, const Timing& timing, bool weak) {
   Json json{{"name", name},
             {"run_name", name},
             {"run_type", "iteration"},
@@ -193,8 +201,12 @@ Json benchmark_of(const std::string& name, const Timing& timing) {
             {"iterations", std::max<size_t>(timing.samples.time_us.size(), 1)},
             {"real_time", timing.time_us},
             {"cpu_time", timing.time_us},
-            {"time_unit", "us"},
-            {"speedup", timing.speedup}};
+            {"time_unit", "us"}};
+  if (weak) {
+    json["label"] = "weak";
+  } else {
+    json["speedup"] = timing.speedup;
+  }
   const auto add_if_known = [&](const char* key, double value) {
     if (value > 0 && std::isfinite(value)) json[key] = value;
   };
@@ -231,7 +243,7 @@ std::string format_gbench(const Record& record) {
       benchmarks.push_back(
           benchmark_of(fmt::format("{}/{}/{}/manual_time", printable(result.task),
                                    printable(one.id), printable(result.submission.name)),
-                       *one.timing));
+                       *one.timing, is_weak(result)));
     }
   }
   const Environment& machine = record.environment;

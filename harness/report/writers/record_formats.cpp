@@ -23,13 +23,13 @@ Document document_of(const Record& record) {
   std::vector<Row> rows{{"task", "submission", "author", "verdict", "speedup", "floor"}};
   for (const Result& result : record.results) {
     rows.push_back({result.task, result.submission.name, result.submission.author,
-                    verdict_cell(result.verdict), overall_speedup(result),
-                    overall_share_figure(result)});
+                    verdict_cell(result), overall_speedup(result), overall_share_figure(result)});
   }
   document.table(std::move(rows), 4);
   for (const std::string& warning : run_warnings(record)) document.note(warning);
   for (const Result& result : record.results) {
     document.heading(result_title(result));
+    if (is_weak(result)) document.note(weak_note(result));
     if (result.cases.empty()) {
       for (const std::string& line : split(result.message, '\n')) document.note(line);
       continue;
@@ -47,19 +47,21 @@ Document document_of(const Record& record) {
 }
 
 std::string format_csv(const Record& record) {
-  Csv csv{"device_name",   "task",        "submission",   "author",         "suite",
-          "case",          "edge_check",  "dtype",        "verdict",        "message",
-          "max_error",     "mean_error",  "time_us",      "baseline_us",    "floor_us",
-          "speedup",       "speedup_low", "speedup_high", "share_of_floor", "elements_per_s",
-          "bandwidth_gb_s"};
+  Csv csv{"device_name",    "task",        "submission",   "author",         "suite",
+          "case",           "edge_check",  "dtype",        "verdict",        "message",
+          "max_error",      "mean_error",  "time_us",      "baseline_us",    "floor_us",
+          "speedup",        "speedup_low", "speedup_high", "share_of_floor", "elements_per_s",
+          "bandwidth_gb_s", "weak"};
   for (const Result& result : record.results) {
     const auto open_row = [&]() -> Csv& {
       csv.text(record.environment.device_name).text(result.task).text(result.submission.name);
       return csv.text(result.submission.author).text(result.suite);
     };
+    const auto close_row = [&] { csv.end_row_with(is_weak(result) ? "true" : "false"); };
     if (result.cases.empty()) {
       open_row().text("").text("").text("");
-      csv.text(verdict_name(result.verdict)).text(result.message).end_row();
+      csv.text(verdict_name(result.verdict)).text(result.message);
+      close_row();
     }
     for (const CaseResult& one : result.cases) {
       open_row().text(one.id).text(one.edge_check ? "true" : "false").text(one.dtype);
@@ -71,7 +73,7 @@ std::string format_csv(const Record& record) {
         csv.number(timing->speedup).interval(timing->speedup_ci).if_known(timing->share_of_floor);
         csv.if_known(timing->elements_per_s).if_known(timing->bandwidth_gb_s);
       }
-      csv.end_row();
+      close_row();
     }
   }
   return csv.finish();
@@ -98,6 +100,8 @@ JunitSuite junit_suite(const Result& result) {
     suite.cases.push_back(junit_case(one.id, one.verdict, details));
     if (one.timing) suite.cases.back().seconds = one.timing->time_us / 1e6;
   }
+  if (is_weak(result))
+    suite.cases.push_back(junit_case("weak problem", Verdict::kSkipped, weak_note(result)));
   // A submission that was not accepted must fail, also if no case did.
   const auto failed = [](const CaseResult& one) { return is_failure(one.verdict); };
   if (result.verdict != Verdict::kAccepted && std::ranges::none_of(result.cases, failed)) {

@@ -26,6 +26,7 @@
     Object.assign(all("input")[0], { value: "Author-10" }).dispatchEvent(new Event("input"));
     button("Author").click();
     seen.found = authors();
+    seen.weak_tiles = all("a.tile.weak").map((tile) => tile.textContent);
     button("Author").click();
     seen.found_reversed = authors();
 

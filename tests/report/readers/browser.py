@@ -16,6 +16,9 @@ if chromium is None:
 plain = [f"author-{number}" for number in range(1, 101)]
 good = write_record("good.json", [*AWKWARD_NAMES, CONTROLS, *plain])
 bad = write_record("bad.json", [AWKWARD_NAMES[0]], which=1)
+record = json.loads(Path(good).read_text())
+record["results"][-1]["weak"] = True
+Path(good).write_text(json.dumps(record))
 page = kjudge("leaderboard", good, bad, "--format", "html", "--title", AWKWARD_NAMES[1])
 
 # A window cannot be as narrow as a phone, but a frame can.
@@ -38,6 +41,7 @@ assert seen["page_sizes"] == [50, 50, 12], seen["page_sizes"]
 assert set(seen["authors"]) == {*AWKWARD_NAMES, *plain, "a\\u0000\\u001b[2J\\u202e\uffff\nb"}
 assert seen["found"] == ["author-10", "author-100"], seen["found"]
 assert seen["found_reversed"] == ["author-100", "author-10"]
+assert seen["weak_tiles"] == ["ACweak"], seen["weak_tiles"]
 assert seen["chart_bars"] == 6
 assert seen["failure"] == ["wrong answer", AWKWARD_NAMES[0]], seen["failure"]
 assert seen["histogram_bars"] == 16

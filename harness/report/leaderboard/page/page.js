@@ -6,6 +6,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const ROWS_PER_PAGE = 50;
 const MOST_TABS = 12;
 const MOST_SERIES = 6;
+const WEAK_NOTICE = "A trivial answer is right for a weak problem, so a weak result counts as solved but has no speedup.";
 const VERDICT_CODES = {
   accepted: "AC", skipped: "SK", unsupported: "UN", memory_limit: "MLE", time_limit: "TLE",
   runtime_error: "RE", wrong_answer: "WA", rule_violation: "RV", compile_error: "CE", judge_error: "JE",
@@ -41,7 +42,9 @@ const times = (speedup) => known(speedup, (one) => `${figure(one)}×`);
 const error = (value) => known(value, (one) => (typeof one === "number" && one !== 0 ? one.toExponential(1) : one));
 const words = (verdict) => verdict.replace("_", " ");
 const named = (text) => make("span.name", { title: visible(text) }, text);
-const verdictTag = (verdict) => make(`span.verdict.${verdict}`, words(verdict));
+const verdictText = ({ verdict, weak }) => words(verdict) + (weak ? " (weak)" : "");
+const verdictStyle = ({ verdict, weak }) => (weak ? "weak" : verdict);
+const verdictTag = (one) => make(`span.verdict.${verdictStyle(one)}`, verdictText(one));
 const link = (...path) => ({ href: "#" + path.join("/") });
 
 function speedupWithSpread({ speedup, speedup_ci: interval }) {
@@ -140,9 +143,9 @@ function listing({ title, note, columns, rows, searchText, onOrder }) {
 function tile(division, d, attempt) {
   if (attempt === undefined) return undefined;
   const entry = division.boards[attempt.board].entries[attempt.entry];
-  const target = [link(d, attempt.board, attempt.entry), { title: `${visible(entry.submission)}: ${words(entry.verdict)}` }];
-  const selector = `a.tile.${entry.verdict}${entry.rank === 1 && entry.speedup ? ".best" : ""}`;
-  const detail = entry.share_of_floor ? `${percent(entry.share_of_floor)} of floor` : words(entry.verdict);
+  const target = [link(d, attempt.board, attempt.entry), { title: `${visible(entry.submission)}: ${verdictText(entry)}` }];
+  const selector = `a.tile.${verdictStyle(entry)}${entry.rank === 1 && entry.speedup ? ".best" : ""}`;
+  const detail = entry.share_of_floor ? `${percent(entry.share_of_floor)} of floor` : entry.weak ? "weak" : words(entry.verdict);
   return make(selector, target, times(entry.speedup) ?? VERDICT_CODES[entry.verdict], make("small", detail));
 }
 
@@ -194,14 +197,15 @@ function boardView(board, d, b) {
     { title: "#", style: ".place", rising: true, key: by("rank"), cell: ({ entry }) => rankTag(entry) },
     { title: "Author", style: ".pinned", rising: true, key: by("author"), cell: ({ entry }) => named(entry.author) },
     { title: "Speedup", key: by("speedup"), cell: ({ entry }) => speedupWithSpread(entry) },
-    { title: "Verdict", style: ".left", rising: true, key: by("verdict"), cell: ({ entry }) => verdictTag(entry.verdict) },
+    { title: "Verdict", style: ".left", rising: true, key: by("verdict"), cell: ({ entry }) => verdictTag(entry) },
     { title: "Submission", style: ".left", rising: true, key: by("submission"), cell: ({ entry, index }) => make("a", link(d, b, index), named(entry.submission || "unnamed")) },
     { title: "Share of the floor", key: by("share_of_floor"), cell: ({ entry }) => known(entry.share_of_floor, meter) },
   ];
   const suite = board.suite ? `Suite ${board.suite}: ` : "";
   const note = `${suite}${counted(board.timed_cases, "case")} and ${counted(board.edge_checks, "edge check")}. Each author's best is ranked.`;
   return [
-    !board.in_standings && make("p.notice", "Most authors ran other cases of this problem, so these do not count in the standings."),
+    !board.in_standings && make("p.notice", "Most authors ran other cases or another version of this problem, so these do not count in the standings."),
+    board.entries.some((entry) => entry.weak) && make("p.notice", WEAK_NOTICE),
     chart,
     listing({
       title: board.name, note, columns,
@@ -221,7 +225,7 @@ function entryView(board, entry, d, b) {
   const number = (title, field, format) => ({ title, key: (one) => known(one[field], Number), cell: (one) => format(one[field]) });
   const columns = [
     { title: "Case", style: ".pinned", rising: true, key: (one) => one.id, cell: (one) => named(one.id) },
-    { title: "Verdict", style: ".left", cell: (one) => verdictTag(one.verdict) },
+    { title: "Verdict", style: ".left", cell: (one) => verdictTag(one) },
     number("Time, µs", "time_us", figure), number("Baseline, µs", "baseline_us", figure), number("Speedup", "speedup", times),
     number("Floor", "share_of_floor", percent), number("GB/s", "bandwidth_gb_s", figure),
     number("Max error", "max_error", error), number("Mean error", "mean_error", error),
@@ -231,8 +235,9 @@ function entryView(board, entry, d, b) {
   const note = entry.unlisted_cases > 0 && `${counted(entry.unlisted_cases, "more case")} failed or did not run.`;
   return [
     make("section.inset",
-      make("div.bar", make("h2", entry.submission), verdictTag(entry.verdict)),
+      make("div.bar", make("h2", entry.submission), verdictTag(entry)),
       make("dl.facts", facts.map(([name, value]) => make("div", make("dt", name), make("dd", value)))),
+      entry.weak && make("p.notice", WEAK_NOTICE),
       entry.message && make("pre", entry.message),
       explained.map((one) => make("pre", `${one.id}: ${one.message}`)),
       entry.notes.map((text) => make("p.notice", text))),
