@@ -47,7 +47,7 @@ void check_output(const Options& options) {
       std::ranges::any_of(options.cases.configs, same_file)) {
     throw UsageError(fmt::format("--output {} would overwrite an input", printable(path)));
   }
-  if (device_for_source(path) || path.ends_with(".py"))
+  if (device_for_source(path) || fold_name(fs::path(path).extension().native()) == ".py")
     throw UsageError(fmt::format("--output {} names a source file", printable(path)));
   if (holds_record(path)) {
     throw UsageError(fmt::format(
@@ -92,11 +92,6 @@ double parse_percent(std::string_view option, std::string_view text) {
   if (percent >= 0 && percent <= kMostPercent) return percent / 100;
   throw UsageError(fmt::format("{} is {}, but must be a percentage from 0 to {}, such as 2.5%",
                                option, in_quotes(text), kMostPercent));
-}
-
-bool is_report(std::string_view text) {
-  text = trim(text);
-  return text.starts_with('{') && trim(text.substr(1)).starts_with("\"kjudge\":");
 }
 
 }  // namespace kjudge

@@ -1,7 +1,7 @@
 // The JSON of comparisons and leaderboards, and Google Benchmark's. The field names are public.
 #include <fmt/core.h>
 
-#include "record/fields.hpp"
+#include "record/encode.hpp"
 #include "report/compare/changes.hpp"
 #include "report/leaderboard/leaderboard.hpp"
 #include "report/writers/formats.hpp"
@@ -33,6 +33,7 @@ void fields(auto& visit, TaskChange& it) {
   visit("old_verdict", it.old_verdict);
   visit("new_verdict", it.new_verdict);
   visit("message", it.message);
+  visit("weak", it.weak);
   visit("passed_checks", it.passed_checks);
   visit("cases", it.cases);
 }
@@ -61,7 +62,7 @@ void fields(auto& visit, Histogram& it) {
   visit("counts", it.counts);
 }
 
-void fields(auto& visit, EntryCase& it) {
+void fields(auto& visit, CaseSummary& it) {
   visit("id", it.id);
   visit("verdict", it.verdict);
   visit("message", it.message);
@@ -75,12 +76,13 @@ void fields(auto& visit, EntryCase& it) {
   visit("histogram", it.histogram);
 }
 
-void fields(auto& visit, Entry& it) {
+void fields(auto& visit, RankedResult& it) {
   visit.flatten("rank", it.place);
   visit("author", it.author);
   visit("submission", it.submission);
   visit("verdict", it.verdict);
   visit("message", it.message);
+  if (it.weak) visit("weak", true);
   visit("speedup", it.speedup);
   visit("speedup_ci", it.speedup_ci);
   visit("share_of_floor", it.share_of_floor);
@@ -96,7 +98,7 @@ void fields(auto& visit, Entry& it) {
 
 void fields(auto& visit, Attempt& it) {
   visit("board", it.board);
-  visit("entry", it.entry);
+  visit("entry", it.result);
   visit("submissions", it.submissions);
 }
 
@@ -112,15 +114,21 @@ void fields(auto& visit, Standing& it) {
   visit("attempts", it.attempts);
 }
 
-// The long lists of these three are left to append_list.
+void fields(auto& visit, TaskVersion& it) {
+  visit("task_reference_sha256", it.reference_sha256);
+  visit("task_baseline_sha256", it.baseline_sha256);
+}
+
+// append_list writes the long lists of a Board, a Division and a Leaderboard.
 
 void fields(auto& visit, Board& it) {
   visit("name", it.name);
-  visit("task", it.kind.task);
-  visit("reference_sha256", it.kind.reference_sha256);
-  visit("suite", it.kind.suite);
-  visit("timed_cases", it.kind.timed_cases);
-  visit("edge_checks", it.kind.edge_checks);
+  visit("task", it.key.task);
+  visit("reference_sha256", it.key.reference_sha256);
+  if (it.key.version) fields(visit, *it.key.version);
+  visit("suite", it.key.suite);
+  visit("timed_cases", it.key.timed_cases);
+  visit("edge_checks", it.key.edge_checks);
   visit("in_standings", it.in_standings);
 }
 
@@ -173,7 +181,7 @@ void append_list(std::string& text, const char* key, const auto& items) {
 
 void append(std::string& text, const Board& board) {
   text += compact(encode(board));
-  append_list(text, "entries", board.entries);
+  append_list(text, "entries", board.results);
 }
 
 void append(std::string& text, const Division& division) {
@@ -183,7 +191,7 @@ void append(std::string& text, const Division& division) {
 }
 
 /// compare.py wants a positive cpu_time too, and the host's time is no part of the measurement.
-Json benchmark_of(const std::string& name, const Timing& timing) {
+Json benchmark_of(const std::string& name, const Timing& timing, bool weak) {
   Json json{{"name", name},
             {"run_name", name},
             {"run_type", "iteration"},
@@ -193,8 +201,12 @@ Json benchmark_of(const std::string& name, const Timing& timing) {
             {"iterations", std::max<size_t>(timing.samples.time_us.size(), 1)},
             {"real_time", timing.time_us},
             {"cpu_time", timing.time_us},
-            {"time_unit", "us"},
-            {"speedup", timing.speedup}};
+            {"time_unit", "us"}};
+  if (weak) {
+    json["label"] = "weak";
+  } else {
+    json["speedup"] = timing.speedup;
+  }
   const auto add_if_known = [&](const char* key, double value) {
     if (value > 0 && std::isfinite(value)) json[key] = value;
   };
@@ -205,6 +217,11 @@ Json benchmark_of(const std::string& name, const Timing& timing) {
 }
 
 }  // namespace
+
+bool is_report(std::string_view text) {
+  text = trim(text);
+  return text.starts_with('{') && trim(text.substr(1)).starts_with("\"kjudge\":");
+}
 
 std::string format_json(const Changes& changes) {
   return indented(report("comparison", encode(changes)));
@@ -226,7 +243,7 @@ std::string format_gbench(const Record& record) {
       benchmarks.push_back(
           benchmark_of(fmt::format("{}/{}/{}/manual_time", printable(result.task),
                                    printable(one.id), printable(result.submission.name)),
-                       *one.timing));
+                       *one.timing, is_weak(result)));
     }
   }
   const Environment& machine = record.environment;
