@@ -1,4 +1,4 @@
-"""Started by kjudge: `serve DEVICE` hosts the worker, and `build ...` compiles ahead of it."""
+"""Started by kjudge: `checker DEVICE`, `worker DEVICE`, or `build ...` to compile ahead."""
 
 import gc
 import sys

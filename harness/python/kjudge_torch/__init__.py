@@ -1,1 +1,1 @@
-"""The PyTorch adapter. It runs models; the timer, the checks and the verdicts are in C++."""
+"""The Python side of the checker and of the worker. The timer and the verdicts are in C++."""

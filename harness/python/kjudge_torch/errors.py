@@ -1,4 +1,4 @@
-"""Exceptions, in the form that the worker takes them."""
+"""Exceptions, in the form that C++ takes them."""
 
 import traceback
 from pathlib import Path
@@ -14,7 +14,7 @@ _NO_GPU = ("not compiled with CUDA", "No CUDA GPUs are available", "Found no NVI
 
 
 class KnownError(Exception):
-    """A failure of a kind that worker/python_host.cpp has a verdict for."""
+    """A failure of a kind that the C++ side has a verdict for."""
 
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)

@@ -1,6 +1,7 @@
-"""The worker's C interface, as server/serve.hpp declares it."""
+"""The C interface of the library that serves the checker and the worker."""
 
 import ctypes
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,12 +20,23 @@ class Host(ctypes.Structure):
 worker = ctypes.CDLL(str(HOME / "libkjudge_worker.so"))
 worker.kjudge_find_build.restype = ctypes.c_char_p
 
+_builds = 0
+_builds_lock = threading.Lock()
+
+
+def _count_builds(change: int) -> None:
+    global _builds
+    with _builds_lock:
+        before, _builds = _builds, _builds + change
+        if not before or not _builds:
+            worker.kjudge_building(_builds)
+
 
 @contextmanager
 def building() -> Iterator[None]:
-    """Time spent in here does not count against the case's limit."""
-    worker.kjudge_building(1)
+    """Time spent in here does not count against the case's limit. It may be nested."""
+    _count_builds(1)
     try:
         yield
     finally:
-        worker.kjudge_building(0)
+        _count_builds(-1)

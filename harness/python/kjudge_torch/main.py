@@ -1,4 +1,4 @@
-"""The adapter's two jobs."""
+"""The three jobs of a Python process: checker, worker, and building ahead of a worker."""
 
 import contextlib
 import ctypes
@@ -8,19 +8,21 @@ from pathlib import Path
 
 import torch
 
-from . import errors, extensions, library
-from .adapter import Adapter
-from .entry import import_entry
-from .source import import_file
+from . import compilers, errors, extensions, library
+from .checker.role import Checker
+from .problem import Problem
+from .worker.entry import import_entry
+from .worker.role import Worker
 
 
-def serve(device: str) -> int:
+def serve(role: str, device: str) -> int:
     if device == "cuda" and not torch.cuda.is_available():
         sys.exit(
             f"kjudge: PyTorch {torch.__version__} cannot use the GPU; try --device cpu, or --python"
         )
     extensions.install(device)
-    adapter = Adapter(device)
+    compilers.count_as(library.building)
+    adapter = Checker(device) if role == "checker" else Worker(device)
     answer = ctypes.create_string_buffer(1)
     last_error: dict[str, str] = {}
 
@@ -47,18 +49,21 @@ def serve(device: str) -> int:
         return 0
 
     host = library.Host(library.Ask(ask), library.Call(call))
-    return int(library.worker.kjudge_serve(device.encode(), library.CHANNEL, ctypes.byref(host)))
+    serve_in_cpp = library.worker.kjudge_serve
+    return int(serve_in_cpp(role.encode(), device.encode(), library.CHANNEL, ctypes.byref(host)))
 
 
 def build(device: str, entry: str, reference: str, report: str) -> int:
     """Fills the cache, with no GPU in sight. What fails for want of one, the worker builds."""
     extensions.install(device)
     try:
-        arguments = []
+        arguments, names = [], {}
         if reference:
             with contextlib.suppress(Exception):
-                arguments = import_file(Path(reference)).get_init_inputs()
-        import_entry(Path(entry))(*arguments)
+                problem = Problem(Path(reference), "eval", 0, "cpu")
+                names = problem.names()
+                arguments = problem.init_inputs()
+        import_entry(Path(entry), names)(*arguments)
     except errors.KnownError as error:
         # With no GPU in sight, it may have tried to build a fallback that it will never need.
         if error.kind == "build" and (device == "cpu" or ".cu" in str(error)):
@@ -70,4 +75,4 @@ def build(device: str, entry: str, reference: str, report: str) -> int:
 
 
 def main(job: str, *arguments: str) -> int:
-    return serve(*arguments) if job == "serve" else build(*arguments)
+    return build(*arguments) if job == "build" else serve(job, *arguments)

@@ -2,12 +2,15 @@
 
 import ast
 import contextlib
+import hashlib
+import importlib.machinery
 import importlib.util
 import os
 import random
 import sys
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import torch
 
@@ -32,7 +35,7 @@ def _forget_namesakes(folder: Path) -> None:
 def _late_imports(folder: Path) -> set[str]:
     """The modules that this folder's files import inside a function."""
     names: set[str] = set()
-    for file in folder.glob("*.py"):
+    for file in folder.glob("*.[pP][yY]"):
         with contextlib.suppress(OSError, SyntaxError, ValueError):
             nodes = ast.walk(ast.parse(file.read_bytes()))
             functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
@@ -55,26 +58,58 @@ def late_namesakes(first: Path, second: Path) -> list[str]:
     )
 
 
-def import_file(path: Path) -> ModuleType:
-    """Under its own name where that is free, so that a sibling's import finds the same module."""
+def _spec(name: str, path: Path) -> Any:
+    loader = importlib.machinery.SourceFileLoader(name, str(path))
+    return importlib.util.spec_from_file_location(name, path, loader=loader)
+
+
+class _AnyCaseFinder:
+    """Lets `import helper` find helper.PY beside a user's file, as it would on Windows."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, _target: Any = None) -> Any:
+        for folder in map(Path, path or sys.path):
+            for suffix in (".PY", ".Py", ".pY") if folder in _folders or path else ():
+                if (file := folder / (name.rpartition(".")[2] + suffix)).is_file():
+                    return _spec(name, file)
+        return None
+
+
+def import_file(path: Path, names: dict[str, Any] | None = None) -> ModuleType:
+    """Under its own name where that is free, so that a sibling's import finds the same module.
+    The module starts out with `names` defined."""
     os.chdir(path.parent)  # where its own script would have been started
     _forget_namesakes(path.parent)
-    known = sys.modules.get(path.stem)
+    if _AnyCaseFinder not in sys.meta_path:
+        sys.meta_path.append(_AnyCaseFinder)
+    name = path.stem
+    known = sys.modules.get(name)
     if known is not None and getattr(known, "__file__", None) == str(path):
         return known
-    taken = known is not None or not path.stem.isidentifier()
-    name = f"kjudge_file_{len(sys.modules)}" if taken else path.stem
-    spec = importlib.util.spec_from_file_location(name, path)
-    if spec is None or spec.loader is None:
-        raise ImportError(f"{path} is not a Python module")
+    if known is not None or not name.isidentifier():
+        name = "kjudge_file_" + hashlib.sha256(bytes(path)).hexdigest()[:16]
+    spec = _spec(name, path)
     sys.path.insert(0, str(path.parent))
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    vars(module).update(names or {})
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        sys.modules.pop(name, None)  # or the next import would find half a module
+        raise
     return module
 
 
-def seed_everything(seed: int) -> None:
-    torch.manual_seed(seed)
+def seed_everything(seed: int, device: str) -> None:
+    """Not torch.manual_seed, which also spends time on the devices that are not there."""
+    torch.default_generator.manual_seed(seed)
+    if device == "cuda":
+        torch.cuda.manual_seed(seed)
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(seed % 2**32)
+
+
+def derived_seed(seed: int, purpose: object) -> int:
+    """A seed that tells nothing of the one that it came from."""
+    return int.from_bytes(hashlib.sha256(f"{seed} {purpose}".encode()).digest()[:8], "little")

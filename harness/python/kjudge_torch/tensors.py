@@ -1,7 +1,8 @@
-"""Between PyTorch's tensors and the addresses that the worker deals in."""
+"""Between PyTorch's tensors and the addresses that C++ deals in."""
 
 import ctypes
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -12,6 +13,8 @@ Json = dict[str, Any]
 
 # The C type's own methods, which an entry cannot replace.
 _RAW: Any = torch.Tensor.__base__
+# On a GPU, torch.equal takes a byte of memory for each element.
+_COMPARED_BYTES = 2**28
 
 
 def map_tensors(change: Callable[[torch.Tensor], Any], value: Any) -> Any:
@@ -51,7 +54,18 @@ def outputs_in(value: Any, device: str) -> list[torch.Tensor]:
             f"it returned a {value.layout} tensor on {value.device}, not a dense one on {device}"
         )
         raise KnownError("not_a_tensor", message)
-    return [value]
+    return [value.resolve_conj().resolve_neg()]  # these two flags are not in the memory
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def extent(shape: Sequence[int], strides: Sequence[int]) -> int:
+    """How many elements of memory a tensor spans, gaps included."""
+    if 0 in shape:
+        return 0
+    return 1 + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
 
 
 def describe(tensors: list[torch.Tensor], name: str) -> list[Json]:
@@ -59,9 +73,11 @@ def describe(tensors: list[torch.Tensor], name: str) -> list[Json]:
     return [
         {
             "name": name if len(tensors) == 1 else f"{name}{index}",
-            "dtype": str(tensor.dtype).removeprefix("torch."),
+            "dtype": dtype_name(tensor.dtype),
+            "element_bytes": tensor.dtype.itemsize,
             "shape": list(_RAW.size(tensor)),
             "strides": list(_RAW.stride(tensor)),
+            "bytes": extent(_RAW.size(tensor), _RAW.stride(tensor)) * tensor.dtype.itemsize,
             "address": _RAW.data_ptr(tensor),
         }
         for index, tensor in enumerate(tensors)
@@ -78,17 +94,61 @@ class _CudaBytes:
         }
 
 
-def borrow(address: int, like: torch.Tensor, device: str) -> torch.Tensor:
-    """The judge's memory as a tensor with the shape, dtype and strides of `like`."""
-    size = like.numel() * like.element_size()
+def borrow_bytes(address: int, size: int, device: str) -> torch.Tensor:
     if size == 0:
-        return torch.empty_like(like, device=device)
+        return torch.empty(0, dtype=torch.uint8, device=device)
     if device == "cuda":
-        raw = torch.as_tensor(_CudaBytes(address, size), device=device)
-    else:
-        raw = torch.frombuffer((ctypes.c_char * size).from_address(address), dtype=torch.uint8)
-    tensor = raw.view(like.dtype).as_strided(like.shape, like.stride())
-    return tensor.requires_grad_(like.requires_grad)
+        return torch.as_tensor(_CudaBytes(address, size), device=device)
+    return torch.frombuffer((ctypes.c_char * size).from_address(address), dtype=torch.uint8)
+
+
+def borrow(place: Json, device: str, contiguous: bool = False) -> torch.Tensor:
+    """The judge's memory as a tensor. It launches nothing and reads nothing."""
+    dtype, shape = getattr(torch, place["dtype"]), place.get("shape", [])
+    strides = None if contiguous else place.get("strides")
+    count = extent(shape, strides) if strides else math.prod(shape)
+    if count == 0:
+        return torch.empty(shape, dtype=dtype, device=device)
+    flat = borrow_bytes(int(place["address"]), count * dtype.itemsize, device).view(dtype)
+    return flat.as_strided(shape, strides) if strides else flat.view(shape)
+
+
+def span(tensor: torch.Tensor) -> torch.Tensor:
+    """The memory from a tensor's first element to its last, as one axis."""
+    return tensor.as_strided((extent(tensor.shape, tensor.stride()),), (1,))
+
+
+def is_dense(tensor: torch.Tensor) -> bool:
+    """Whether its elements fill their span once each, in any order of the axes."""
+    axes = sorted(range(tensor.ndim), key=tensor.stride, reverse=True)
+    return tensor.permute(axes).is_contiguous()
+
+
+def copy_with_strides(tensor: torch.Tensor) -> torch.Tensor:
+    return span(tensor).clone().as_strided(tensor.shape, tensor.stride())
+
+
+def as_bytes(tensor: torch.Tensor) -> torch.Tensor:
+    """Its elements' bytes in row-major order; a view if the tensor is contiguous."""
+    return span(tensor.detach().contiguous()).view(torch.uint8)
+
+
+def same_bits(first: torch.Tensor, second: torch.Tensor) -> bool:
+    """Unlike torch.equal, this takes every dtype, and a NaN equals itself."""
+    if first.shape != second.shape or first.dtype != second.dtype:
+        return False
+    ours, theirs = as_bytes(first), as_bytes(second)
+    return all(
+        ours[start : start + _COMPARED_BYTES].equal(
+            theirs[start : start + _COMPARED_BYTES].to(ours.device)
+        )
+        for start in range(0, len(ours), _COMPARED_BYTES)
+    )
+
+
+def is_uniform(tensor: torch.Tensor) -> bool:
+    elements = as_bytes(tensor).view(-1, tensor.dtype.itemsize)
+    return elements[1:].equal(elements[:-1])
 
 
 def storage_bytes(tensor: torch.Tensor) -> torch.Tensor:

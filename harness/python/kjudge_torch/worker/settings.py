@@ -1,4 +1,4 @@
-"""Keeps what an entry changes in PyTorch away from the reference, and from a rival."""
+"""Keeps what an entry changes in PyTorch away from the other entry of a paired timing."""
 
 import contextlib
 from typing import Any
@@ -26,11 +26,11 @@ def _read_flags() -> dict[Any, Any]:
 
 
 class Settings:
-    """Made before the entry is imported. `namespaces` are more modules or classes to watch."""
+    """Made before the entry is imported."""
 
-    def __init__(self, namespaces: list[Any]) -> None:
+    def __init__(self) -> None:
         layers = [one for one in vars(torch.nn).values() if isinstance(one, type)]
-        watched = [torch, torch.nn.functional, torch.Tensor, *layers, *namespaces]
+        watched = [torch, torch.nn.functional, torch.Tensor, *layers]
         self._originals = [(owner, dict(vars(owner))) for owner in watched]
         self._patches: list[tuple[Any, str, Any, Any]] = []
         self._flags = {False: _read_flags()}

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from .tensors import map_tensors, storage_bytes, tensors_in
+from ..tensors import copy_with_strides, map_tensors, span, storage_bytes, tensors_in
 
 _PYTORCH_NAMESPACES = ("aten", "prim", "prims", "profiler")
 _LITERAL_ELEMENTS = 16
@@ -54,10 +54,17 @@ class _Watch(TorchDispatchMode):
         return result
 
 
+def _halved(tensor: torch.Tensor) -> torch.Tensor:
+    copy = copy_with_strides(tensor.detach())
+    if tensor.is_floating_point() and tensor.dtype.itemsize > 1:
+        span(copy).div_(2)
+    return copy.requires_grad_(tensor.requires_grad)
+
+
 def has_own_kernel(model: Any, arguments: Any) -> bool:
     """True where it cannot tell."""
     # Other values than in the last call, so that a buffer that the entry keeps changes too.
-    arguments = map_tensors(lambda one: one / 2 if one.is_floating_point() else one, arguments)
+    arguments = map_tensors(_halved, arguments)
     watch = _Watch()
     weights = model.state_dict() if isinstance(model, torch.nn.Module) else {}
     for tensor in tensors_in([arguments, dict(weights)]):

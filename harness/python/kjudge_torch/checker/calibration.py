@@ -1,0 +1,196 @@
+"""Learns what a case may ask of an entry, before any entry runs."""
+
+import math
+from functools import partial
+
+import torch
+
+from ..source import derived_seed
+from ..tensors import Json, describe
+from .case import Case, unfit
+from .comparison import Bound, chunks, compare, elements
+from .custom_check import CustomCheck
+from .inputs import shapes_change
+from .operators import is_discrete
+from .pieces import fits_in_float64, plan_pieces
+from .probes import ZEROS, Draw, Probes
+from .reference import Answer, Call
+from .second_look import Finding
+from .survey import survey
+from .tolerance import ENOUGH_VALUES, Tolerance, longest_sum
+from .variants import DECLARED, NON_FINITE
+
+_MOST_DRAWS = 8
+# A call that reads and makes up to this many elements is measured on several draws.
+_CHEAP = 2**19
+# Above this many elements, an output whose shape held over two draws is taken to keep it.
+_MOST_RESHAPED = 2**24
+_LOOSE_TOTAL = 0.05
+# float64 answers for the same call differ by more than this only if the reference is random.
+_SAME_IN_FLOAT64 = 1e-6
+_SAME_WITHOUT_FLOAT64 = 0.05
+
+
+def _non_finite(answer: Answer) -> bool:
+    """Minus infinity is a mask's fill, or the logarithm of a zero."""
+    flats = [flat for flat in map(elements, answer) if flat.is_floating_point()]
+    tops = [
+        (part.float() if part.itemsize == 1 else part).max().double()
+        for flat in flats
+        for _, (part,) in chunks(flat)
+    ]
+    return bool(tops) and not torch.stack(tops).max() < math.inf
+
+
+class Calibration:
+    def __init__(self, case: Case, seed: int) -> None:
+        self.case, self._seed = case, seed
+        self.inputs: list[Json] = []
+        self.outputs: list[Json] = []
+        self.state_matters = False
+        self._largest_count = 0
+        self._learn(*self._first_draw())
+        for draw in range(1, _MOST_DRAWS):
+            if draw > 1 and not self._is_coarse():
+                break
+            self._another_draw(draw)
+        self._size_outputs()
+        is_hidden = ZEROS in self.probes.passing() and ZEROS not in self.probes.trivially_right()
+        if is_hidden and case.variation.variant not in (DECLARED, NON_FINITE):
+            raise unfit(case.variation.variant, "is ill-conditioned")
+
+    def warnings(self) -> list[str]:
+        case = self.case
+        found = [
+            f"the reference's own rounding error is large, so the bound on {name} is loose"
+            for name, tolerance in zip(case.names, case.tolerances, strict=True)
+            if tolerance.total > _LOOSE_TOTAL and case.variation.variant == DECLARED
+        ]
+        return [*found, case.float64_warning()] if case.no_float64 else found
+
+    def _call(self, draw: int) -> Call:
+        tensors, arguments = self.case.draw(derived_seed(self._seed, draw))
+        return Call(tensors, arguments, derived_seed(self._seed, f"random state {draw}"))
+
+    def _first_draw(self) -> tuple[Call, Answer]:
+        case, reference, call = self.case, self.case.reference, self._call(0)
+        found = survey(reference, call)
+        plain, self.state_matters = found.answer, found.state_matters
+        self.inputs = describe(call.inputs, "x")
+        self.outputs = describe(plain[: len(plain) - len(reference.written)], "y")
+        if not self.outputs:
+            raise unfit(case.variation.variant, "returns no tensor")
+        case.names = [one["name"] for one in self.outputs]
+        case.names += [f"input {self.inputs[index]['name']}" for index in reference.written]
+        if function := getattr(case.problem.module, "check_outputs", None):
+            case.custom = CustomCheck(function, found.returned)
+        case.tolerances = [
+            Tolerance.at_least(
+                elements(one).dtype, longest_sum(call.inputs, reference.model, one), one.numel()
+            )
+            for one in plain
+        ]
+        case.pieces = plan_pieces(reference, call, plain)
+        if not fits_in_float64(reference, call, case.pieces):
+            case.no_float64 = "it does not fit the machine's memory"
+        self.probes = Probes(case.names, [one["name"] for one in self.inputs], self._seed)
+        self._repeats = found.repeats
+        return call, plain
+
+    def _another_draw(self, draw: int) -> None:
+        call = self._call(draw)
+        if [list(one.shape) for one in call.inputs] != [one["shape"] for one in self.inputs]:
+            raise shapes_change()
+        plain = self.case.reference.plain(call)
+        if len(plain) != len(self.case.names):
+            raise unfit(self.case.variation.variant, "changes how many tensors it returns")
+        for output, one in zip(self.outputs, plain, strict=False):
+            self.case.shapes_vary |= list(one.shape) != output["shape"]
+        self._learn(call, plain, measures=self._is_coarse() and self._is_cheap())
+
+    def _is_coarse(self) -> bool:
+        """Whether one draw says too little, as of a lone sum or a label."""
+        if min(math.prod(one["shape"]) for one in self.outputs) >= ENOUGH_VALUES:
+            return False
+        has_labels = any(is_discrete(one.dtype) for one in self.case.tolerances)
+        return self._is_cheap() or (has_labels and bool(self.probes.passing()))
+
+    def _is_cheap(self) -> bool:
+        trace = self.case.reference.trace
+        return trace.made_count + sum(math.prod(one["shape"]) for one in self.inputs) <= _CHEAP
+
+    def _learn(self, whole_call: Call, whole: Answer, measures: bool = True) -> None:
+        """From the first piece alone: the others differ from it only by chance."""
+        case, variant = self.case, self.case.variation.variant
+        if variant not in (DECLARED, NON_FINITE) and _non_finite(whole):
+            raise unfit(variant, "is not finite")
+        if case.custom and (reason := case.custom.reason(whole_call, whole)) is not None:
+            raise unfit(variant, f"fails its own check_outputs: {reason}")
+        self._largest_count = max(self._largest_count, *(one.numel() for one in whole))
+        rows = next(iter(case.pieces))
+        call, plain = case.pieces.of_call(whole_call, rows), case.pieces.of_answer(whole, rows)
+        # float64 also tells whether a probe that passes is truly right.
+        truth = case.truth(call, plain) if measures or self.probes.trivially_right() else plain
+        if [one.shape for one in truth] != [one.shape for one in plain]:
+            truth = plain
+        if measures:
+            self._measure(call, plain, truth)
+        else:
+            pairs = zip(case.tolerances, truth, strict=True)
+            case.tolerances = [tolerance.seeing(elements(true)) for tolerance, true in pairs]
+        draw = Draw(call.inputs, truth, partial(self._accepts, call, truth))
+        self.probes.try_on(draw, case.tolerances)
+
+    def _measure(self, call: Call, plain: Answer, truth: Answer) -> None:
+        case, reference = self.case, self.case.reference
+        if not self._repeats:
+            self._repeats = True
+            self._require_no_randomness(call, plain, truth)
+        # Run 1 truncates to TF32, which errs more than rounding does.
+        for run in (plain, reference.perturbed(call, 1)):
+            case.tolerances = [
+                tolerance.seeing(elements(true)).allowing(
+                    [elements(own)], elements(true), reference.trace.jumps
+                )
+                for tolerance, own, true in zip(case.tolerances, run, truth, strict=True)
+            ]
+
+    def _require_no_randomness(self, call: Call, plain: Answer, truth: Answer) -> None:
+        """Atomic additions land in any order, but in float64 that hardly shows."""
+        case = self.case
+        again = case.truth(call, case.reference.plain(call))
+        share = _SAME_WITHOUT_FLOAT64 if case.no_float64 else _SAME_IN_FLOAT64
+        for first, second, tolerance in zip(truth, again, case.tolerances, strict=True):
+            scale = tolerance.seeing(elements(first)).bound_on(elements(first)).scale
+            bound = Bound(0 if is_discrete(first.dtype) else share, scale)
+            differs = first.shape != second.shape or (
+                compare(elements(first), elements(second), bound).wrong > first.numel() // 100
+            )
+            if differs and case.custom is None:
+                raise unfit(
+                    case.variation.variant,
+                    "is random, or keeps state outside its model: it gives different answers from "
+                    "the same inputs, attributes and random state",
+                )
+
+    def _accepts(self, call: Call, truth: Answer, answer: Answer) -> bool:
+        case = self.case
+        if case.custom is not None:
+            dtypes = [getattr(torch, one["dtype"]) for one in self.outputs]
+            outputs = [one.to(dtype) for one, dtype in zip(answer, dtypes, strict=False)]
+            if case.custom.reason(call, outputs) is not None:
+                return False
+        return all(
+            Finding.of(answer[i], truth[i], case.tolerances[i]).passes for i in case.compared()
+        )
+
+    def _size_outputs(self) -> None:
+        """An output that the data shapes gets room for the most that it can plausibly hold."""
+        case, trace = self.case, self.case.reference.trace
+        case.shapes_vary |= trace.shaped_by_data and self._largest_count <= _MOST_RESHAPED
+        if not case.shapes_vary:
+            return
+        given = max((math.prod(one["shape"]) * len(one["shape"]) for one in self.inputs), default=0)
+        most = max(4 * self._largest_count, given, trace.largest_count) + 1024
+        for output in self.outputs:
+            output["bytes"] = most * output["element_bytes"]

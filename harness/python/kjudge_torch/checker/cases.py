@@ -1,0 +1,135 @@
+"""Opens the cases of one reference, each as strong as the reference can take."""
+
+import copy
+import math
+from dataclasses import replace
+
+import torch
+
+from ..errors import KnownError, describe
+from ..handover import Handover, Weight
+from ..problem import Problem
+from ..source import derived_seed
+from ..state import Snapshot, named_tensors
+from .calibration import Calibration
+from .case import Case, unfit
+from .inputs import draw
+from .reference import Call, Reference
+from .reweighting import fixed_weights, move_weights
+from .survey import watched_names
+from .variants import (
+    DECLARED,
+    NON_FINITE,
+    REWEIGHTED,
+    VARIANTS,
+    Character,
+    Variation,
+    applies,
+    character_of,
+)
+
+# Tried in turn while a wrong answer passes. In a deep model, the biases can drown a smaller input.
+_STRONGER = {"scaled": (1e2, 1e4, 1e6), "spiked": (1e2, 1e4)}
+# Tried in turn while the reference overflows or is ill-conditioned.
+_WEAKER = {"scaled": (0.1,), "spiked": (0,)}
+
+
+def _lets_through(calibration: Calibration) -> int:
+    """How many probes pass. One that seems right may stop being so on stronger inputs."""
+    return len(calibration.probes.passing())
+
+
+class Cases:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._model = problem.construct(problem.module.Model)
+        self._as_constructed = Snapshot(self._model, watched_names(self._model))
+        self._starts = named_tensors(self._model)
+        self._characters: list[Character] | None = None
+        self._declared: Calibration | None = None
+
+    def open(self, variant: str, seed: int) -> Calibration:
+        if variant not in (*VARIANTS, NON_FINITE):
+            raise KnownError("skip", f"there is no case called {variant}")
+        if variant == DECLARED:
+            self._declared = self._calibrate(Variation(DECLARED), seed)
+            return self._declared
+        declared = self._declared or self.open(DECLARED, derived_seed(seed, DECLARED))
+        if self._characters is None:
+            tensors, _ = draw(self._problem, derived_seed(seed, "look"), Variation(DECLARED), [])
+            self._characters = list(map(character_of, tensors))
+            del tensors
+        if variant != REWEIGHTED and not any(applies(variant, one) for one in self._characters):
+            varies = any(one.varies for one in self._characters)
+            why = "have both signs already" if varies else "are all whole numbers"
+            raise KnownError("skip", f"there is nothing to vary: the inputs {why}")
+        outputs = min(math.prod(one["shape"]) for one in declared.outputs)
+        return self._strongest(Variation(variant, outputs=max(outputs, 1)), seed)
+
+    def handover(self, calibration: Calibration) -> Handover:
+        """The weights as constructed, and as this case has them."""
+        reference = calibration.case.reference
+        self._as_constructed.restore()
+        reference.reset()
+        now = named_tensors(reference.model) if reference.model is not self._model else {}
+        weights = []
+        for name, start in self._starts.items():
+            is_parameter, start = isinstance(start, torch.nn.Parameter), start.detach()
+            value = now[name].detach() if name in calibration.case.moved else start
+            weights.append(Weight(name, is_parameter, value, start))
+        return Handover(weights, reference.state_names, calibration.state_matters)
+
+    def _strongest(self, variation: Variation, seed: int) -> Calibration:
+        found = self._attempt(variation, seed)
+        if isinstance(found, KnownError):
+            for strength in _WEAKER.get(variation.variant, ()):
+                weaker = self._attempt(replace(variation, strength=strength), seed)
+                if isinstance(weaker, Calibration):
+                    return weaker
+            raise found
+        for strength in _STRONGER.get(variation.variant, ()):
+            if found.probes.passing() == found.probes.trivially_right() and self._is_settled(found):
+                break
+            stronger = self._attempt(replace(variation, strength=strength), seed)
+            if isinstance(stronger, KnownError):
+                break
+            found = min(found, stronger, key=_lets_through)
+        return found
+
+    def _is_settled(self, calibration: Calibration) -> bool:
+        """A probe that is right here is worth one variant's stronger inputs, not every one's."""
+        return not calibration.probes.passing() or calibration.case.variation.variant != "scaled"
+
+    def _attempt(self, variation: Variation, seed: int) -> Calibration | KnownError:
+        try:
+            return self._calibrate(variation, seed)
+        except Exception as error:
+            found = describe(error)
+        if found["error_kind"] in ("skip", "memory"):
+            return KnownError(found["error_kind"], found["error"])
+        return unfit(variation.variant, f"fails: {found['error']}")
+
+    def _calibrate(self, variation: Variation, seed: int) -> Calibration:
+        self._as_constructed.restore()
+        reference = Reference(self._model, self._problem.device)
+        case = Case(self._problem, reference, variation, self._characters or [])
+        if variation.variant == REWEIGHTED:
+            self._reweight(case, seed)
+        try:
+            return Calibration(case, seed)
+        finally:
+            case.reference.drop_float64_model()
+
+    def _reweight(self, case: Case, seed: int) -> None:
+        assert self._declared is not None
+        state = self._declared.case.reference.state_names
+        case.moved = set(names := fixed_weights(self._problem, self._model, state))
+        if not names:
+            raise KnownError("skip", "there is nothing to vary: no weight starts at a fixed value")
+        try:
+            model = copy.deepcopy(self._model)
+        except (RuntimeError, TypeError):  # as with a lock, or a weight that a hook computes
+            model = self._problem.construct(type(self._model))
+        case.reference = Reference(model, self._problem.device)
+        call = Call(*case.draw(derived_seed(seed, "statistics")), random_seed=0)
+        move_weights(case.reference, names, call, derived_seed(seed, "weights"))

@@ -1,0 +1,152 @@
+"""Runs a model as another honest implementation might: in its own precision, with other rounding
+errors, and in TF32 wherever PyTorch's settings allow that.
+
+The reference's own error is a poor guide alone. Its library may have picked an algorithm that is
+more exact than it had to be, and on one input it may be lucky.
+"""
+
+import functools
+import math
+import random
+from typing import Any
+
+import torch
+
+from ..tensors import copy_with_strides, is_dense, span, tensors_in
+from . import operators
+from .operators import Arguments, Keywords
+from .sampling import HOST_CHUNK, rounding, split
+
+# The largest error of a pointwise float32 operator, in roundings. CUDA's own functions are within
+# 2 to 4 units in the last place.
+_POINTWISE_ROUNDINGS = 4
+# A plain loop's error grows as the root of its length. The cap stays far below float16's rounding.
+_MOST_SUM_ROUNDINGS = 128
+# A variance taken as E[x²] - E[x]² loses mean² / variance roundings. It is allowed this many.
+_MOST_CANCELLED_ROUNDINGS = 1024
+_TF32_DROPPED_BITS = 13
+
+
+def _allows_tf32(backend: Any, old_flags: Any) -> bool:
+    precision = getattr(backend, "fp32_precision", None)  # from PyTorch 2.9
+    return bool(old_flags.allow_tf32) if precision is None else precision == "tf32"
+
+
+def may_use_tf32(name: str, operand: torch.Tensor) -> bool:
+    if not operand.is_cuda:
+        return False
+    cudnn, matmul = torch.backends.cudnn, torch.backends.cuda.matmul
+    if name in ("convolution", "cudnn_rnn"):
+        layer = getattr(cudnn, "conv" if name == "convolution" else "rnn", None)
+        return bool(cudnn.enabled) and _allows_tf32(layer, cudnn)
+    return _allows_tf32(matmul, matmul)
+
+
+def _to_tf32(tensor: Any, truncates: bool) -> Any:
+    if not isinstance(tensor, torch.Tensor) or tensor.dtype != torch.float32:
+        return tensor
+    bits = tensor.view(torch.int32) + (0 if truncates else 1 << (_TF32_DROPPED_BITS - 1))
+    rounded = bits.bitwise_and_(-1 << _TF32_DROPPED_BITS).view(torch.float32)
+    return torch.where(tensor.isnan(), tensor, rounded, out=rounded)  # the sum can wrap a NaN
+
+
+def as_allowed(operator: Any, args: Arguments, kwargs: Keywords, truncates: bool = False) -> Any:
+    """A hook that rounds the operands of products that may use TF32."""
+    name = operators.name_of(operator)
+    if name in operators.PRODUCTS and may_use_tf32(name, args[0]):
+        places = operators.PRODUCTS[name]
+        args = tuple(_to_tf32(one, truncates) if i in places else one for i, one in enumerate(args))
+    return operator(*args, **kwargs)
+
+
+def _terms(operator: Any, args: Arguments, made: list[torch.Tensor]) -> int:
+    """The length of the sums behind each element."""
+    name = operators.name_of(operator)
+    if name == "convolution":
+        return int(args[1].numel() // made[0].shape[1])
+    if name in operators.PRODUCTS:
+        return int(args[operators.PRODUCTS[name][0]].shape[-1])
+    if name in operators.SCANS:
+        return int(args[0].shape[args[1]]) if args[0].ndim else 1
+    if "attention" in name:
+        return int(max(args[0].shape[-2:]))
+    if name in operators.SUMS or name in operators.NORMS:
+        sums = made[1].numel() if name in operators.NORMS else made[0].numel()
+        return int(args[0].numel() // sums) if sums else 1
+    return 0
+
+
+@functools.cache
+def _host_noise() -> torch.Tensor:
+    """Drawing afresh for each element would take longer than the rest of a run."""
+    noise = torch.empty(8 * HOST_CHUNK, dtype=torch.float32, device="cpu")
+    return noise.uniform_(-1, 1, generator=torch.Generator("cpu").manual_seed(0))
+
+
+class Perturbed:
+    """A hook for one call. Tensor cores either round to TF32 or truncate, so odd runs truncate."""
+
+    def __init__(self, run: int, seed: int, keeps_range: bool) -> None:
+        self._truncates, self._keeps_range = run % 2 == 1, keeps_range
+        self._random = random.Random(seed)
+
+    def moved_input(self, tensor: torch.Tensor) -> torch.Tensor:
+        copy = copy_with_strides(tensor)
+        self._move(span(copy), _POINTWISE_ROUNDINGS)
+        return copy
+
+    def __call__(self, operator: Any, args: Arguments, kwargs: Keywords) -> Any:
+        if not operators.rounds(operator):
+            return operator(*args, **kwargs)
+        name = operators.name_of(operator)
+        gate = args[0].abs().clamp_(max=8) if name in operators.GATED else None
+        result = as_allowed(operator, args, kwargs, self._truncates)
+        made = tensors_in(result)
+        output = made[0].detach()
+        output = torch.view_as_real(output.resolve_conj()) if output.is_complex() else output
+        if not operators.is_float(output) or output.numel() == 0:
+            return result
+        terms = _terms(operator, args, made)
+        roundings = min(_POINTWISE_ROUNDINGS + math.sqrt(terms) / 2, _MOST_SUM_ROUNDINGS)
+        if output.itemsize >= 4:
+            if name in operators.NORMS and made[1].numel() > 0:
+                self._move_statistics(output, made[1], made[2], roundings)
+            if gate is not None:
+                output.addcmul_(gate, self._noise(gate), value=2 * rounding(output.dtype))
+        self._move(output, roundings, absolute=name in operators.NEAR_ONE)
+        return result
+
+    def _noise(self, like: torch.Tensor) -> torch.Tensor:
+        """Uniform in [-1, 1], from a generator that is not the model's. Read only."""
+        if not like.is_cuda and like.numel() <= HOST_CHUNK:
+            start = self._random.randrange(len(_host_noise()) - like.numel())
+            return _host_noise()[start : start + like.numel()].view(like.shape)
+        generator = torch.Generator(like.device).manual_seed(self._random.getrandbits(63))
+        return torch.empty_like(like, dtype=torch.float32).uniform_(-1, 1, generator=generator)
+
+    def _move_statistics(
+        self, output: torch.Tensor, mean: torch.Tensor, inverse: torch.Tensor, roundings: float
+    ) -> None:
+        """An error in a mean or a variance is shared by many elements, and does not average out."""
+        offset = (mean * inverse).abs().nan_to_num_(0).mean().to(output.dtype)
+        shift, stretch = self._noise(output.new_empty(2)).sign() * rounding(output.dtype)
+        cancelled = (offset.square() * roundings / 2).clamp(max=_MOST_CANCELLED_ROUNDINGS)
+        output.mul_(1 + stretch * cancelled).add_(shift * roundings / 2)
+
+    def _move(self, tensor: torch.Tensor, roundings: float, absolute: bool = False) -> None:
+        """In place. Whole numbers are counts, positions or masks, on which arithmetic is exact."""
+        if not operators.is_float(tensor) or tensor.numel() == 0:
+            return
+        unit = rounding(tensor.dtype)
+        # 16-bit values are computed in float32 and rounded once.
+        share = unit * (roundings if tensor.itemsize >= 4 else 1)
+        for part in split(span(tensor)) if is_dense(tensor) else [tensor]:
+            size = part.abs().to(torch.promote_types(part.dtype, torch.float32))
+            inexact = size.frac().add_((size * unit).floor_()).sign_()  # huge ones are all whole
+            if absolute and tensor.itemsize >= 4:
+                size.add_(0.5)
+            size.mul_(inexact).nan_to_num_(0, 0, 0)
+            moved = torch.addcmul(part, size, self._noise(part), value=share)
+            if self._keeps_range and part.numel() > 1:  # or an index might leave its table
+                moved.clamp_(*part.aminmax())
+            part.copy_(moved)

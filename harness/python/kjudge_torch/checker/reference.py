@@ -1,0 +1,131 @@
+"""A reference's model, and the ways to run it on one call's inputs."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+
+from ..arguments import unpack
+from ..errors import KnownError, describe
+from ..source import derived_seed, seed_everything
+from ..state import Snapshot
+from ..tensors import copy_with_strides, outputs_in
+from .float64 import Widened, widen, widened_model
+from .operators import Hook, Intercept, run_as_it_is
+from .perturbed import Perturbed
+from .trace import Trace
+
+# The reference's outputs, and then the inputs that it writes to. All are contiguous.
+Answer = list[torch.Tensor]
+# Tensors up to this size are copied for safety, even where the reference was not seen to write.
+_SMALL_BYTES = 2**24
+
+
+@dataclass(frozen=True)
+class Call:
+    inputs: list[torch.Tensor]
+    arguments: str  # where the inputs go among the other arguments
+    random_seed: int
+
+
+class NoFloat64(Exception):
+    """The float64 pass is impossible, for the reason given."""
+
+
+@contextlib.contextmanager
+def _default_dtype(dtype: torch.dtype) -> Iterator[None]:
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(before)
+
+
+class Reference:
+    def __init__(self, model: torch.nn.Module, device: str) -> None:
+        self.model, self.device = model, device
+        self.trace = Trace()
+        self.written: list[int] = []
+        self.state_names: list[str] = []
+        self._state = Snapshot(model, [])
+        self._wide: tuple[torch.nn.Module, Snapshot] | None = None
+
+    def keep_state(self, names: list[str]) -> None:
+        """From now on, every call starts with these attributes as they are now."""
+        self.state_names, self._state = names, Snapshot(self.model, names)
+
+    def reset(self) -> None:
+        self._state.restore()
+
+    def drop_float64_model(self) -> None:
+        """It takes twice the memory of the weights, and most checks never need it."""
+        self._wide = None
+
+    def invoke(self, call: Call, hook: Hook | None = None, model: Any = None) -> Any:
+        """What the model returns for these very tensors, in whatever state it is."""
+        arguments = unpack(call.arguments, call.inputs)
+        seed_everything(call.random_seed, self.device)
+        with Intercept(hook) if hook else contextlib.nullcontext():
+            return (self.model if model is None else model)(*arguments)
+
+    def _answer(self, call: Call, hook: Hook | None = None, model: Any = None) -> Answer:
+        versions = [one._version for one in call.inputs]
+        outputs = outputs_in(self.invoke(call, hook, model), self.device)
+        for index, one in enumerate(call.inputs):
+            if one._version != versions[index] and index not in self.written:
+                cause = f"its reference writes to input {index} on some calls only"
+                raise KnownError("problem", f"the problem is at fault: {cause}")
+        # An output may be a buffer of the model's, which its next call overwrites.
+        return [
+            one.detach().clone(memory_format=torch.contiguous_format)
+            if one.nbytes <= _SMALL_BYTES or self.state_names
+            else one.detach().contiguous()
+            for one in outputs + [call.inputs[index] for index in self.written]
+        ]
+
+    def plain(self, call: Call, hook: Hook | None = None) -> Answer:
+        """The reference as it is."""
+        inputs = [
+            copy_with_strides(one) if one.nbytes <= _SMALL_BYTES or index in self.written else one
+            for index, one in enumerate(call.inputs)
+        ]
+        self.reset()
+        return self._answer(replace(call, inputs=inputs), hook)
+
+    def perturbed(self, call: Call, run: int) -> Answer:
+        seed = derived_seed(call.random_seed, run)
+        hook = Perturbed(run, seed, self.trace.has_bounded_values)
+        if not (self.trace.decides_on_inputs and self.trace.jumps):
+            call = replace(call, inputs=[hook.moved_input(one) for one in call.inputs])
+        return self.plain(call, hook)
+
+    def exact(self, call: Call, wrap: Callable[[Hook], Hook] = lambda hook: hook) -> Answer:
+        """The reference in float64."""
+        if self.trace.no_float64:
+            raise NoFloat64(self.trace.no_float64)
+        try:
+            if self._wide is None:
+                self.reset()
+                model = widened_model(self.model)
+                self._wide = model, Snapshot(model, self.state_names)
+            self._wide[1].restore()
+            inputs = [
+                copy_with_strides(wide) if (wide := widen(one)) is one else wide
+                for one in call.inputs
+            ]
+            with _default_dtype(torch.float64):
+                hook = wrap(Widened(self.trace.random_dtypes))
+                return self._answer(replace(call, inputs=inputs), hook, self._wide[0])
+        except Exception as error:
+            found = describe(error)
+            fits = found["error_kind"] != "memory"
+            reason = (
+                found["error"].splitlines()[0] if fits else "it does not fit the device's memory"
+            )
+        raise NoFloat64(reason)  # out here, the error no longer holds the failed call's tensors
+
+    def nudged(self, call: Call, wrap: Callable[[Hook], Hook], in_float64: bool) -> Answer:
+        return self.exact(call, wrap) if in_float64 else self.plain(call, wrap(run_as_it_is))

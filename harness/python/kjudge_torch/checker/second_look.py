@@ -1,0 +1,190 @@
+"""Decides on an answer that is not simply near the reference's.
+
+The answer is held against float64. Honest runs on these very inputs then show how far rounding can
+move each element that is still off: an ill-conditioned one gets a bound of its own, and one behind
+a close decision may take the value that the other decision gives. Nothing else is excused.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+
+from .comparison import Bound, Errors, bits, compare, elements, pick, relative_errors, wrong_places
+from .decisions import NudgedSelections, NudgedSteps, Operands, repeats
+from .operators import is_discrete
+from .reference import Answer, Call, Reference
+from .tolerance import Tolerance
+
+_PERTURBED_RUNS = (2, 2, 4, 8)  # in each round
+_MOST_NUDGED_RUNS = 128
+_TELLING_NUDGED_RUNS = 4  # an element that none of these moves is behind no close decision
+# An element may be off by this many times the most that an honest run moved it.
+_SPREAD_HEADROOM = 4
+# More honest runs will not explain an error this many times its limit.
+_HOPELESS_ELEMENT, _HOPELESS_TOTAL = 64, 4
+# Where the reference can jump, a larger relative move is a jump and no sign of ill conditioning.
+_LEAST_JUMP = 0.05
+_MOST_SUSPECTS = 2**25
+
+
+@dataclass
+class Finding:
+    """On one output."""
+
+    got: torch.Tensor
+    expected: torch.Tensor
+    tolerance: Tolerance
+    bound: Bound
+    errors: Errors
+
+    @staticmethod
+    def of(got: torch.Tensor, expected: torch.Tensor, tolerance: Tolerance) -> "Finding":
+        bound = tolerance.bound_on(elements(expected))
+        errors = compare(elements(got), elements(expected), bound)
+        return Finding(got, expected, tolerance, bound, errors)
+
+    @property
+    def passes(self) -> bool:
+        return self.tolerance.passes(self.errors)
+
+
+class _Suspects:
+    """The elements of one output that are beyond the bound, and what other runs gave for them."""
+
+    def __init__(self, finding: Finding) -> None:
+        self._shape, self._bound = finding.got.shape, finding.bound
+        got, expected = elements(finding.got), elements(finding.expected)
+        few = 0 < finding.errors.wrong <= _MOST_SUSPECTS and not _names_a_place_twice(finding)
+        self._places = wrong_places(got, expected, self._bound) if few else got.new_empty(0).long()
+        self._got, self._true = pick(got, self._places), pick(expected, self._places)
+        self._error = (self._got.double() - self._true.double()).abs().nan_to_num(torch.inf)
+        self._spread = torch.zeros_like(self._error)
+        self._lowest, self._highest = self._true.double(), self._true.double()
+        self._matched = torch.zeros_like(self._error, dtype=torch.bool)
+        self._touched = self._matched.clone()
+
+    def _see(self, run: torch.Tensor) -> torch.Tensor | None:
+        if run.shape != self._shape:
+            return None
+        values = pick(elements(run), self._places)
+        self._matched |= relative_errors(self._got, values, self._bound) <= self._bound.share
+        self._touched |= relative_errors(values, self._true, self._bound) > self._bound.share / 4
+        return values.double()
+
+    def see_perturbed(self, run: torch.Tensor, jumps: bool) -> None:
+        if (values := self._see(run)) is None or is_discrete(self._got.dtype):
+            return
+        true = self._true.double()
+        # Where the reference's own precision overflows, so may the entry's, in its own way.
+        self._matched |= true.isfinite() & ~values.isfinite() & ~self._got.isfinite()
+        moved = (values - true).abs().nan_to_num_(0, 0)
+        if jumps:
+            moved *= moved < _LEAST_JUMP * (true.abs() + self._bound.scale)
+        self._spread = torch.maximum(self._spread, moved)
+
+    def see_nudged(self, run: torch.Tensor, steps: bool) -> None:
+        """A sum of many roundings can land anywhere in a range. A choice has only its options."""
+        if (values := self._see(run)) is not None and steps:
+            self._lowest, self._highest = self._lowest.fmin(values), self._highest.fmax(values)
+
+    def _open(self) -> torch.Tensor:
+        width, got = self._highest - self._lowest, self._got.double()
+        in_range = (got - (self._lowest + width / 2)).abs() < width
+        reach = self._bound.share * (self._true.double().abs() + self._bound.scale)
+        near = (self._spread > 0) & (self._error <= reach + _SPREAD_HEADROOM * self._spread)
+        return ~(self._matched | in_range | near)
+
+    def any_open(self) -> bool:
+        return bool(self._open().any())
+
+    def any_untouched(self) -> bool:
+        return bool((self._open() & ~self._touched).any())
+
+    def any_hopeless(self) -> bool:
+        reach = self._bound.share * (self._true.double().abs() + self._bound.scale) + self._spread
+        return bool((self._open() & ~(self._error < _HOPELESS_ELEMENT * reach)).any())
+
+    def excuse(self, finding: Finding) -> Finding:
+        """The finding once the explained elements are expected to be what they are."""
+        explained = ~self._open()
+        expected = finding.expected.clone() if explained.any() else finding.expected
+        values = pick(self._got, explained).to(self._true.dtype)
+        bits(elements(expected))[self._places[explained]] = bits(values)
+        return Finding.of(finding.got, expected, finding.tolerance)
+
+
+def _names_a_place_twice(finding: Finding) -> bool:
+    """Each of two tied values may come first, but not both times."""
+    got, expected = finding.got, finding.expected
+    if got.dtype not in (torch.int32, torch.int64) or finding.errors.wrong == 0:
+        return False
+    return any(
+        not repeats(expected.movedim(axis, -1)).any() and bool(repeats(got.movedim(axis, -1)).any())
+        for axis in range(got.ndim)
+        if got.shape[axis] > 1 and got.numel() // got.shape[axis] >= 8
+    )
+
+
+class SecondLook:
+    def __init__(self, reference: Reference, call: Call, got: Answer, in_float64: bool) -> None:
+        self._reference, self._call, self._got, self._in_float64 = reference, call, got, in_float64
+        self._operands: Operands | None = None
+
+    def nudged_runs(self, run: int) -> list[tuple[Answer, bool]]:
+        """Answers with close decisions taken otherwise, and whether those were steps."""
+        reference, trace = self._reference, self._reference.trace
+        if self._operands is None:
+            self._operands = Operands()
+            reference.plain(self._call, self._operands)
+        hooks = [
+            (trace.steps, True, partial(NudgedSteps, operands=self._operands, run=run)),
+            (
+                trace.selects,
+                False,
+                partial(NudgedSelections, operands=self._operands, run=run, returned=self._got),
+            ),
+        ]
+        return [
+            (reference.nudged(self._call, hook, self._in_float64), steps)
+            for needed, steps, hook in hooks
+            if needed
+        ]
+
+    def findings(self, plain: Answer, truth: Answer, tolerances: list[Tolerance]) -> list[Finding]:
+        found = list(map(Finding.of, self._got, truth, tolerances))
+        suspects: list[_Suspects] = []
+        runs, made, jumps = [plain], 0, self._reference.trace.jumps
+        for count in _PERTURBED_RUNS:
+            if all(one.passes for one in found):
+                break
+            runs += [self._reference.perturbed(self._call, made + run) for run in range(count)]
+            for index, true in enumerate(truth):
+                own = [run[index] for run in runs]
+                flats = [elements(one) for one in own]
+                tolerance = found[index].tolerance.allowing(flats, elements(true), jumps)
+                found[index] = Finding.of(self._got[index], true, tolerance)
+                if not made:
+                    suspects.append(_Suspects(found[index]))
+                for one in own:
+                    suspects[index].see_perturbed(one, jumps)
+            if not made:
+                self._nudge(suspects)
+            runs, made = [], made + count
+            found = [ours.excuse(one) for ours, one in zip(suspects, found, strict=True)]
+            if any(one.tolerance.excess(one.errors) > _HOPELESS_TOTAL for one in found):
+                break
+            if not jumps and any(one.any_hopeless() for one in suspects):
+                break
+        return found
+
+    def _nudge(self, suspects: list[_Suspects]) -> None:
+        trace = self._reference.trace
+        for run in range(_MOST_NUDGED_RUNS if trace.steps or trace.selects else 0):
+            if not any(one.any_open() for one in suspects):
+                return
+            if run >= _TELLING_NUDGED_RUNS and any(one.any_untouched() for one in suspects):
+                return
+            for answer, steps in self.nudged_runs(run):
+                for ours, output in zip(suspects, answer, strict=True):
+                    ours.see_nudged(output, steps)

@@ -1,0 +1,79 @@
+"""What one watched call shows of a reference."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from ..tensors import tensors_in
+from . import operators
+from .operators import Arguments, Keywords
+
+
+@dataclass
+class Trace:
+    largest_count: int = 0  # the elements of the largest tensor that an operator made
+    made_count: int = 0  # and of them all
+    has_arithmetic: bool = False
+    steps: bool = False  # it rounds or compares
+    selects: bool = False
+    jumps: bool = False  # either of those, or its answer can jump in another way
+    decides_on_inputs: bool = False  # before any arithmetic, so that no rounding excuses a flip
+    has_bounded_values: bool = False  # a float becomes an index, or must be a probability
+    shaped_by_data: bool = False
+    random_dtypes: list[torch.dtype] = field(default_factory=list)  # of each random draw in turn
+    no_float64: str = ""  # why float64 would compute something else
+    _unused_places: dict[int, torch.Tensor] = field(default_factory=dict)
+
+    def __call__(self, operator: Any, args: Arguments, kwargs: Keywords) -> Any:
+        name = operators.name_of(operator)
+        if name == "binary_cross_entropy" and not ((args[0] >= 0) & (args[0] <= 1)).all():
+            # On a GPU, PyTorch's own test of this ends the process's context.
+            raise ValueError("binary_cross_entropy takes probabilities")
+        if self._unused_places:
+            self.note_use(tensors_in([args, kwargs]))
+        result = operator(*args, **kwargs)
+        made = tensors_in(result)
+        for tensor in [] if operator.is_view else made:
+            self.made_count += tensor.numel()
+            self.largest_count = max(self.largest_count, tensor.numel())
+        self._note_jumps(operator, args, kwargs, made)
+        self.has_arithmetic |= operators.rounds(operator) and operators.is_float(made[0])
+        self.shaped_by_data |= name in operators.SHAPED_BY_DATA or (
+            name == "index" and any(one.dtype == torch.bool for one in tensors_in(args[1]))
+        )
+        if operators.draws_random_numbers(operator, args, kwargs):
+            self.random_dtypes.append(
+                next(filter(operators.is_float, [*made, *args]), made[0]).dtype
+            )
+            if "attention" in name or "rnn" in name:
+                self.no_float64 = "its dropout is part of a fused operator"
+        if operator is torch.ops.aten.view.dtype and any(
+            map(operators.is_float, [args[0], result])
+        ):
+            self.no_float64 = "it reads the bits of floats"
+        return result
+
+    def note_use(self, tensors: list[torch.Tensor]) -> None:
+        """A maximum is continuous. It is a selection only if something uses its place."""
+        if any(id(tensor) in self._unused_places for tensor in tensors):
+            self.selects = self.jumps = True
+
+    def finish(self, outputs: list[torch.Tensor]) -> None:
+        self.note_use(outputs)
+        self._unused_places.clear()
+
+    def _note_jumps(
+        self, operator: Any, args: Arguments, kwargs: Keywords, made: list[torch.Tensor]
+    ) -> None:
+        name = operators.name_of(operator)
+        steps = operators.stepped_operand(operator, args, kwargs) is not None
+        selects = operators.selects(operator)
+        if selects or name.endswith("with_indices") or name.startswith("adaptive_max_pool"):
+            self._unused_places[id(made[-1])] = made[-1]
+        self.steps |= steps
+        self.jumps |= steps or name in operators.OTHER_JUMPS
+        self.decides_on_inputs |= (steps or selects) and not self.has_arithmetic
+        self.has_bounded_values |= name == "binary_cross_entropy" or (
+            steps and made[0].dtype in (torch.int32, torch.int64)
+        )

@@ -1,0 +1,91 @@
+"""Makes compiling and autotuning in Triton and torch.compile count as building.
+
+Importing either takes seconds, so each module is patched if and when something imports it.
+"""
+
+import functools
+import importlib.machinery
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+Building = Callable[[], AbstractContextManager[None]]
+
+# By module, the functions that compile or tune. None runs on a launch that has its kernel. A name
+# that the installed version lacks is passed over.
+_SLOW = {
+    "triton.compiler.compiler": ["compile"],
+    "triton.runtime.autotuner": ["Autotuner._bench"],
+    "triton.runtime.build": ["_build"],
+    "triton.runtime.jit": ["JITFunction._do_compile"],
+    "torch._dynamo": [],
+    "torch._dynamo.convert_frame": ["_compile"],
+    "torch._inductor.compile_fx": [],
+    "torch._inductor.runtime.triton_heuristics": [
+        "CachingAutotuner.precompile",
+        "CachingAutotuner.autotune_to_one_config",
+        "CachingAutotuner.coordinate_descent_tuning",
+    ],
+}
+# Every edge check may be a new shape. Past its limit of 8, torch.compile would run the entry
+# uncompiled, or raise under fullgraph=True.
+_RECOMPILE_LIMITS = (
+    "recompile_limit",
+    "accumulated_recompile_limit",
+    "cache_size_limit",
+    "accumulated_cache_size_limit",
+)
+_MOST_RECOMPILES = 4096
+
+
+def _counted(function: Callable[..., Any], building: Building) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def counted(*positional: Any, **keywords: Any) -> Any:
+        with building():
+            return function(*positional, **keywords)
+
+    return counted
+
+
+def _patch(module: Any, building: Building) -> None:
+    for path in _SLOW[module.__name__]:
+        class_name, _, name = path.rpartition(".")
+        owner = getattr(module, class_name, None) if class_name else module
+        if hasattr(owner, name):
+            setattr(owner, name, _counted(getattr(owner, name), building))
+    if module.__name__ == "torch._dynamo":
+        for limit in _RECOMPILE_LIMITS:
+            if hasattr(module.config, limit):
+                setattr(module.config, limit, _MOST_RECOMPILES)
+
+
+class _PatchOnImport:
+    def __init__(self, building: Building) -> None:
+        self._building = building
+
+    def find_spec(self, name: str, path: Any = None, _target: Any = None) -> Any:
+        spec: Any = name in _SLOW and importlib.machinery.PathFinder.find_spec(name, path)
+        if not spec:
+            return None
+        execute = spec.loader.exec_module
+
+        def execute_and_patch(module: Any) -> None:
+            with self._building():
+                execute(module)
+            _patch(module, self._building)
+
+        spec.loader.exec_module = execute_and_patch
+        return spec
+
+
+def count_as(building: Building) -> None:
+    for name in _SLOW.keys() & sys.modules.keys():
+        _patch(sys.modules[name], building)
+    sys.meta_path.insert(0, _PatchOnImport(building))
+
+
+def forget_shapes() -> None:
+    """After other shapes, torch.compile would give this one a slower kernel for any shape."""
+    if dynamo := sys.modules.get("torch._dynamo"):
+        dynamo.reset()

@@ -1,0 +1,85 @@
+"""What a model holds, by dotted name: its weights, and the state that a call may change."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import torch
+
+from .tensors import map_tensors, same_bits, tensors_in
+
+_MODULES_OWN = frozenset(vars(torch.nn.Module()))
+_PLAIN = (torch.Tensor, bool, int, float, str, list, tuple, dict, type(None))
+
+
+def attributes(model: torch.nn.Module) -> Iterator[tuple[str, torch.nn.Module, str, Any]]:
+    """The dotted name, owner, own name and value of each parameter, buffer and plain attribute."""
+    for path, module in model.named_modules():
+        held = dict(module._parameters.items()) | dict(module._buffers.items())
+        if not isinstance(module, (torch.jit.ScriptModule, torch.nn.RNNBase)):  # only their caches
+            held |= {key: one for key, one in vars(module).items() if key not in _MODULES_OWN}
+        for key, value in held.items():
+            if isinstance(value, _PLAIN) and not torch.nn.parameter.is_lazy(value):
+                yield f"{path}.{key}".lstrip("."), module, key, value
+
+
+def named_tensors(model: torch.nn.Module) -> dict[str, torch.Tensor]:
+    """Each dense tensor once, under its first name."""
+    found: dict[int, tuple[str, torch.Tensor]] = {}
+    for name, _, _, value in attributes(model):
+        if isinstance(value, torch.Tensor) and value.layout == torch.strided and not value.is_meta:
+            found.setdefault(id(value), (name, value))
+    return dict(found.values())
+
+
+def _same(first: Any, second: Any) -> bool:
+    if isinstance(first, torch.Tensor) and isinstance(second, torch.Tensor):
+        return first.layout != torch.strided or same_bits(first, second)
+    if isinstance(first, (list, tuple, dict)) and isinstance(second, (list, tuple, dict)):
+        ours, theirs = tensors_in(first), tensors_in(second)
+        same_sizes = (len(first), len(ours)) == (len(second), len(theirs))
+        return same_sizes and all(map(_same, ours, theirs))
+    return type(first) is type(second) and (first is second or bool(first == second))
+
+
+def _copy(value: Any) -> Any:
+    return map_tensors(lambda tensor: tensor.detach().clone(), value)
+
+
+class Snapshot:
+    """The present values of the attributes with these names, to be put back later."""
+
+    def __init__(self, model: torch.nn.Module, names: Iterable[str]) -> None:
+        wanted = set(names)
+        self._kept = {
+            name: (module, key, value, _copy(value))
+            for name, module, key, value in (attributes(model) if wanted else ())
+            if name in wanted
+        }
+        # An attribute that a call creates is state too.
+        modules = dict(model.named_modules()) if wanted else {}
+        absent = (name.rpartition(".") for name in wanted - self._kept.keys())
+        self._absent = [(modules[path], key) for path, _, key in absent if path in modules]
+
+    def changed(self) -> list[str]:
+        return [
+            name
+            for name, (module, key, _, saved) in self._kept.items()
+            if not _same(saved, getattr(module, key, None))
+        ]
+
+    def restore(self, names: Iterable[str] | None = None) -> None:
+        """Tensors are refilled in place, since a CUDA graph may hold their addresses."""
+        for name in self._kept if names is None else names:
+            module, key, original, saved = self._kept[name]
+            if not isinstance(original, torch.Tensor):
+                setattr(module, key, _copy(saved))
+                continue
+            if original.shape == saved.shape and original.device == saved.device:
+                original.detach().copy_(saved)
+            else:
+                original.data = saved.clone()
+            if getattr(module, key, None) is not original:
+                setattr(module, key, original)
+        for module, key in self._absent:
+            if hasattr(module, key):
+                delattr(module, key)

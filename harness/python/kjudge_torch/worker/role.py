@@ -1,0 +1,79 @@
+"""The worker's actions."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from ..errors import KnownError
+from ..problem import Problem
+from ..role import Role
+from ..source import late_namesakes
+from ..tensors import Json
+from .entry import Entry
+from .settings import Settings
+
+
+def _python_operators() -> dict[str, Any]:
+    """torch.library.custom_op replaces an earlier operator of the same name without a word."""
+    return dict(getattr(sys.modules.get("torch._library.custom_ops"), "OPDEFS", {}))
+
+
+class Worker(Role):
+    def __init__(self, device: str) -> None:
+        super().__init__(device)
+        self._problem: Problem | None = None
+        # By slot: the submission, and the other entry of a paired timing.
+        self._entries: dict[int, Entry] = {}
+        self._settings: dict[int, Settings] = {}
+        self._folder: Path | None = None  # of the entry that was loaded last
+
+    def _switch(self, slot: int | None) -> None:
+        """To the settings of one entry, or of none."""
+        for other, settings in self._settings.items():
+            if other != slot:
+                settings.switch(for_entry=False)
+        if slot is not None and slot in self._settings:
+            self._settings[slot].switch(for_entry=True)
+
+    def _select(self, slot: int) -> Any:
+        self._switch(slot)
+        self._entries[slot].reset()
+        return self._entries[slot].model
+
+    def load(self, request: Json) -> None:
+        slot, path = request.get("slot", 0), request["path"]
+        self._switch(None)
+        self._use_defaults()
+        if request.get("reference") and self._problem is None:
+            seed = int(request.get("model_seed", 0))
+            self._problem = Problem(Path(request["reference"]), request["mode"], seed, self.device)
+        if request.get("paired"):
+            self._settings[slot] = Settings()
+        if not path.startswith("torch:"):
+            folder = Path(path).parent
+            if self._folder is not None and (names := late_namesakes(self._folder, folder)):
+                raise KnownError("raised", f"both entries import their own {names[0]} when called")
+            self._folder = folder
+        operators = _python_operators()
+        self._entries[slot] = Entry(path, request.get("peer", ""), self._problem, self.device)
+        replaced = [
+            name for name, now in _python_operators().items() if operators.get(name, now) is not now
+        ]
+        if replaced and len(self._entries) > 1:
+            raise KnownError("raised", f"both entries define the operator {replaced[0]}")
+        if slot in self._settings:
+            self._settings[slot].note_patches()
+
+    def construct(self, request: Json) -> None:
+        slot = request.get("slot", 0)
+        self._switch(slot)
+        self._use_defaults()
+        self._entries[slot].construct(request)
+        if slot in self._settings:
+            self._settings[slot].note_patches()
+
+    def find_own_kernel(self, _: Json) -> Json:
+        from .own_kernel import has_own_kernel  # only now is it known whether the entry compiles
+
+        self._use_defaults()
+        return {"own_kernel": has_own_kernel(self._select(0), self.arguments)}

@@ -1,0 +1,6 @@
+"""The parts of plant_faults.py."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "harness" / "python"))
