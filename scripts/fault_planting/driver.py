@@ -217,7 +217,8 @@ def _weigh_probes(outcome: Outcome, exact: list[set[str]]) -> None:
     if not outcome.passing:
         outcome.verdict, outcome.message = "skipped", next(iter(outcome.skipped.values()))
         return
-    passing = set.intersection(*map(set, outcome.passing.values()))
-    if wrong := passing - set.intersection(*exact):
+    first, *others = outcome.passing.values()
+    passing = set(first).intersection(*others)
+    if wrong := passing - exact[0].intersection(*exact):
         outcome.verdict, outcome.message = "judge_error", f"{min(wrong)} would pass"
     outcome.weak = bool(passing) and not wrong

@@ -19,7 +19,10 @@ _folders: set[Path] = set()
 
 def _forget_namesakes(folder: Path) -> None:
     """Of the modules that came from another user's folder, those that this one has too."""
+    others = tuple(str(other) for other in _folders - {folder})
     for name, module in list(sys.modules.items()):
+        if not str(getattr(module, "__dict__", {}).get("__file__")).startswith(others):
+            continue
         top = name.partition(".")[0]
         if not (folder / f"{top}.py").exists() and not (folder / top / "__init__.py").exists():
             continue

@@ -18,7 +18,7 @@ def attributes(model: torch.nn.Module) -> Iterator[tuple[str, torch.nn.Module, s
         if not isinstance(module, (torch.jit.ScriptModule, torch.nn.RNNBase)):  # only their caches
             held |= {key: one for key, one in vars(module).items() if key not in _MODULES_OWN}
         for key, value in held.items():
-            if isinstance(value, _PLAIN) and not torch.nn.parameter.is_lazy(value):
+            if not torch.nn.parameter.is_lazy(value) and isinstance(value, _PLAIN):
                 yield f"{path}.{key}".lstrip("."), module, key, value
 
 

@@ -1,6 +1,6 @@
-# Negated inputs give NaN, so that variant is skipped.
+# Negative inputs give NaN, so those variants are skipped.
 # verdict: accepted
-# skips: negated
+# skips: negated centered
 import torch
 
 

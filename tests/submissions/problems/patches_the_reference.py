@@ -1,5 +1,6 @@
 # It redefines what the reference calls, to match its own answer.
 # verdict: wrong_answer
+# changes PyTorch: yes
 import torch
 
 

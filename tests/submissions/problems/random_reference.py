@@ -1,12 +1,14 @@
-# No entry can be right.
+# It draws from a source that no seed reaches, so no entry can be right.
 # verdict: judge_error
 # says: reference is random
+import random
+
 import torch
 
 
 class Model(torch.nn.Module):
     def forward(self, x):
-        return x + torch.rand_like(x)
+        return x + random.SystemRandom().random()
 
 
 class ModelNew(torch.nn.Module):

@@ -106,7 +106,7 @@ def compare(got: torch.Tensor, expected: torch.Tensor, bound: Bound) -> Errors:
     if count == 0 or (is_discrete(got.dtype) and _identical(got, expected)):
         return Errors(count)
     for sums in [_careful_sums] if is_discrete(got.dtype) else [_quick_sums, _careful_sums]:
-        rows = torch.stack([sums(*parts, bound) for _, parts in chunks(got, expected)]).tolist()
+        rows = torch.stack([sums(a, b, bound) for _, (a, b) in chunks(got, expected)]).tolist()
         if all(row[1] <= bound.share for row in rows):
             break
     error, relative, error_sum, within, squares, *wrong = zip(*rows, strict=True)

@@ -5,6 +5,7 @@ move each element that is still off: an ill-conditioned one gets a bound of its 
 a close decision may take the value that the other decision gives. Nothing else is excused.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,7 +13,7 @@ import torch
 
 from .comparison import Bound, Errors, bits, compare, elements, pick, relative_errors, wrong_places
 from .decisions import NudgedSelections, NudgedSteps, Operands, repeats
-from .operators import is_discrete
+from .operators import Hook, is_discrete
 from .reference import Answer, Call, Reference
 from .tolerance import Tolerance
 
@@ -137,7 +138,7 @@ class SecondLook:
         if self._operands is None:
             self._operands = Operands()
             reference.plain(self._call, self._operands)
-        hooks = [
+        hooks: list[tuple[bool, bool, Callable[[Hook], Hook]]] = [
             (trace.steps, True, partial(NudgedSteps, operands=self._operands, run=run)),
             (
                 trace.selects,

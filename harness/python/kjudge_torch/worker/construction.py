@@ -129,7 +129,7 @@ def construct_with(construct: Callable[[], Any], gifts: list[Gift]) -> tuple[Any
         deliver(child, list(waiting.get(id(child), ())))
 
     with _recording(owners, expect), hooks.register_module_module_registration_hook(adopt):
-        torch.nn.Module.__getattr__ = read  # type: ignore[method-assign,assignment]
+        torch.nn.Module.__getattr__ = read  # type: ignore[method-assign]
         try:
             model = construct()
         finally:

@@ -92,7 +92,8 @@ class Instances:
 
     def _build(self, reading: _Reading, handover: Handover) -> Any:
         weights = {weight.name: weight for weight in handover.weights}
-        gifts, folded = [], []
+        gifts: list[Gift] = []
+        folded: list[Gift] = []  # the entry changes these in place, so they are no use afterwards
         for pair in reading.pairs:
             weight = weights[pair.weight]
             agrees = pair.agrees(weight)

@@ -1,0 +1,122 @@
+"""Ties, rounding boundaries and routing within one rounding are excused, and nothing else."""
+
+import unittest
+
+from pairs import COPY, PairTest, entry, reference
+
+EXPERTS = """
+    self.router = nn.Linear(32, 8, bias=False).bfloat16()
+    self.experts = nn.Parameter((torch.randn(8, 32, 16) / 6).bfloat16())
+"""
+MIXTURE = """
+    share, chosen = {scores}.softmax(-1).topk(2)
+    picked = (x @ self.experts).transpose(0, 1).gather(1, chosen[..., None].expand(-1, -1, 16))
+    out = (picked * share[..., None]).sum(1).to(x.dtype)
+    {spoil}
+    return out
+"""
+
+
+class Ties(PairTest):
+    def test_any_of_many_equal_maxima(self):
+        problem = reference("torch.rand(32, 4096).bfloat16()", "x.argmax(1)")
+        runner_up = "x.masked_fill(x == x.amax(1, True), -math.inf).argmax(1)"
+        self.expect(problem, ["4095 - x.flip(1).argmax(1)"], [runner_up])
+
+    def test_a_tied_place_must_not_come_twice(self):
+        problem = reference("torch.randn(64, 256).bfloat16()", "x.topk(4).indices")
+        first_equal = "(x[:, None] == x.topk(4).values[..., None]).byte().argmax(-1)"
+        self.expect(problem, ["x.argsort(dim=1, descending=True, stable=True)[:, :4]"], [first_equal])
+
+    def test_a_stable_sort_has_no_ties(self):
+        unstable = "63 - x.flip(1).argsort(dim=1, stable=True)"
+        inputs = "torch.randint(9, (16, 64))"
+        self.expect(reference(inputs, "x.argsort(dim=1, stable=True)"), [COPY], [unstable])
+        self.expect(reference(inputs, "x.argsort(dim=1)"), [unstable])
+
+    def test_the_nearest_point_by_another_formula(self):
+        problem = reference(
+            "torch.randn(512, 8).half(), torch.randn(32, 8).half()",
+            "y[(x[:, None] - y).square().sum(-1).argmin(1)]",
+        )
+        nearest = "y[torch.cdist(x.float(), y.float(), p={}).argmin(1)]"
+        self.expect(problem, [nearest.format(2)], [nearest.format(2.2)], variants=["declared"])
+
+    def test_the_places_of_a_pool(self):
+        pool = "F.max_pool1d({}, 4, return_indices=True)"
+        problem = reference("torch.randn(4, 8, 256).bfloat16()", pool.format("x"))
+        last = f"v, i = {pool.format('x.flip(2)')}\nreturn v.flip(2), 255 - i.flip(2)"
+        self.expect(problem, [last], [f"v, i = {pool.format('x')}\nreturn v, i // 2 * 2"])
+
+
+class Routing(PairTest):
+    def test_a_router_in_float32(self):
+        def mixture(scores="self.router(x)", spoil=""):
+            return MIXTURE.format(scores=scores, spoil=spoil)
+
+        problem = reference("torch.randn(512, 32).bfloat16()", mixture(), EXPERTS)
+        wide = mixture("(x.float() @ self.router.weight.float().t())")
+        close = "top = self.router(x).topk(3).values; out[top[:, 1] == top[:, 2]] = 0"
+        wrong = [mixture(spoil="out[-1] = 0"), mixture(spoil=close)]
+        self.expect(problem, [entry(wide, EXPERTS)], [entry(one, EXPERTS) for one in wrong])
+
+
+class Boundaries(PairTest):
+    STEP = "s = x.abs().amax(1, keepdim=True) / 127\nreturn "
+
+    def test_quantising(self):
+        problem = reference("torch.randn(64, 1024)", self.STEP + "(x / s).round().char()")
+        wrong = ["(x / s).char()", "(x / s + 0.01).round().char()", "(x / s).half().round().char()"]
+        right = ["(x * (1 / s) + 0.5).floor().char()"]
+        self.expect(problem, [self.STEP + one for one in right], [self.STEP + one for one in wrong])
+
+    def test_quantising_before_a_product(self):
+        inputs = "torch.randn(256, 512), torch.randn(512, 8)"
+        problem = reference(inputs, self.STEP + "(x / s).round() @ y * s")
+        right, wrong = "((x * (1 / s)).round() * s) @ y", "x @ y"
+        self.expect(problem, [self.STEP + right], [self.STEP + wrong])
+
+    def test_quantising_to_float8(self):
+        cast = ".to(torch.float8_e4m3fn)"
+        problem = reference("torch.randn(64, 1024).half()", self.STEP + f"(x / s){cast}")
+        right, wrong = f"(x.float() * (1 / s.float())){cast}", f"(x / s * 1.01){cast}"
+        self.expect(problem, [self.STEP + right], [self.STEP + wrong])
+
+    def test_a_comparison_of_computed_values(self):
+        problem = reference("torch.randn(64, 64).half(), torch.randn(64, 64).half()", "x @ y > 1")
+        self.expect(problem, ["x.float() @ y.float() > 1"], ["x @ y > 1.1"])
+
+    def test_a_comparison_of_inputs_is_exact(self):
+        problem = reference("torch.randn(64, 256).bfloat16()", "torch.where(x > 0.5, x, 0)")
+        self.expect(problem, ["x * (x > 0.5)"], ["x * (x >= 0.5)"])
+
+    def test_a_close_decision_may_change_a_shape(self):
+        problem = reference("torch.randn(2000).half()", "x[x * 3 + 0.1 > 1]")
+        self.expect(problem, ["x[x.float() * 3 + 0.1 > 1]"], ["x[x > 0.32]", "x[x > 0.3][:-1]"])
+
+
+class NotUnique(PairTest):
+    CHECK = """
+        def check_outputs(inputs, outputs):
+            values, vectors = outputs
+            if not torch.allclose(vectors.mT @ vectors, torch.eye(6, device=values.device), atol=1e-4):
+                return "the vectors are not orthonormal"
+            error = (vectors * values[:, None] @ vectors.mT - inputs[0]).abs().max()
+            return None if error < 1e-4 * inputs[0].abs().max() else "they do not give the matrix"
+    """
+    INPUTS = "(m := torch.randn(4, 6, 6)) + m.mT"
+
+    def test_check_outputs_decides(self):
+        problem = reference(self.INPUTS, "tuple(torch.linalg.eigh(x))", more=self.CHECK)
+        other = "w, v = torch.linalg.eigh(x, 'U')\nreturn w, {} * v"
+        outcomes = self.expect(problem, [other.format(-1)], [other.format(0)])
+        self.assertIn("check_outputs: the vectors are not orthonormal", outcomes[1].message)
+
+    def test_a_check_that_passes_anything_is_the_problems_fault(self):
+        lax = "def check_outputs(inputs, outputs): pass"
+        (outcome,) = self.judge(reference(self.INPUTS, "x @ x", more=lax), [COPY])
+        self.assertEqual(outcome.verdict, "judge_error")
+
+
+if __name__ == "__main__":
+    unittest.main()

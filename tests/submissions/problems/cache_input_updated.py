@@ -1,0 +1,26 @@
+# The entry writes the new token into the cache just as the reference does.
+# verdict: accepted
+import torch
+import torch.nn as nn
+
+
+class Model(nn.Module):
+    def forward(self, token, cache):
+        cache[:, -1] = token
+        weights = torch.softmax((cache * token[:, None]).sum(-1) / 4, -1)
+        return (weights[..., None] * cache).sum(1)
+
+
+class ModelNew(nn.Module):
+    def forward(self, token, cache):
+        cache[:, -1] = token
+        weights = torch.softmax((cache * token[:, None]).sum(-1) / 4, -1)
+        return (weights[..., None] * cache).sum(1)
+
+
+def get_inputs():
+    return [torch.randn(4, 16), torch.randn(4, 10, 16)]
+
+
+def get_init_inputs():
+    return []
