@@ -19,7 +19,7 @@ if(KJUDGE_CUDA)
   endif()
   if(NOT nvcc)
     # The toolkit's installer does not put it on PATH.
-    find_program(KJUDGE_NVCC nvcc PATHS "$ENV{CUDA_HOME}/bin" /usr/local/cuda/bin)
+    find_program(KJUDGE_NVCC nvcc HINTS "$ENV{CUDA_HOME}/bin" PATHS /usr/local/cuda/bin)
     set(nvcc "${KJUDGE_NVCC}")
   endif()
   if(nvcc)
@@ -70,8 +70,7 @@ endif()
 
 # The flags of our own code, which fetched dependencies do not get.
 add_library(kjudge_flags INTERFACE)
-target_include_directories(kjudge_flags INTERFACE
-  "${PROJECT_SOURCE_DIR}/harness" "${PROJECT_SOURCE_DIR}/harness/include")
+target_include_directories(kjudge_flags INTERFACE "${PROJECT_SOURCE_DIR}/harness/include")
 set(host_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
   -fvisibility=hidden)
 set(cuda_flags --extended-lambda -lineinfo -Xcompiler=-Wall,-Wextra,-fvisibility=hidden)

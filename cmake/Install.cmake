@@ -22,21 +22,21 @@ get_target_property(modules kjudge_modules MANUALLY_ADDED_DEPENDENCIES)
 foreach(module IN LISTS modules)
   get_target_property(folder ${module} LIBRARY_OUTPUT_DIRECTORY)
   get_target_property(name ${module} OUTPUT_NAME)
-  cmake_path(GET folder FILENAME device)
-  install(TARGETS ${module} DESTINATION lib/kjudge/${device})
-  if(NOT name MATCHES "\\.reference$")
-    install(FILES "${folder}/${name}.log" DESTINATION lib/kjudge/${device})
+  cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_BINARY_DIR}" OUTPUT_VARIABLE place)
+  install(TARGETS ${module} DESTINATION ${place})
+  if(NOT name STREQUAL "reference")
+    install(FILES "${folder}/${name}.log" DESTINATION ${place})
   endif()
 endforeach()
 
 set(without_caches REGEX "/(__pycache__|\\.[a-z_]*cache)$" EXCLUDE)
 install(DIRECTORY "${KJUDGE_HOME}/" DESTINATION lib/kjudge USE_SOURCE_PERMISSIONS ${without_caches}
-  REGEX "/lib/kjudge/(cpu|cuda|kjudge-[^/]*|[^/]*\\.so)$" EXCLUDE)
+  REGEX "/lib/kjudge/(tasks/[^/]*/prebuilt|kjudge-[^/]*|[^/]*\\.so)$" EXCLUDE)
 
 install(FILES README.md LICENSE DESTINATION share/kjudge)
 # With all that the manual links to.
 install(DIRECTORY harness/include DESTINATION share/kjudge/harness)
-foreach(folder docs configs results schemas kernels baselines examples scripts/slurm)
+foreach(folder docs configs results schemas tasks kernels baselines examples scripts/slurm)
   install(DIRECTORY ${folder} DESTINATION share/kjudge OPTIONAL USE_SOURCE_PERMISSIONS
     ${without_caches} REGEX "/build(-[^/]*)?$" EXCLUDE)
 endforeach()

@@ -1,7 +1,7 @@
-# Each folder under harness/tasks is a task. This builds its modules for each device, and copies
-# its config, its starters and its PyTorch peer into lib/kjudge.
+# Each folder under tasks/ is a built-in task. This makes lib/kjudge/tasks/NAME of it: a task folder
+# like an organiser's, with its config and its starters, and with its modules prebuilt.
 
-file(GLOB KJUDGE_TASK_SOURCES CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tasks/*/task.cpp")
+file(GLOB contracts CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tasks/*/task.json")
 
 set(KJUDGE_DEVICES cpu)
 if(KJUDGE_HAS_CUDA)
@@ -15,12 +15,13 @@ add_custom_target(kjudge_modules)
 # `source` is relative to the project's root, but for a reference.
 function(kjudge_add_module device task role source)
   set(target "${device}_${task}_${role}")
+  set(prebuilt "${KJUDGE_HOME}/tasks/${task}/prebuilt/${device}")
   add_library(${target} MODULE "${source}")
   add_dependencies(kjudge_modules ${target})
   target_link_libraries(${target} PRIVATE kjudge_flags)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/kernels")
   set_target_properties(${target} PROPERTIES
-    PREFIX "" OUTPUT_NAME "${task}.${role}" LIBRARY_OUTPUT_DIRECTORY "${KJUDGE_HOME}/${device}")
+    PREFIX "" OUTPUT_NAME ${role} LIBRARY_OUTPUT_DIRECTORY "${prebuilt}")
   if(device STREQUAL "cpu")
     set(language CXX)
     target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
@@ -35,7 +36,7 @@ function(kjudge_add_module device task role source)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-v>")
   set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER
     bash "${PROJECT_SOURCE_DIR}/cmake/compile_module.sh"
-    "${KJUDGE_HOME}/${device}/${task}.${role}.log" "${PROJECT_SOURCE_DIR}" "${source}"
+    "${prebuilt}/${role}.log" "${PROJECT_SOURCE_DIR}" "${source}"
     "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}"
     ${CMAKE_${language}_COMPILER_LAUNCHER})
 endfunction()
@@ -53,13 +54,13 @@ foreach(file IN LISTS adapter)
   configure_file("harness/${file}" "${KJUDGE_HOME}/${file}" COPYONLY)
 endforeach()
 
-foreach(task_source IN LISTS KJUDGE_TASK_SOURCES)
-  cmake_path(GET task_source PARENT_PATH folder)
+foreach(contract IN LISTS contracts)
+  cmake_path(GET contract PARENT_PATH folder)
   cmake_path(GET folder FILENAME task)
-  string(APPEND KJUDGE_TASK_DECLARATIONS "Task ${task}_task();\n")
-  string(APPEND KJUDGE_TASK_CALLS "${task}_task(), ")
-  configure_file("configs/${task}.json" "${KJUDGE_HOME}/configs/${task}.json" COPYONLY)
-  configure_file("${folder}/peer.py" "${KJUDGE_HOME}/python/peers/${task}.py" COPYONLY)
+  set(home "${KJUDGE_HOME}/tasks/${task}")
+  configure_file("${contract}" "${home}/task.json" COPYONLY)
+  configure_file("${folder}/peer.py" "${home}/peer.py" COPYONLY)
+  configure_file("configs/${task}.json" "${home}/config.json" COPYONLY)
 
   # `kjudge new` starts from the baseline, unless the task has a starter that builds faster.
   foreach(device cpu cuda)
@@ -67,7 +68,7 @@ foreach(task_source IN LISTS KJUDGE_TASK_SOURCES)
     if(NOT EXISTS "${starter}")
       set(starter "baselines/${device}/${task}.${extension_${device}}")
     endif()
-    configure_file("${starter}" "${KJUDGE_HOME}/starters/${task}.${extension_${device}}" COPYONLY)
+    configure_file("${starter}" "${home}/starter.${extension_${device}}" COPYONLY)
   endforeach()
 
   set(reference_cpu "${folder}/reference.cpp")
@@ -80,5 +81,3 @@ foreach(task_source IN LISTS KJUDGE_TASK_SOURCES)
     kjudge_add_module(${device} ${task} optimized "kernels/${file}")
   endforeach()
 endforeach()
-
-configure_file(harness/problem/all_tasks.cpp.in generated/all_tasks.cpp @ONLY)

@@ -1,42 +1,49 @@
-# One library per folder. Their links are the only way in which includes may point.
+# One library per folder. A folder can include its own headers and those of the folders that it
+# USES, with all that those use in turn. No other header is on its include path, so an include that
+# points the wrong way does not compile.
 
 function(kjudge_add_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "FOLDERS;USES")
-  foreach(folder IN LISTS layer_FOLDERS)
-    file(GLOB found CONFIGURE_DEPENDS "${folder}/*.cpp")
-    list(APPEND sources ${found})
-  endforeach()
-  list(FILTER sources EXCLUDE REGEX "(main|/serve)\\.cpp$")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
   add_library(kjudge_${name} STATIC ${sources})
+  kjudge_show_folder(kjudge_${name} ${name})
   list(TRANSFORM layer_USES PREPEND kjudge_)
   target_link_libraries(kjudge_${name} PUBLIC kjudge_flags ${layer_USES})
-  # Compiling the same templates for every file is most of a full build's time.
-  set_target_properties(kjudge_${name} PROPERTIES UNITY_BUILD ${KJUDGE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-kjudge_add_layer(support FOLDERS support)
-target_link_libraries(kjudge_support PUBLIC fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-target_link_libraries(kjudge_support PRIVATE OpenSSL::Crypto utf8proc)
+# Puts a folder that holds nothing but a link to harness/NAME on the target's include path.
+function(kjudge_show_folder target name)
+  set(view "${PROJECT_BINARY_DIR}/layers/${name}/harness")
+  file(MAKE_DIRECTORY "${view}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${name}" "${view}/${name}" SYMBOLIC)
+  target_include_directories(${target} PUBLIC "${view}")
+endfunction()
+
+kjudge_add_layer(support)
+kjudge_add_layer(process USES support)
+kjudge_add_layer(record USES support)
+kjudge_add_layer(report USES record)
+kjudge_add_layer(problem USES support)
+kjudge_add_layer(device USES problem record)
+kjudge_add_layer(submission USES process device)
+kjudge_add_layer(formats USES submission)
+kjudge_add_layer(protocol USES submission)
+kjudge_add_layer(worker USES protocol)
+kjudge_add_layer(checker USES worker)
+kjudge_add_layer(judge USES protocol)
+kjudge_add_layer(run USES judge checker formats report)
+kjudge_add_layer(batch USES run)
+kjudge_add_layer(cli USES batch)
+
+target_link_libraries(kjudge_support
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS}
+  PRIVATE OpenSSL::Crypto utf8proc)
 target_compile_definitions(kjudge_support PRIVATE "KJUDGE_VERSION=\"${PROJECT_VERSION}\"")
-
-kjudge_add_layer(report FOLDERS record report report/compare report/leaderboard report/writers USES support)
-target_link_libraries(kjudge_report PUBLIC simdjson::simdjson PRIVATE pugixml::pugixml Threads::Threads)
-kjudge_add_layer(process FOLDERS process USES support)
-
-kjudge_add_layer(tasks FOLDERS problem USES support)
-target_sources(kjudge_tasks PRIVATE ${KJUDGE_TASK_SOURCES} "${PROJECT_BINARY_DIR}/generated/all_tasks.cpp")
-set_source_files_properties(${KJUDGE_TASK_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-
-kjudge_add_layer(device FOLDERS device device/cpu USES support)
+target_link_libraries(kjudge_record PUBLIC simdjson::simdjson)
+target_link_libraries(kjudge_report PRIVATE pugixml::pugixml)
 target_link_libraries(kjudge_device PRIVATE OpenMP::OpenMP_CXX)
-
-kjudge_add_layer(submission FOLDERS submission USES process device)
-target_link_libraries(kjudge_submission PUBLIC Threads::Threads)
-
-kjudge_add_layer(judge FOLDERS judge checker worker protocol USES submission tasks report)
-
-kjudge_add_layer(cli FOLDERS cli batch run formats USES judge submission)
-target_link_libraries(kjudge_cli PRIVATE benchmark::benchmark)
+target_link_libraries(kjudge_cli PRIVATE benchmark::benchmark CLI11::CLI11)
 target_compile_definitions(kjudge_cli PRIVATE
   "KJUDGE_BENCHMARK_TAKES_UNITS=$<OR:$<NOT:$<BOOL:${benchmark_FOUND}>>,$<VERSION_GREATER_EQUAL:${benchmark_VERSION},1.8>>")
 
@@ -46,18 +53,20 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${KJUDGE_HOME}")
 add_executable(kjudge-keeper process/keeper_main.cpp)
 target_link_libraries(kjudge-keeper PRIVATE kjudge_process)
 
-add_library(kjudge_worker SHARED server/serve.cpp)
-target_link_libraries(kjudge_worker PRIVATE kjudge_judge)
+add_library(kjudge_server SHARED server/serve.cpp)
+kjudge_show_folder(kjudge_server server)
+target_link_libraries(kjudge_server PRIVATE kjudge_checker)
+set_target_properties(kjudge_server PROPERTIES OUTPUT_NAME kjudge_worker)
 add_executable(kjudge-worker server/worker_main.cpp)
-target_link_libraries(kjudge-worker PRIVATE kjudge_worker kjudge_flags)
+target_link_libraries(kjudge-worker PRIVATE kjudge_server kjudge_process)
 
 add_executable(kjudge cli/main.cpp)
-target_link_libraries(kjudge PRIVATE kjudge_cli CLI11::CLI11)
+target_link_libraries(kjudge PRIVATE kjudge_cli)
 set_target_properties(kjudge PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_dependencies(kjudge kjudge-keeper kjudge-worker kjudge_modules)
 
 # These only wait for other processes and for people, and build a third faster so.
-foreach(target kjudge_process kjudge_submission kjudge_cli kjudge)
+foreach(target kjudge_process kjudge_submission kjudge_formats kjudge_run kjudge_batch kjudge_cli kjudge)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
@@ -69,8 +78,9 @@ endif()
 
 if(KJUDGE_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS device/cuda/*.cu)
-  kjudge_unite(cuda_sources cuda_sources.cu)
   add_library(kjudge_cuda MODULE ${cuda_sources})
   target_link_libraries(kjudge_cuda PRIVATE kjudge_flags ${CMAKE_DL_LIBS})
+  target_include_directories(kjudge_cuda PRIVATE
+    $<TARGET_PROPERTY:kjudge_device,INTERFACE_INCLUDE_DIRECTORIES>)
   add_dependencies(kjudge kjudge_cuda)
 endif()

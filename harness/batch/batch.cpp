@@ -55,7 +55,9 @@ Record judge_item(const BatchPlan& plan, const BatchItem& item, Machine& machine
   Record record = files.defect.empty() ? run(plan.request_for(item, files), machine, events)
                                        : refusal(item, files, machine);
   for (Result& result : record.results) result.submission.name = item.id;
-  record.batch = mark;
+  // A file that changed meanwhile may not have been judged as it was hashed. No fingerprint equals
+  // this one, so the next run judges it again.
+  record.batch = has_changed(files) ? BatchMark{item.id, "changed"} : mark;
   // Slurm stops a job by signalling each of its processes, and may come to the compiler first.
   if (files.defect.empty() && verdict_of(record) == Verdict::kCompileError) ::usleep(50'000);
   return record;

@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "formats/contest_folder.hpp"
-#include "problem/task.hpp"
+#include "formats/task_folder.hpp"
 #include "submission/submission.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
@@ -30,8 +30,8 @@ std::optional<ProblemNumber> kernelbench_number(const fs::path& file) {
   return ProblemNumber{*level, *problem};
 }
 
-const Task* task_of_this_name(const fs::path& file) {
-  return is_python_file(file) || device_for_source(file) ? task_named(file.stem().string())
+ProblemPtr task_of_this_name(const fs::path& file, const Catalog& catalog) {
+  return is_python_file(file) || device_for_source(file) ? catalog.named(file.stem().string())
                                                          : nullptr;
 }
 
@@ -63,16 +63,18 @@ Marks marks_of(const fs::path& folder, bool owned) {
 
 /// Whether an item inside a contest folder is a submission of its own, and not that entry's
 /// helper, its extension's source or an older copy.
-bool stands_alone(const BatchItem& item, const Marks& around) {
+bool stands_alone(const BatchItem& item, const Marks& around, const Catalog& catalog) {
   if (!item.on_native_task()) return !around.pair || !around.owned;
   if (!is_python_file(item.path)) return mentions(item.path, "kj_solve");
   if (!around.owned && item.path.parent_path() != around.folder) return true;
-  return !around.reference && task_of_this_name(item.path) != nullptr;
+  return !around.reference && task_of_this_name(item.path, catalog) != nullptr;
 }
 
 class Search {
  public:
-  explicit Search(const fs::path& root) : tree{root} { search(root, folder_name(root), ""); }
+  Search(const fs::path& root, const Catalog& catalog) : tree{root}, catalog_(catalog) {
+    search(root, folder_name(root), "");
+  }
 
   Tree tree;
 
@@ -110,7 +112,7 @@ class Search {
     if (!marks.pair && !in_season && std::ranges::none_of(items, is_runner)) return;
 
     const auto found = tree.items.begin() + static_cast<ptrdiff_t>(found_before);
-    const auto alone = [&](const BatchItem& item) { return stands_alone(item, marks); };
+    const auto alone = [&](const BatchItem& item) { return stands_alone(item, marks, catalog_); };
     // An entry sees all that its folder holds, which must not be the entries of others.
     const auto rules_it_out = [&](const BatchItem& item) {
       const bool same_author =
@@ -132,7 +134,7 @@ class Search {
     std::error_code ignored;
     if (has_name(folder, "include")) return;
     if (fs::is_symlink(folder, ignored)) return leave_out(folder, "links are not followed");
-    if (is_task_folder(folder) && fs::exists(folder / "reference.cpp", ignored))
+    if (is_task_folder(folder) && fs::exists(item_named(folder, "reference.cpp"), ignored))
       return leave_out(folder, "it is a task's folder");
     try {
       search(folder, folder.filename(), owner);
@@ -149,12 +151,12 @@ class Search {
       item.layout = Layout::kKernelBench;
       item.problem = *number;
       item.task = fmt::format("level_{}_problem_{}", number->level, number->problem);
-    } else if (const Task* named = task_of_this_name(file)) {
+    } else if (const ProblemPtr named = task_of_this_name(file, catalog_)) {
       item.task = named->name;
     } else if (!device_for_source(file) &&
                !(plain && is_python_file(file) && defines_entry(file))) {
       return;
-    } else if (const Task* guess = plain ? guess_task(file) : nullptr) {
+    } else if (const ProblemPtr guess = plain ? catalog_.guess(file) : nullptr) {
       item.task = guess->name;
     }
     if (!plain) return leave_out(file, "it is a link, or no plain file");
@@ -162,6 +164,8 @@ class Search {
       return leave_out(file, "neither its name nor its first line names a task");
     tree.items.push_back(item);
   }
+
+  const Catalog& catalog_;
 };
 
 }  // namespace
@@ -170,8 +174,8 @@ std::string BatchItem::device() const {
   return on_native_task() ? device_for_source(path).value_or("") : "";
 }
 
-Tree find_items(const fs::path& root) {
-  Tree tree = Search(root).tree;
+Tree find_items(const fs::path& root, const Catalog& catalog) {
+  Tree tree = Search(root, catalog).tree;
   std::ranges::sort(tree.items, {}, &BatchItem::id);
   return tree;
 }

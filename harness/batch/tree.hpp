@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "formats/catalog.hpp"
 #include "support/files.hpp"
 
 namespace kjudge {
@@ -35,7 +36,7 @@ struct Tree {
 };
 
 /// Throws UsageError if the folder cannot be read.
-Tree find_items(const fs::path& root);
+Tree find_items(const fs::path& root, const Catalog& catalog);
 
 struct Shard {
   uint64_t index = 0;

@@ -95,6 +95,7 @@ FailureReport wrong_answer(const WrongOutput& wrong, int64_t call) {
                         counted(mismatch.call - 1, "right call"));
   }
   text += mismatch.pattern.empty() ? "." : "; " + mismatch.pattern + ".";
+  if (!wrong.note.empty()) text += "\n" + wrong.note;
   return {Verdict::kWrongAnswer, text, mismatch};
 }
 

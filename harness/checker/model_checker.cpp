@@ -26,7 +26,7 @@ ModelChecker::ModelChecker(const PythonHost& host, Device& device, const ModelSp
                            const OpenCase& request)
     : host_(host), device_(device), model_seed_(request.model_seed) {
   const HostAnswer found = host.ask({.action = "open_case",
-                                     .reference = model.file,
+                                     .file = model.file,
                                      .mode = model.mode,
                                      .variant = request.spec.id,
                                      .seed = request.seed,
@@ -75,7 +75,7 @@ Checked ModelChecker::check(const CheckOutputs& call, const CheckerMemory& memor
                  .outputs = outputs,
                  .poison = call.call.poison,
                  .call = call.call.number});
-  Checked found{answer.tally};
+  Checked found{.tally = answer.tally, .warnings = answer.warnings};
   if (answer.reason) found.failure = {Verdict::kWrongAnswer, *answer.reason};
   if (answer.wrong) found.failure = wrong_answer(*answer.wrong, call.call.number);
   return found;

@@ -14,8 +14,8 @@ namespace {
 /// harness/python/kjudge_torch/checker knows the variants by these ids.
 std::vector<Case> input_variants(const ProblemQuery& query) {
   std::vector<Case> cases{{.id = "declared", .suites = {"full", "quick", "contest"}}};
-  std::vector<std::string> variants{"negated", "scaled", "shifted",
-                                    "small",   "spiked", "reweighted"};
+  std::vector<std::string> variants{"negated", "centered", "scaled",    "shifted",
+                                    "small",   "spiked",   "reweighted"};
   if (query.non_finite) variants.emplace_back("non_finite");
   for (const std::string& variant : variants)
     cases.push_back({.id = variant, .suites = {"full", "quick"}, .timed = false});

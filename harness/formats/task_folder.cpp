@@ -1,6 +1,7 @@
 #include "formats/task_folder.hpp"
 
 #include "problem/contract.hpp"
+#include "submission/submission_files.hpp"
 
 namespace kjudge {
 namespace {
@@ -18,7 +19,7 @@ std::vector<ModuleSpec> find_modules(const fs::path& folder) {
     for (const std::string role : {"reference", "baseline", "optimized", "starter"}) {
       // One reference serves both devices.
       const char* extension = device == "cuda" && role != "reference" ? ".cu" : ".cpp";
-      ModuleSpec module{role, device, if_present(folder / (role + extension)),
+      ModuleSpec module{role, device, if_present(item_named(folder, role + extension)),
                         if_present(folder / "prebuilt" / device / (role + ".so"))};
       if (!module.source.empty() || !module.library.empty()) modules.push_back(std::move(module));
     }
@@ -28,17 +29,19 @@ std::vector<ModuleSpec> find_modules(const fs::path& folder) {
 
 }  // namespace
 
-bool is_task_folder(const fs::path& folder) { return !if_present(folder / kContractFile).empty(); }
+bool is_task_folder(const fs::path& folder) {
+  return !if_present(item_named(folder, kContractFile)).empty();
+}
 
 ProblemSpec read_task_folder(const fs::path& folder) {
-  const fs::path file = folder / kContractFile;
+  const fs::path file = item_named(folder, kContractFile);
   Task task = parse_contract(read_file(file, kMaxContractBytes), file);
   const std::string name = task.name;
   return {.name = name,
           .contract = std::move(task),
           .modules = find_modules(folder),
-          .peer = if_present(fs::absolute(folder / "peer.py").lexically_normal()),
-          .config_file = folder / "config.json",
+          .peer = if_present(fs::absolute(item_named(folder, "peer.py")).lexically_normal()),
+          .config_file = item_named(folder, "config.json"),
           .arguments = {(folder.native().starts_with('-') ? "." / folder : folder) / ""},
           .private_folder = folder};
 }

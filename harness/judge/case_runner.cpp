@@ -52,6 +52,10 @@ void judge_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup&
   const OpenedCase opened = open_case(job, endpoints, setup, outcome);
   CheckedCalls calls(endpoints, opened, /*may_hold=*/!job.is<UnderTool>());
   const auto note_calls = [&] {
+    std::vector<std::string>& warnings = outcome.result.warnings;
+    for (const std::string& warning : calls.warnings()) {
+      if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+    }
     outcome.calls = calls.submission_calls();
     outcome.of_old = calls.latest_role() == Role::kOld;
     if (setup.python_worker) outcome.result.allclose = calls.allclose();

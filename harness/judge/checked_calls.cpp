@@ -118,6 +118,7 @@ Reading CheckedCalls::call_kernel(Endpoint& host, TakeSample request) {
 void CheckedCalls::inspect(Endpoint& host, const Call& call, const Sample& sample) {
   const Checked checked =
       required(endpoints_.checker.ask(CheckOutputs{call, sample.shapes}).checked);
+  warnings_.insert(checked.warnings.begin(), checked.warnings.end());
   if (call.role == Role::kSubmission) {
     tally_.merge(checked.tally);
     if (call.number == 1) allclose_ = checked.tally.not_close == 0;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <set>
 
 #include "judge/clock_check.hpp"
 #include "protocol/endpoint.hpp"
@@ -35,6 +36,7 @@ class CheckedCalls {
 
   // Of the submission's calls so far.
   Errors errors() const;
+  const std::set<std::string>& warnings() const { return warnings_; }
   bool all_out_of_range() const { return tally_.out_of_range == tally_.compared; }
   std::optional<bool> allclose() const { return allclose_; }
   int64_t submission_calls() const { return history_[0].calls; }
@@ -61,6 +63,7 @@ class CheckedCalls {
   Role latest_role_ = Role::kBaseline;
   std::array<History, kRoles> history_;
   Tally tally_;
+  std::set<std::string> warnings_;
   std::optional<bool> allclose_;  ///< of its first call
   ClockCheck clock_check_;
 };

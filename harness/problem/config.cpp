@@ -9,7 +9,6 @@
 #include "problem/json_values.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
-#include "support/home.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
 #include "support/typed_json.hpp"
@@ -99,7 +98,8 @@ std::string case_place(std::string_view list, size_t index) {
   return fmt::format("{} {}", list == "checks" ? "check" : "case", index + 1);
 }
 
-void read_list(const json& root, const char* key, const Case& defaults, Config& config) {
+void read_list(const Task& task, const json& root, const char* key, const Case& defaults,
+               Config& config) {
   const json* list = member(root, key);
   if (list == nullptr) return;
   if (!list->is_array()) wrong_kind(in_quotes(key), *list, "a list, like [{\"shape\": [8, 16]}]");
@@ -109,7 +109,7 @@ void read_list(const json& root, const char* key, const Case& defaults, Config& 
   for (size_t index = 0; index < list->size(); ++index) {
     const json& entry = (*list)[index];
     try {
-      Case spec = read_case(*config.task, entry, defaults);
+      Case spec = read_case(task, entry, defaults);
       if (!spec.id.empty() && std::ranges::count(config.cases, spec.id, &Case::id) != 0) {
         throw UsageError("another case has the same name");
       }
@@ -124,39 +124,39 @@ void read_list(const json& root, const char* key, const Case& defaults, Config& 
   }
 }
 
-void name_the_unnamed(Config& config) {
+void name_the_unnamed(const Task& task, Config& config) {
   std::set<std::string> taken;
   for (const Case& spec : config.cases) taken.insert(spec.id);
   std::map<std::string, int> copies;
   for (Case& spec : config.cases) {
     if (!spec.id.empty()) continue;
-    const std::string plain = describe_case(*config.task, spec);
+    const std::string plain = describe_case(task, spec);
     for (spec.id = plain; !taken.insert(spec.id).second;) {
       spec.id = fmt::format("{}.{}", plain, ++copies[plain] + 1);
     }
   }
 }
 
-Config read_config(const json& root, kj_dtype dtype) {
+Config read_config(const json& root, std::optional<kj_dtype> dtype, const FindTask& find_task) {
   check_version(root, kConfigVersion);
   check_keys(root, "the config",
              {"task", "cases", "checks", "name", "dtype", "distribution", "tolerance", "suites",
               "schema_version", "$schema"});
-  const json* task = member(root, "task");
-  if (task == nullptr) throw UsageError("\"task\" is missing; `kjudge list` names the tasks");
+  const json* named = member(root, "task");
+  if (named == nullptr) throw UsageError("\"task\" is missing; `kjudge list` names the tasks");
   if (const json* name = member(root, "name")) read_name(*name, "\"name\"");
 
   Config config;
-  config.task = &find_task(read_name(*task, "\"task\""));
+  const Task& task = find_task(read_name(*named, "\"task\""));
   Case defaults;
-  defaults.params = default_params(*config.task);
-  defaults.dtype = dtype;
+  defaults.params = default_params(task);
+  defaults.dtype = dtype.value_or(default_dtype(task));
   defaults.suites = {"full", "quick"};
-  read_settings(*config.task, root, defaults);
+  read_settings(task, root, defaults);
   defaults.timed = false;
-  read_list(root, "checks", defaults, config);
+  read_list(task, root, "checks", defaults, config);
   defaults.timed = true;
-  read_list(root, "cases", defaults, config);
+  read_list(task, root, "cases", defaults, config);
   if (config.cases.empty()) {
     throw UsageError(R"(there are no cases; add "cases": [{"shape": [...]}])");
   }
@@ -164,13 +164,14 @@ Config read_config(const json& root, kj_dtype dtype) {
     throw UsageError(
         fmt::format("there are {} suites, more than the limit of {}", count, kMaxConfigSuites));
   }
-  name_the_unnamed(config);
+  name_the_unnamed(task, config);
   return config;
 }
 
 }  // namespace
 
-Config parse_config(const std::string& text, const std::string& file_name, kj_dtype dtype) {
+Config parse_config(const std::string& text, const std::string& file_name,
+                    std::optional<kj_dtype> dtype, const FindTask& find_task) {
   const auto place = [&](const JsonPath& path) {
     std::string where = printable(file_name);
     if (path.size() < 2) return where;
@@ -182,7 +183,7 @@ Config parse_config(const std::string& text, const std::string& file_name, kj_dt
   };
   const json root = parse_typed_json(text, kMaxConfigDepth, place);
   try {
-    Config config = read_config(root, dtype);
+    Config config = read_config(root, dtype, find_task);
     config.name = file_name;
     config.sha256 = sha256(text);
     return config;
@@ -191,21 +192,8 @@ Config parse_config(const std::string& text, const std::string& file_name, kj_dt
   }
 }
 
-Config load_config(const fs::path& path, kj_dtype dtype) {
-  return parse_config(read_file(path, kMaxConfigBytes), path.string(), dtype);
-}
-
-Config builtin_config(const Task& task, kj_dtype dtype) {
-  check_dtype(task, dtype);
-  const fs::path path = task.folder.empty() ? home_folder() / "configs" / (task.name + ".json")
-                                            : task.folder / "config.json";
-  Config config = load_config(path, dtype);
-  if (config.task != &task) {
-    throw UsageError(fmt::format("{} is a config for {}, but belongs to {}",
-                                 printable(path.string()), config.task->name, task.name));
-  }
-  config.name = "builtin";
-  return config;
+Config load_config(const fs::path& path, std::optional<kj_dtype> dtype, const FindTask& find_task) {
+  return parse_config(read_file(path, kMaxConfigBytes), path.string(), dtype, find_task);
 }
 
 std::vector<std::string> suite_names(const Config& config) {

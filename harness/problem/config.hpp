@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <filesystem>
+
 #include "problem/case.hpp"
 
 namespace kjudge {
@@ -16,17 +18,25 @@ inline constexpr size_t kMaxConfigSuites = 256;
 /// Every case holds its own copy of the file's list, so this bounds a config's memory.
 inline constexpr size_t kMaxCaseSuites = 64;
 
+/// What a record calls the config that came with a task.
+inline constexpr std::string_view kOwnConfig = "builtin";
+
 struct Config {
-  const Task* task = nullptr;
-  std::string name;  ///< the path as given, or "builtin"
+  std::string name;  ///< the path as given, or kOwnConfig
   std::string sha256;
   std::vector<Case> cases;  ///< the edge checks first, and every id different
 };
 
-/// Throws UsageError, naming the file, the case and the cause. `dtype` is for cases with none.
-Config parse_config(const std::string& text, const std::string& file_name, kj_dtype dtype);
-Config load_config(const std::filesystem::path& path, kj_dtype dtype);
-Config builtin_config(const Task& task, kj_dtype dtype);
+/// Gives the contract of the task that a config names. Throws UsageError.
+using FindTask = std::function<const Task&(std::string_view name)>;
+
+/// Throws UsageError, naming the file, the case and the cause. `dtype` is for cases with none, in
+/// place of the task's default.
+Config parse_config(const std::string& text, const std::string& file_name,
+                    std::optional<kj_dtype> dtype, const FindTask& find_task);
+
+Config load_config(const std::filesystem::path& path, std::optional<kj_dtype> dtype,
+                   const FindTask& find_task);
 
 /// In order of first mention.
 std::vector<std::string> suite_names(const Config& config);

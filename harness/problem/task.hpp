@@ -1,12 +1,6 @@
 // A task's contract: its tensors, parameters and shape rules.
-//
-// Each folder beside this file is one task. Its task.cpp holds the contract and its reference.cpp
-// the float64 answer with the error bound; the build finds both. An organiser's tasks are added at
-// run time.
 #pragma once
 
-#include <deque>
-#include <filesystem>
 #include <functional>
 #include <map>
 #include <optional>
@@ -52,34 +46,10 @@ struct Task {
   std::vector<Distribution> outside_contract;
   /// Given a valid rank and valid parameters. Throws UsageError if they do not go together.
   std::function<Geometry(const Shape& shape, const Params& params, kj_dtype dtype)> geometry;
-  // Both are empty for a built-in task.
-  std::filesystem::path folder;
   std::string contract;  ///< its task.json
 };
 
 inline constexpr size_t kMaxRank = 8;
-
-/// In order of name.
-std::deque<Task> builtin_tasks();
-
-/// The built-in tasks, and then those that were added.
-const std::deque<Task>& all_tasks();
-
-/// Before any thread is started. Throws UsageError if another task has its name.
-const Task& add_task(Task task);
-
-bool is_task_folder(const std::filesystem::path& folder);
-/// Reads its task.json. A folder may be added twice. Throws UsageError.
-const Task& add_task_folder(const std::filesystem::path& folder);
-
-/// Takes the name as people type it. Throws UsageError, suggesting the nearest.
-const Task& find_task(std::string_view name);
-
-/// The same, but null if there is none.
-const Task* task_named(std::string_view name);
-
-/// The task that a file's name or its first line names, such as softmax2d for my_softmax2d_v2.cu.
-const Task* guess_task(const std::string& path);
 
 Params default_params(const Task& task);
 

@@ -141,6 +141,13 @@ void Launch::set(std::string_view name, const std::string& value) {
   environment.push_back(opening + value);
 }
 
+void Launch::set_all(const std::vector<std::string>& variables) {
+  for (const std::string& variable : variables) {
+    const size_t equals = variable.find('=');
+    set(variable.substr(0, equals), variable.substr(equals + 1));
+  }
+}
+
 Child::Child(const Launch& launch) {
   auto [lifeline, far_lifeline] = connect(/*socket=*/true);
   auto [channel, far_channel] = connect(/*socket=*/true);

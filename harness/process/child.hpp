@@ -23,6 +23,8 @@ struct Launch {
 
   /// In place of any value that the variable has.
   void set(std::string_view name, const std::string& value);
+  /// The same for each NAME=value.
+  void set_all(const std::vector<std::string>& variables);
 };
 
 /// NAME=value for those of the names that are set here.

@@ -3,14 +3,8 @@
 
 #include "device/comparison.hpp"
 #include "protocol/case_layout.hpp"
-#include "support/python_file.hpp"
 
 namespace kjudge {
-
-void fields(auto& visit, PythonFile& it) {
-  visit("path", it.path);
-  visit("snapshot", it.snapshot);
-}
 
 void fields(auto& visit, TensorLayout& it) {
   visit("name", it.name);

@@ -26,6 +26,11 @@ void fields(auto& visit, Case& it) {
   visit("timed", it.timed);
 }
 
+void fields(auto& visit, PythonFile& it) {
+  visit("path", it.path);
+  visit("snapshot", it.snapshot);
+}
+
 void fields(auto& visit, ModuleSpec& it) {
   visit("role", it.role);
   visit("device", it.device);
@@ -154,6 +159,7 @@ void fields(auto& visit, Sample& it) {
 void fields(auto& visit, Checked& it) {
   visit("tally", it.tally);
   visit("failure", it.failure);
+  visit("warnings", it.warnings);
 }
 
 void fields(auto& visit, Reply& it) {

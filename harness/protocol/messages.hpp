@@ -120,6 +120,7 @@ struct Sample {
 struct Checked {
   Tally tally;
   std::optional<FailureReport> failure;  ///< a wrong answer, or a skip for inputs with no answer
+  std::vector<std::string> warnings;
 };
 
 /// A process opens with its environment or a failure. Each reply sets only what was asked for.

@@ -12,6 +12,7 @@ struct WrongOutput {
   std::string output;
   Shape shape;
   Tally tally;
+  std::string note;  ///< what else the comparison knows of the cause
 
   // Of its first wrong element.
   double got = 0;

@@ -119,7 +119,8 @@ struct Result {
   std::string suite;
   std::string config;
   std::string config_sha256;
-  // Of an organiser's task folder. A PyTorch reference is its own config, and hashed as that.
+  // Of a task folder's sources, and empty for a built-in task. A PyTorch reference is its own
+  // config, and hashed as that.
   // "" says that the task is built in. An absent hash says nothing, and so matches any other.
   std::optional<std::string> reference_sha256;
   std::optional<std::string> baseline_sha256;

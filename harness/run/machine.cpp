@@ -10,7 +10,6 @@
 #include "submission/python.hpp"
 #include "submission/sandbox_policy.hpp"
 #include "support/errors.hpp"
-#include "support/home.hpp"
 
 namespace kjudge {
 namespace {
@@ -24,8 +23,6 @@ ProcessSetup as(Side side, ProcessSetup setup) {
 
 Sandbox sandbox_for(const MachineSpec& spec) {
   Sandbox sandbox = open_sandbox(spec.flags);
-  // Built-in tasks hold the references and our kernels, which a submission could win by calling.
-  sandbox.hide(builtin_tasks_folder());
   for (const fs::path& folder : spec.hidden) sandbox.hide(folder);
   for (const std::string& variable : spec.variables) {
     const fs::path value = variable.substr(variable.find('=') + 1);

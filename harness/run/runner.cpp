@@ -50,8 +50,7 @@ std::vector<fs::path> public_files(const ProblemSpec& problem) {
 std::optional<std::string> source_hash(const ProblemSpec& problem, std::string_view role,
                                        std::string_view device) {
   const ModuleSpec* module = problem.module(role, device);
-  if (module == nullptr || module->source_sha256.empty()) return std::nullopt;
-  return module->source_sha256;
+  return module == nullptr ? std::nullopt : std::optional(module->source_sha256);
 }
 
 }  // namespace

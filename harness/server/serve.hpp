@@ -3,9 +3,9 @@
 
 #include <kjudge.h>
 
-#include "worker/python_host.hpp"
-
 extern "C" {
+
+struct kjudge_host;  // worker/python_host.hpp defines it
 
 /// Opens the device ("cpu" or "cuda") as the "checker" or the "worker", and answers messages on the
 /// channel until it closes. `host` is null where Python is not needed. Returns an exit status.

@@ -67,17 +67,19 @@ void keep_builds_in(const fs::path& own_cache, Launch& python) {
   python.set("KJUDGE_CACHE_MIB", "1024");
 }
 
-Built python_build(const SubmissionSpec& submission) {
+Built python_build(const SubmissionSpec& submission, const fs::path& snapshot) {
   Built built;
   built.record.name = submission.name;
   if (submission.kind == SubmissionSpec::Kind::kPeer) {
-    built.module = submission.argument;
     built.record.author = submission.name;
     return built;
   }
-  built.module = fs::absolute(submission.argument).lexically_normal();
+  const std::string source = read_source(submission);
+  write_file_atomically(snapshot, source);
+  built.python = {.path = fs::absolute(submission.argument).lexically_normal(),
+                  .snapshot = snapshot};
   built.record.source = submission.argument;
-  built.record.source_sha256 = sha256(read_source(submission));
+  built.record.source_sha256 = sha256(source);
   return built;
 }
 

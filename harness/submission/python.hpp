@@ -15,8 +15,9 @@ Launch python_launch(const std::string& interpreter, const Environment& machine,
 /// In place of the shared cache, which code in a sandbox must not write to.
 void keep_builds_in(const fs::path& own_cache, Launch& python);
 
-/// The record of an entry or a peer, whose module is its own path or name.
-Built python_build(const SubmissionSpec& submission);
+/// The record of an entry or a peer. An entry is read once, and the bytes that are hashed go to
+/// `snapshot`, which is what its worker runs.
+Built python_build(const SubmissionSpec& submission, const fs::path& snapshot);
 
 /// Imports and constructs the entry with no GPU in sight, so that its extensions enter the cache.
 /// Returns the compiler's messages if one of them failed to build.

@@ -77,15 +77,10 @@ void show_kjudge(Sandbox& sandbox) {
     return 0;
   };
   ::dl_iterate_phdr(show_library, &sandbox);
-  // Our optimized kernels are hidden. A submission could otherwise win by loading their modules, or
-  // by including their installed sources.
+  // A submission could otherwise win by loading our optimized kernels or the references, or by
+  // including their installed sources.
+  sandbox.hide(builtin_tasks_folder());
   sandbox.hide(home_folder() / "../../share/kjudge");
-  for (const char* device : {"cpu", "cuda"}) {
-    std::error_code error;
-    for (const auto& module : fs::directory_iterator(home_folder() / device, error)) {
-      if (module.path().native().ends_with(".optimized.so")) sandbox.hide(module);
-    }
-  }
 }
 
 std::string remedy(const fs::path& bubblewrap) {

@@ -28,13 +28,16 @@ void fields(auto& visit, WrongOutput& it) {
   visit("bound", it.bound);
   visit("got_text", it.got_text);
   visit("expected_text", it.expected_text);
+  visit("note", it.note);
   visit("first_unwritten", it.first_unwritten);
 }
 
 void fields(auto& visit, HostRequest& it) {
   visit("action", it.action);
-  visit("file", it.file);
-  visit("reference", it.reference);
+  visit("path", it.file.path);
+  visit("snapshot", it.file.snapshot);
+  visit("reference", it.reference.path);
+  visit("reference_snapshot", it.reference.snapshot);
   visit("peer", it.peer);
   visit("mode", it.mode);
   visit("variant", it.variant);
@@ -50,6 +53,7 @@ void fields(auto& visit, HostRequest& it) {
   visit("handover", it.handover);
   visit("arguments", it.arguments);
   visit("address", it.address);
+  visit("weights_address", it.weights_address);
   visit("inputs", it.inputs);
   visit("live_inputs", it.live_inputs);
   visit("outputs", it.outputs);

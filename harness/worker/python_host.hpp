@@ -54,7 +54,8 @@ struct HostRequest {
   std::vector<std::string> changed_params;  ///< those that differ from the task's defaults
   std::string handover;
   std::string arguments;
-  int64_t address = 0;  ///< of the weights
+  int64_t address = 0;          ///< where the checker writes the weights
+  int64_t weights_address = 0;  ///< where the worker reads them
   std::vector<HostTensor> inputs;
   std::vector<HostTensor> live_inputs;
   std::vector<HostTensor> outputs;

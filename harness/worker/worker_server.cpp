@@ -89,7 +89,7 @@ std::unique_ptr<Callable> WorkerServer::bind_submission(size_t slot, const BindC
                            .slot = static_cast<int64_t>(slot),
                            .timed = request.spec.timed,
                            .handover = request.handover,
-                           .address = address_of(bound().buffers.exchange())};
+                           .weights_address = address_of(bound().buffers.exchange())};
   if (problem_.contract) add_parameters(*problem_.contract, request.spec, construction);
   python().ask(construction);
   return std::make_unique<PythonModel>(python(), device(), request.layout, model_seed_,

@@ -11,6 +11,7 @@ import torch
 from . import compilers, errors, extensions, library
 from .checker.role import Checker
 from .problem import Problem
+from .source import note_snapshot
 from .worker.entry import import_entry
 from .worker.role import Worker
 
@@ -32,6 +33,8 @@ def serve(role: str, device: str) -> int:
         try:
             request = json.loads(text)
             action = request["action"]
+            note_snapshot(request["path"], request["snapshot"])
+            note_snapshot(request["reference"], request["reference_snapshot"])
             reply = last_error if action == "last_error" else getattr(adapter, action)(request)
         except BaseException as error:
             reply = errors.describe(error)

@@ -5,16 +5,18 @@ import contextlib
 import hashlib
 import importlib.machinery
 import importlib.util
+import linecache
 import os
 import random
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import torch
 
 _folders: set[Path] = set()
+_snapshots: dict[str, bytes] = {}
 
 
 def _forget_namesakes(folder: Path) -> None:
@@ -61,8 +63,26 @@ def late_namesakes(first: Path, second: Path) -> list[str]:
     )
 
 
+def note_snapshot(path: str, snapshot: str) -> None:
+    """From now on the file at `path` is imported as the judge read and hashed it."""
+    if not snapshot:
+        return
+    _snapshots[path] = Path(snapshot).read_bytes()
+    with contextlib.suppress(SyntaxError, UnicodeError):  # importing it will say so
+        lines = importlib.util.decode_source(_snapshots[path]).splitlines(keepends=True)
+        # Triton and TorchScript read a function's source from here. With no time it is never stale.
+        linecache.cache[path] = (len(_snapshots[path]), None, lines, path)
+
+
+class _SnapshotLoader(importlib.machinery.SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType | None:
+        if self.path not in _snapshots:
+            return super().get_code(fullname)
+        return self.source_to_code(_snapshots[self.path], self.path)
+
+
 def _spec(name: str, path: Path) -> Any:
-    loader = importlib.machinery.SourceFileLoader(name, str(path))
+    loader = _SnapshotLoader(name, str(path))
     return importlib.util.spec_from_file_location(name, path, loader=loader)
 
 
