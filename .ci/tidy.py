@@ -9,6 +9,7 @@ source and each header goes through clangd, and clang-tidy runs only the check t
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -22,12 +23,14 @@ FROZEN = ":!tests/compatibility"  # what a release wrote
 def write_commands(build: Path, folder: Path) -> None:
     """Copies the build's C++ commands without its warnings, which are for the build's compiler.
 
-    A header borrows the command of a source with a similar path.
+    A header borrows the command of a source with a similar path, which may lack a folder of
+    includes that the header needs. So every command gets them all.
     """
     entries = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
     entries = [entry for entry in entries if entry["file"].endswith(".cpp")]
+    includes = shlex.join([f"-I{ROOT}/kernels", f"-I{ROOT}/tests"])
     for entry in entries:
-        entry["command"] = re.sub(r" -W\S+", "", entry["command"])
+        entry["command"] = re.sub(r" -W\S+", "", entry["command"]) + " " + includes
     (folder / "compile_commands.json").write_text(json.dumps(entries), encoding="utf-8")
 
 
