@@ -18,6 +18,24 @@
 namespace kjudge {
 namespace {
 
+void check_manifest_limits(const nlohmann::json& root) {
+  constexpr size_t kMaxPaths = 200'000;
+  constexpr size_t kMaxTextBytes = 4096;  // the longest path that Linux opens
+  if (!root.is_object()) return;
+  if (root.size() > kMaxPaths) {
+    throw UsageError(
+        fmt::format("there are {} paths, more than the limit of {}", root.size(), kMaxPaths));
+  }
+  for (const auto& [path, author] : root.items()) {
+    const size_t author_bytes =
+        author.is_string() ? author.get_ref<const std::string&>().size() : 0;
+    if (std::max(path.size(), author_bytes) > kMaxTextBytes) {
+      throw UsageError(fmt::format("the path {} or its author is longer than the limit of {} bytes",
+                                   in_quotes(path), kMaxTextBytes));
+    }
+  }
+}
+
 /// By a path below the batch's folder.
 using Authors = std::map<std::string, std::string>;
 
@@ -39,6 +57,7 @@ Authors read_manifest(const std::string& file) {
                                                [&](const JsonPath&) { return printable(file); });
   Authors authors;
   try {
+    check_manifest_limits(root);
     if (!root.is_object())
       wrong_kind("the manifest", root, R"(an object, like {"S1/12": "team-a"})");
     for (const auto& [key, name] : root.items()) {
