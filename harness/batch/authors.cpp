@@ -18,6 +18,9 @@
 namespace kjudge {
 namespace {
 
+/// By a path below the batch's folder.
+using Authors = std::map<std::string, std::string>;
+
 void check_manifest_limits(const nlohmann::json& root) {
   constexpr size_t kMaxPaths = 200'000;
   constexpr size_t kMaxTextBytes = 4096;  // the longest path that Linux opens
@@ -35,9 +38,6 @@ void check_manifest_limits(const nlohmann::json& root) {
     }
   }
 }
-
-/// By a path below the batch's folder.
-using Authors = std::map<std::string, std::string>;
 
 /// As people write it: "./S1\12/" is S1/12.
 std::string normal_path(const std::string& key) {
