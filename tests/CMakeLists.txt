@@ -21,19 +21,22 @@ gtest_discover_tests(kjudge_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 N
   PROPERTIES TIMEOUT 600)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_SOURCE_DIR}/labels.cmake")
 
-# Each is a script of plain unittest, for the python3 on PATH. Tests that need a GPU go into a file
-# with "gpu" in its name.
+# Each is a script of plain unittest, for the python3 on PATH. Those that import pairs.py take their
+# device from KJUDGE_TEST_DEVICE, and run on both.
 file(GLOB python_tests CONFIGURE_DEPENDS python/*_test.py)
+set(labels_cpu python)
+set(labels_cuda python gpu)
 foreach(script IN LISTS python_tests)
   cmake_path(GET script STEM name)
-  set(labels python)
-  if(name MATCHES "gpu")
-    list(APPEND labels gpu)
-  endif()
-  add_test(NAME Python.${name} COMMAND
-    bash "${CMAKE_CURRENT_SOURCE_DIR}/run_python_test.sh" "${script}" "${labels}")
-  set_tests_properties(Python.${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 LABELS "${labels}"
-    ENVIRONMENT "KJUDGE=$<TARGET_FILE:kjudge>")
+  file(STRINGS "${script}" takes_a_device REGEX "^(from|import) pairs")
+  foreach(device cpu cuda)
+    if(device STREQUAL "cpu" OR takes_a_device)
+      add_test(NAME Python.${name}/${device} COMMAND
+        bash "${CMAKE_CURRENT_SOURCE_DIR}/run_python_test.sh" "${script}" ${device})
+      set_tests_properties(Python.${name}/${device} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+        LABELS "${labels_${device}}" ENVIRONMENT "KJUDGE=$<TARGET_FILE:kjudge>")
+    endif()
+  endforeach()
 endforeach()
 
 foreach(way prefix archive)

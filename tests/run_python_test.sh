@@ -1,24 +1,23 @@
 #!/usr/bin/env bash
-# run_python_test.sh SCRIPT LABELS runs one file of tests/python.
+# run_python_test.sh SCRIPT DEVICE runs one file of tests/python.
 #
-# Exits with 77, which CTest reports as skipped, if python3 has no PyTorch or the script skipped a
-# test. With CI=true both are failures, but for a skip in a script that has the label gpu.
+# A script that lacks a tool exits with 77, which CTest reports as skipped. With CI=true that is a
+# failure, and only the lack of a GPU skips.
 set -euo pipefail
 
-skip() {
-  echo "$1" >&2
-  [[ ${CI:-} == true ]] && exit 1
-  exit 77
-}
+script=$1 device=$2 skipped=77
 
-python3 -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("torch"))' ||
-  skip "python3 has no PyTorch"
+if [[ $device == cuda ]] && ! nvidia-smi --list-gpus >/dev/null 2>&1; then
+  echo "no GPU"
+  exit $skipped
+fi
 
 status=0
-printed=$(python3 -B "$1" --verbose 2>&1) || status=$?
+printed=$(KJUDGE_TEST_DEVICE=$device python3 -B "$script" --verbose 2>&1) || status=$?
 echo "$printed"
+if ((status == skipped)) && [[ ${CI:-} != true ]]; then exit $skipped; fi
 ((status == 0)) || exit 1
-grep -qE '^Ran [1-9]' <<<"$printed" || { echo "$1 ran no test" >&2 && exit 1; }
-grep -qE '^OK \(.*skipped=' <<<"$printed" || exit 0
-[[ $2 != *gpu* ]] || exit 77
-skip "$1 skipped a test"
+
+ran=$(grep -oP '^Ran \K[0-9]+' <<<"$printed" || echo 0)
+left_out=$(grep -oP '^OK \(.*skipped=\K[0-9]+' <<<"$printed" || echo 0)
+((ran > left_out)) || { echo "$script ran no test" >&2 && exit 1; }
