@@ -18,7 +18,10 @@ void check_version(JsonElement root) {
   JsonElement version;
   if (root["schema_version"].get(version) != simdjson::SUCCESS)
     throw BadField("schema_version is missing; `kjudge run --json FILE` writes a record");
-  if (double number = 0; version.get(number) != simdjson::SUCCESS || number != kRecordVersion) {
+  // Like any other number, the version may be given as text.
+  if (double number = 0; version.get(number) == simdjson::SUCCESS && number == kRecordVersion)
+    return;
+  if (quote_json(version) != fmt::format("\"{}\"", kRecordVersion)) {
     throw BadField(fmt::format("schema_version is {}, and this kjudge reads {}",
                                quote_json(version), kRecordVersion));
   }

@@ -72,6 +72,8 @@ void settle_result(Result& result, bool on_gpu) {
     }
     speedups.push_back({one.timing->speedup, one.timing->speedup_ci});
   }
+  result.task = normal_name(result.task);
+  result.submission.author = normal_name(result.submission.author);
   if (result.submission.author.empty()) result.submission.author = "anonymous";
   if (!accepted || is_weak(result) || (!result.speedup && speedups.empty())) {
     result.speedup.reset();

@@ -7,6 +7,8 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <cstdlib>
+#include <memory>
 #include <numeric>
 #include <utility>
 
@@ -65,6 +67,17 @@ size_t fitting_bytes(std::string_view text, size_t width) {
     bytes += next.bytes;
   }
   return bytes;
+}
+
+/// Text that is not UTF-8 comes back unchanged.
+std::string normalize(std::string_view text, int options) {
+  utf8proc_uint8_t* mapped = nullptr;
+  const utf8proc_ssize_t length =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                   &mapped, static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | options));
+  const std::unique_ptr<void, void (*)(void*)> owner(mapped, std::free);
+  if (length < 0) return std::string(text);
+  return {reinterpret_cast<const char*>(mapped), static_cast<size_t>(length)};
 }
 
 size_t edit_distance(std::string_view from, std::string_view to) {
@@ -145,6 +158,12 @@ std::string fold_name(std::string_view name) {
     folded += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   }
   return folded;
+}
+
+std::string normal_name(std::string_view name) { return normalize(trim(name), 0); }
+
+std::string caseless_name(std::string_view name) {
+  return normalize(trim(name), UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
 }
 
 std::string unknown_name(std::string_view kind, std::string_view name,

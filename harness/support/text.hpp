@@ -22,6 +22,12 @@ bool is_identifier(std::string_view text);
 /// Lower case without separators, so that "Channel-Shuffle" matches "channel_shuffle".
 std::string fold_name(std::string_view name);
 
+/// Trimmed and in Unicode's composed form (NFC), since macOS spells a file's accents decomposed.
+std::string normal_name(std::string_view name);
+
+/// Trimmed, and the same for any letter case or width, in any script. Separators stay.
+std::string caseless_name(std::string_view name);
+
 /// "unknown KIND "x"; did you mean "y"? Choose from: ...", suggesting only a near miss.
 std::string unknown_name(std::string_view kind, std::string_view name,
                          const std::vector<std::string>& known);

@@ -62,6 +62,8 @@ void blank_extras(std::string& text) {
       blank(at, at + 2);
     } else if (rest.starts_with("Infinity")) {  // as Python's json module writes it
       text.replace(at, 8, "\"inf\"   ");
+    } else if (rest.starts_with("-Infinity")) {
+      text.replace(at, 9, "\"-inf\"   ");
     } else if (rest.starts_with('\0')) {
       text[at] = '\x01';  // the parser would take a NUL for the end and drop the rest unread
     }

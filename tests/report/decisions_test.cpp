@@ -419,6 +419,16 @@ TEST(Weak, ItsTimesAreNotComparedButItsVerdictsAre) {
   EXPECT_EQ(outcomes(find_changes(older, broken, {})), Words(2, "newly_failing"));
 }
 
+TEST(Leaderboard, SpellingsOfOneNameAreOneAuthorOrProblem) {
+  const Record composed = record_of({result_of("caf\u00e9", "r\u00e9el", {100})});
+  const Record decomposed = record_of({result_of("cafe\u0301", " re\u0301el ", {100})});
+  const Record capitals = record_of({result_of("caf\u00e9 ", "R\u00c9EL", {100})});
+  const Leaderboard leaderboard = ranked({composed, decomposed, capitals});
+  EXPECT_EQ(standings(leaderboard), "1:caf\u00e9");
+  EXPECT_EQ(leaderboard.divisions[0].boards.size(), 1);
+  EXPECT_EQ(outcomes(find_changes(composed, decomposed, {})), Words(2, "same"));
+}
+
 TEST(Leaderboard, ChineseNamesLineUpAndALongBoardFitsAComment) {
   const Words lines = split(
       render(ranked({record_of({result_of("作者甲", "t", {100}), result_of("b", "t", {150})})}),

@@ -119,6 +119,14 @@ TEST(StoredRecord, AWholeNumberBeyond64BitsOpens) {
   EXPECT_EQ(record.results.at(0).cases.at(0).timing.value_or(Timing()).elements_per_s, 1e20);
 }
 
+TEST(StoredRecord, NumbersMayBeTextOrPythonsInfinities) {
+  EXPECT_EQ(open_record(least_with(": 1,", ": \"1\","), "a").results.size(), 1);
+  const Record record = open_record(
+      least_with("\"floor_us\"", R"("params": {"p": Infinity, "q": -Infinity}, "floor_us")"), "a");
+  EXPECT_EQ(record.results.at(0).cases.at(0).params,
+            (std::map<std::string, double>{{"p", HUGE_VAL}, {"q", -HUGE_VAL}}));
+}
+
 TEST(StoredRecord, DamageIsNamedWithItsPlace) {
   const std::vector<std::pair<std::string, std::string>> damages{
       {"", "the file is empty"},

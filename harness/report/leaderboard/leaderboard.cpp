@@ -151,7 +151,8 @@ Division division_of(const ResultList& results, const LeaderboardRules& rules) {
   std::map<std::pair<std::string, std::string>, ResultList> problems;
   for (RankedResult* result : results) {
     const std::string& reference = result->key.reference_sha256;
-    problems[{reference, reference.empty() ? result->key.task : ""}].push_back(result);
+    problems[{reference, reference.empty() ? caseless_name(result->key.task) : ""}].push_back(
+        result);
   }
   for (auto& [problem, of_problem] : problems) {
     // Without its reference, a folder is no problem that anyone could solve.
