@@ -29,7 +29,7 @@ _IMPORTS = "import math, torch, torch.nn as nn, torch.nn.functional as F\n"
 def model(forward, init="", name="Model", base="nn.Module"):
     """`forward` is an expression or a body, of the inputs x, y and z."""
     body = textwrap.dedent(forward).strip()
-    body = body if "return" in body else f"return {body}"
+    body = body if "return " in body else f"return {body}"
     setup = textwrap.indent(textwrap.dedent(init).strip(), " " * 8)
     return (
         f"class {name}({base}):\n    def __init__(self):\n        super().__init__()\n{setup}\n"

@@ -27,6 +27,7 @@ class Handover:
     weights: list[Weight] = field(default_factory=list)
     state: list[str] = field(default_factory=list)  # what is reset before each call
     state_matters: bool = False  # whether the reference's answer was seen to depend on it
+    steps: int = 1  # how many times a call runs the model on the same arguments
 
     def _tensors(self) -> list[torch.Tensor]:
         return [
@@ -44,7 +45,7 @@ class Handover:
             for one in self.weights
         ]
         sent = {"weights": weights, "state": self.state, "state_matters": self.state_matters}
-        return json.dumps(sent | {"bytes": self.size_bytes()})
+        return json.dumps(sent | {"steps": self.steps, "bytes": self.size_bytes()})
 
     def write(self, address: int, device: str) -> None:
         memory = borrow_bytes(address, self.size_bytes(), device)
@@ -74,4 +75,4 @@ def read_handover(text: str, address: int, device: str) -> Handover:
         weights.append(
             Weight(name, is_parameter, value, take(value.dtype, shape) if moved else value)
         )
-    return Handover(weights, sent["state"], sent["state_matters"])
+    return Handover(weights, sent["state"], sent["state_matters"], sent["steps"])

@@ -83,3 +83,10 @@ class Snapshot:
         for module, key in self._absent:
             if hasattr(module, key):
                 delattr(module, key)
+
+
+def in_steps(model: Any, steps: int, *arguments: Any) -> Any:
+    """The result of the last of several calls, each in the state that the one before left."""
+    for _ in range(steps - 1):
+        model(*arguments)
+    return model(*arguments)

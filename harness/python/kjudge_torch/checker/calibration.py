@@ -1,7 +1,7 @@
 """Learns what a case may ask of an entry, before any entry runs."""
 
 import math
-from functools import partial
+from functools import cache, partial
 
 import torch
 
@@ -78,8 +78,9 @@ class Calibration:
         plain, self.state_matters = found.answer, found.state_matters
         self.inputs = describe(call.inputs, "x")
         self.outputs = describe(plain[: len(plain) - len(reference.written)], "y")
-        if not self.outputs:
+        if not plain:
             raise unfit(case.variation.variant, "returns no tensor")
+        self.fewest_elements = max(min(one.numel() for one in plain), 1)
         case.names = [one["name"] for one in self.outputs]
         case.names += [f"input {self.inputs[index]['name']}" for index in reference.written]
         if function := getattr(case.problem.module, "check_outputs", None):
@@ -90,8 +91,12 @@ class Calibration:
             )
             for one in plain
         ]
-        case.pieces = plan_pieces(reference, call, plain)
-        if not fits_in_float64(reference, call, case.pieces):
+        pieces = plan_pieces(reference, call, plain)
+        if pieces.combine:
+            case.summed = pieces
+        else:
+            case.pieces = pieces
+        if not fits_in_float64(reference, call, pieces):
             case.no_float64 = "it does not fit the machine's memory"
         self.probes = Probes(case.names, [one["name"] for one in self.inputs], self._seed)
         self._repeats = found.repeats
@@ -110,7 +115,7 @@ class Calibration:
 
     def _is_coarse(self) -> bool:
         """Whether one draw says too little, as of a lone sum or a label."""
-        if min(math.prod(one["shape"]) for one in self.outputs) >= ENOUGH_VALUES:
+        if self.fewest_elements >= ENOUGH_VALUES:
             return False
         has_labels = any(is_discrete(one.dtype) for one in self.case.tolerances)
         return self._is_cheap() or (has_labels and bool(self.probes.passing()))
@@ -129,16 +134,14 @@ class Calibration:
         self._largest_count = max(self._largest_count, *(one.numel() for one in whole))
         rows = next(iter(case.pieces))
         call, plain = case.pieces.of_call(whole_call, rows), case.pieces.of_answer(whole, rows)
-        # float64 also tells whether a probe that passes is truly right.
-        truth = case.truth(call, plain) if measures or self.probes.trivially_right() else plain
-        if [one.shape for one in truth] != [one.shape for one in plain]:
-            truth = plain
+        exact = cache(partial(case.truth, call, plain))
+        truth = exact() if measures else plain
         if measures:
             self._measure(call, plain, truth)
         else:
             pairs = zip(case.tolerances, truth, strict=True)
             case.tolerances = [tolerance.seeing(elements(true)) for tolerance, true in pairs]
-        draw = Draw(call.inputs, truth, partial(self._accepts, call, truth))
+        draw = Draw(call.inputs, truth, partial(self._accepts, call, truth), exact)
         self.probes.try_on(draw, case.tolerances)
 
     def _measure(self, call: Call, plain: Answer, truth: Answer) -> None:
@@ -147,7 +150,7 @@ class Calibration:
             self._repeats = True
             self._require_no_randomness(call, plain, truth)
         # Run 1 truncates to TF32, which errs more than rounding does.
-        for run in (plain, reference.perturbed(call, 1)):
+        for run in (plain, *reference.perturbed(call, [1])):
             case.tolerances = [
                 tolerance.seeing(elements(true)).allowing(
                     [elements(own)], elements(true), reference.trace.jumps

@@ -40,6 +40,7 @@ class Case:
     names: list[str] = field(default_factory=list)  # of the answer's tensors
     tolerances: list[Tolerance] = field(default_factory=list)
     pieces: Pieces = field(default_factory=Pieces)
+    summed: Pieces | None = None  # for a loss, which only its float64 pass takes in pieces
     custom: CustomCheck | None = None
     shapes_vary: bool = False
     moved: set[str] = field(default_factory=set)  # the weights that are off their starting values
@@ -51,16 +52,14 @@ class Case:
     def truth(self, call: Call, plain: Answer) -> Answer:
         if not self.no_float64:
             try:
-                return exact_answer(self.reference, call, plain)
+                return exact_answer(self.reference, call, plain, self.summed)
             except NoFloat64 as error:
                 self.no_float64 = str(error)
         return plain
 
     def float64_warning(self) -> str:
-        return (
-            f"the reference does not run in float64 ({self.no_float64}), so its own output is taken "
-            "as right"
-        )
+        cause = f"the reference does not run in float64 ({self.no_float64})"
+        return f"{cause}, so its own output is taken as right"
 
     def compared(self) -> range:
         """check_outputs takes the place of comparing the outputs, but not the written inputs."""
@@ -86,6 +85,7 @@ class Case:
         not_close = sum(count_not_close(*pair) for pair in flats) if is_first else 0
         if not all(one.passes for one in findings):
             findings = self._look_again(call, got, plain)
+            self.reference.release_memory()
         reply: Json = {"tally": report.tally(findings, not_close)}
         for name, finding in zip(self.names, findings, strict=True):
             if finding.errors.wrong:
@@ -114,8 +114,6 @@ class Case:
             ):
                 continue
             truth = self.truth(piece, theirs)
-            if _shapes(truth) != _shapes(theirs):
-                truth = theirs
             look = SecondLook(self.reference, piece, ours, not self.no_float64)
             findings = look.findings(theirs, truth, self.tolerances)
             if not self.pieces.batched:
@@ -129,10 +127,10 @@ class Case:
     def _check_other_shapes(self, call: Call, got: Answer, plain: Answer) -> Json:
         """A close decision may have kept or dropped an element."""
         look = SecondLook(self.reference, call, got, not self.no_float64)
-        others = [self.truth(call, plain)]
+        others = [look.unnudged_run()]
         for run in range(_NUDGED_RUNS_FOR_A_SHAPE):
             for other in others:
-                if _shapes(other) == _shapes(got):
+                if other is not None and _shapes(other) == _shapes(got):
                     findings = list(map(Finding.of, got, other, self.tolerances))
                     if all(one.passes for one in findings):
                         return {"tally": report.tally(findings, 0)}

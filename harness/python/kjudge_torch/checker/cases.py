@@ -1,7 +1,6 @@
 """Opens the cases of one reference, each as strong as the reference can take."""
 
 import copy
-import math
 from dataclasses import replace
 
 import torch
@@ -14,6 +13,7 @@ from ..state import Snapshot, named_tensors
 from .calibration import Calibration
 from .case import Case, unfit
 from .inputs import draw
+from .probes import OTHER_ANSWER
 from .reference import Call, Reference
 from .reweighting import fixed_weights, move_weights
 from .survey import watched_names
@@ -32,11 +32,21 @@ from .variants import (
 _STRONGER = {"scaled": (1e2, 1e4, 1e6), "spiked": (1e2, 1e4)}
 # Tried in turn while the reference overflows or is ill-conditioned.
 _WEAKER = {"scaled": (0.1,), "spiked": (0,)}
+# A model with state takes this many steps in each reweighted call, so that an entry must carry its
+# state on as the reference does.
+_STEPS_WITH_STATE = 3
 
 
 def _lets_through(calibration: Calibration) -> int:
     """How many probes pass. One that seems right may stop being so on stronger inputs."""
     return len(calibration.probes.passing())
+
+
+def _is_strong(calibration: Calibration) -> bool:
+    """An answer that ignores the input may be exact only because the input is too small."""
+    passing = calibration.probes.passing()
+    ignores_input = OTHER_ANSWER in passing and calibration.case.variation.variant == "scaled"
+    return passing == calibration.probes.trivially_right() and not ignores_input
 
 
 class Cases:
@@ -63,8 +73,7 @@ class Cases:
             varies = any(one.varies for one in self._characters)
             why = "have both signs already" if varies else "are all whole numbers"
             raise KnownError("skip", f"there is nothing to vary: the inputs {why}")
-        outputs = min(math.prod(one["shape"]) for one in declared.outputs)
-        return self._strongest(Variation(variant, outputs=max(outputs, 1)), seed)
+        return self._strongest(Variation(variant, outputs=declared.fewest_elements), seed)
 
     def handover(self, calibration: Calibration) -> Handover:
         """The weights as constructed, and as this case has them."""
@@ -77,7 +86,7 @@ class Cases:
             is_parameter, start = isinstance(start, torch.nn.Parameter), start.detach()
             value = now[name].detach() if name in calibration.case.moved else start
             weights.append(Weight(name, is_parameter, value, start))
-        return Handover(weights, reference.state_names, calibration.state_matters)
+        return Handover(weights, reference.state_names, calibration.state_matters, reference.steps)
 
     def _strongest(self, variation: Variation, seed: int) -> Calibration:
         found = self._attempt(variation, seed)
@@ -88,17 +97,13 @@ class Cases:
                     return weaker
             raise found
         for strength in _STRONGER.get(variation.variant, ()):
-            if found.probes.passing() == found.probes.trivially_right() and self._is_settled(found):
+            if _is_strong(found):
                 break
             stronger = self._attempt(replace(variation, strength=strength), seed)
             if isinstance(stronger, KnownError):
                 break
             found = min(found, stronger, key=_lets_through)
         return found
-
-    def _is_settled(self, calibration: Calibration) -> bool:
-        """A probe that is right here is worth one variant's stronger inputs, not every one's."""
-        return not calibration.probes.passing() or calibration.case.variation.variant != "scaled"
 
     def _attempt(self, variation: Variation, seed: int) -> Calibration | KnownError:
         try:
@@ -118,13 +123,12 @@ class Cases:
         try:
             return Calibration(case, seed)
         finally:
-            case.reference.drop_float64_model()
+            case.reference.release_memory()
 
     def _reweight(self, case: Case, seed: int) -> None:
         assert self._declared is not None
-        state = self._declared.case.reference.state_names
-        case.moved = set(names := fixed_weights(self._problem, self._model, state))
-        if not names:
+        case.moved = set(names := fixed_weights(self._problem, self._model))
+        if not names and not self._declared.state_matters:
             raise KnownError("skip", "there is nothing to vary: no weight starts at a fixed value")
         try:
             model = copy.deepcopy(self._model)
@@ -133,3 +137,5 @@ class Cases:
         case.reference = Reference(model, self._problem.device)
         call = Call(*case.draw(derived_seed(seed, "statistics")), random_seed=0)
         move_weights(case.reference, names, call, derived_seed(seed, "weights"))
+        if self._declared.state_matters:
+            case.reference.steps = _STEPS_WITH_STATE

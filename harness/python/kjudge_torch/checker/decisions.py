@@ -24,10 +24,12 @@ _LEAST_ROUNDINGS = 32
 _MOST_SHARE = 0.05
 # How many values beyond the chosen ones may take their place.
 _RUNNERS_UP = 4
+# Separates equal values in float64, and no two different ones of float32.
+_TIE_BREAK = 1e-12
 
 
 def _operands(operator: Any, args: Arguments, kwargs: Keywords) -> list[torch.Tensor]:
-    if operators.selects(operator):
+    if operators.selects(operator) or operators.pools(operator):
         return [args[0]] if operators.is_float(args[0]) else []
     position = operators.stepped_operand(operator, args, kwargs)
     if position is None:
@@ -121,6 +123,8 @@ class NudgedSelections(_Nudged):
         self._returned = [one for one in returned if one.dtype in (torch.int32, torch.int64)]
 
     def __call__(self, operator: Any, args: Arguments, kwargs: Keywords) -> Any:
+        if operators.pools(operator) and operators.is_float(args[0]):
+            return self._pool(operator, args, kwargs)
         result = self._inner(operator, args, kwargs)
         if not operators.selects(operator) or args[0].ndim == 0 or args[0].numel() == 0:
             return result
@@ -146,6 +150,17 @@ class NudgedSelections(_Nudged):
         result[0].copy_(values.reshape(result[0].shape))
         result[1].copy_(places.reshape(result[1].shape))
         return result
+
+    def _pool(self, operator: Any, args: Arguments, kwargs: Keywords) -> Any:
+        values = args[0].double()
+        share, scale = self._margin(operator, args[0])
+        generator = torch.Generator(values.device).manual_seed(0)
+        pattern = torch.empty_like(values).uniform_(-1, 1, generator=generator)
+        reach = max(share, _TIE_BREAK) * (values.abs() + scale + _TIE_BREAK).nan_to_num_(0, 0)
+        _, places = operator(values + reach * self._push(pattern), *args[1:], **kwargs)
+        plane = -3 if "3d" in operators.name_of(operator) else -2
+        chosen = args[0].flatten(plane).gather(-1, places.flatten(plane))
+        return chosen.view(places.shape), places
 
     def _reorder(self, best: torch.Tensor, reach: torch.Tensor, largest: bool) -> torch.Tensor:
         """Neighbours are pushed opposite ways, so that two runs swap every close pair."""

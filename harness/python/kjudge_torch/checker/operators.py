@@ -126,6 +126,12 @@ def selects(operator: Any) -> bool:
     return name in SELECTIONS and with_places and not operator._schema.is_mutable
 
 
+def pools(operator: Any) -> bool:
+    """Whether it returns the maxima of windows, and their places in each plane or volume."""
+    name = name_of(operator)
+    return name.endswith("with_indices") or name.startswith("adaptive_max_pool")
+
+
 def argument(operator: Any, args: Arguments, kwargs: Keywords, name: str) -> Any:
     for position, one in enumerate(operator._schema.arguments):
         if one.name == name:

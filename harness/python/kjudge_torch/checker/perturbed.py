@@ -25,6 +25,10 @@ _MOST_SUM_ROUNDINGS = 128
 # A variance taken as E[x²] - E[x]² loses mean² / variance roundings. It is allowed this many.
 _MOST_CANCELLED_ROUNDINGS = 1024
 _TF32_DROPPED_BITS = 13
+# Truncation errs one way, so over a whole deep model it would add up to more than bfloat16's error.
+_MOST_TRUNCATED_PRODUCTS = 4
+# From this run on, errors are twice as large, to find the rare elements that they matter to.
+ROUGHER_FROM = 4
 
 
 def _allows_tf32(backend: Any, old_flags: Any) -> bool:
@@ -87,7 +91,9 @@ class Perturbed:
     """A hook for one call. Tensor cores either round to TF32 or truncate, so odd runs truncate."""
 
     def __init__(self, run: int, seed: int, keeps_range: bool) -> None:
-        self._truncates, self._keeps_range = run % 2 == 1, keeps_range
+        self._truncations = _MOST_TRUNCATED_PRODUCTS if run % 2 else 0
+        self._roughness = 2 if run >= ROUGHER_FROM else 1
+        self._keeps_range = keeps_range
         self._random = random.Random(seed)
 
     def moved_input(self, tensor: torch.Tensor) -> torch.Tensor:
@@ -100,7 +106,8 @@ class Perturbed:
             return operator(*args, **kwargs)
         name = operators.name_of(operator)
         gate = args[0].abs().clamp_(max=8) if name in operators.GATED else None
-        result = as_allowed(operator, args, kwargs, self._truncates)
+        result = as_allowed(operator, args, kwargs, self._truncations > 0)
+        self._truncations -= name in operators.PRODUCTS and may_use_tf32(name, args[0])
         made = tensors_in(result)
         output = made[0].detach()
         output = torch.view_as_real(output.resolve_conj()) if output.is_complex() else output
@@ -139,7 +146,7 @@ class Perturbed:
             return
         unit = rounding(tensor.dtype)
         # 16-bit values are computed in float32 and rounded once.
-        share = unit * (roundings if tensor.itemsize >= 4 else 1)
+        share = self._roughness * unit * (roundings if tensor.itemsize >= 4 else 1)
         for part in split(span(tensor)) if is_dense(tensor) else [tensor]:
             size = part.abs().to(torch.promote_types(part.dtype, torch.float32))
             inexact = size.frac().add_((size * unit).floor_()).sign_()  # huge ones are all whole

@@ -21,6 +21,7 @@ class Pieces:
     batched: tuple[int, ...] = ()  # the inputs whose first axis is the batch
     batch: int = 1
     rows: int = 1  # in each piece
+    combine: str = ""  # "mean" or "sum" if that is how the answer comes from the pieces', as a loss
 
     def __iter__(self) -> Iterator[slice]:
         return (slice(row, row + self.rows) for row in range(0, self.batch, self.rows))
@@ -32,6 +33,15 @@ class Pieces:
     def of_answer(self, answer: Answer, rows: slice) -> Answer:
         return [one[rows] for one in answer] if self.batched else answer
 
+    def combined(self, reference: Reference, call: Call) -> Answer:
+        """The whole answer in float64."""
+        total: Answer = []
+        for rows in self:
+            share = len(range(self.batch)[rows]) / self.batch if self.combine == "mean" else 1
+            part = [one * share for one in reference.exact(self.of_call(call, rows))]
+            total = list(map(torch.add, total, part)) if total else part
+        return total
+
 
 def _agree(whole: torch.Tensor, parts: torch.Tensor) -> bool:
     if whole.shape != parts.shape:
@@ -40,35 +50,57 @@ def _agree(whole: torch.Tensor, parts: torch.Tensor) -> bool:
     return bool((whole - parts).abs().max() <= _SAME_SHARE * whole.abs().mean())
 
 
-def _rows_are_independent(reference: Reference, call: Call, answer: Answer, split: Pieces) -> bool:
-    """Four rows at once must give what two and two give, and in the shapes of the answer."""
-    count = 4 if split.batch >= 4 else 2
-    slices = (slice(0, count), slice(0, count // 2), slice(count // 2, count))
+def _how_to_split(reference: Reference, call: Call, answer: Answer, split: Pieces) -> Pieces | None:
+    """A few rows at once must give what they give in two parts, in the shapes of the answer."""
+    count = min(split.batch, 3)
+    slices = (slice(0, count), slice(0, 1), slice(1, count))
     try:
-        whole, *halves = (reference.exact(split.of_call(call, rows)) for rows in slices)
+        whole, *parts = (reference.exact(split.of_call(call, rows)) for rows in slices)
     except NoFloat64:
-        return False
-    if [one.shape for one in whole] != [one[:count].shape for one in answer]:
-        return False
-    return all(_agree(one, torch.cat(two)) for one, *two in zip(whole, *halves, strict=True))
+        return None
+    outputs = list(zip(answer, whole, *parts, strict=True))
+    if all(
+        true.shape[:1] == (split.batch,)
+        and few.shape == true[:count].shape
+        and first.shape == true[:1].shape
+        and rest.shape == true[1:count].shape
+        and _agree(few, torch.cat([first, rest]))
+        for true, few, first, rest in outputs
+    ):
+        return split
+    for combine, weight in (("mean", 1 / count), ("sum", 0)):
+        if all(
+            true.is_floating_point()
+            and true.shape == few.shape == first.shape == rest.shape
+            and _agree(few, torch.lerp(rest, first, weight) if weight else first + rest)
+            for true, few, first, rest in outputs
+        ):
+            return replace(split, combine=combine)
+    return None
 
 
 def plan_pieces(reference: Reference, call: Call, answer: Answer) -> Pieces:
     trace = reference.trace
     largest = max(trace.largest_count, *(one.numel() for one in call.inputs + answer))
-    batches = {one.shape[0] if one.ndim else 0 for one in answer}
-    batch = batches.pop()
-    if largest <= 2 * PIECE_ELEMENTS or batches or batch < 2:
+    batches = [one.shape[0] for one in call.inputs if one.ndim and one.shape[0] > 1]
+    if largest <= 2 * PIECE_ELEMENTS or not batches:
         return Pieces()
     if trace.random_dtypes or trace.shaped_by_data or reference.state_names:
         return Pieces()
+    batch = answer[0].shape[0] if answer[0].ndim and answer[0].shape[0] in batches else batches[0]
     fitting = tuple(i for i, one in enumerate(call.inputs) if one.ndim and one.shape[0] == batch)
     # In a square product, the second operand's first axis only looks like the batch.
-    for batched in dict.fromkeys([fitting, fitting[:1], fitting[:-1]]):
+    for batched in filter(None, dict.fromkeys([fitting, fitting[:1], fitting[:-1]])):
         split = Pieces(batched, batch, max(batch * PIECE_ELEMENTS // largest, 1))
-        if batched and _rows_are_independent(reference, call, answer, split):
-            return split
+        if (found := _how_to_split(reference, call, answer, split)) is not None:
+            # A loss that ignores some labels is a mean only of the rows that were tried.
+            return found if not found.combine or _combines(reference, call, found) else Pieces()
     return Pieces()
+
+
+def _combines(reference: Reference, call: Call, split: Pieces) -> bool:
+    other = replace(split, rows=split.rows + 1)
+    return all(map(_agree, split.combined(reference, call), other.combined(reference, call)))
 
 
 def fits_in_float64(reference: Reference, call: Call, split: Pieces) -> bool:

@@ -25,6 +25,7 @@ class Draw:
     inputs: list[torch.Tensor]
     truth: Answer
     accepts: Callable[[Answer], bool]
+    exact: Callable[[], Answer]  # in float64, which `truth` need not be
 
 
 def _like(values: torch.Tensor, true: torch.Tensor, tolerance: Tolerance) -> torch.Tensor:
@@ -84,7 +85,7 @@ class Probes:
             fits = [one.shape for one in answer] == [one.shape for one in draw.truth]
             if not fits or not draw.accepts(answer):
                 self._refused.add(name)
-            elif not all(map(_is_exact, answer, draw.truth, tolerances)):
+            elif name in self._inexact or not all(map(_is_exact, answer, draw.exact(), tolerances)):
                 self._inexact.add(name)
         if self._first is None:
             pairs = zip(draw.truth, tolerances, strict=True)

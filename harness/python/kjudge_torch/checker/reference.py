@@ -1,7 +1,7 @@
 """A reference's model, and the ways to run it on one call's inputs."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import torch
 from ..arguments import unpack
 from ..errors import KnownError, describe
 from ..source import derived_seed, seed_everything
-from ..state import Snapshot
+from ..state import Snapshot, in_steps
 from ..tensors import copy_with_strides, outputs_in
 from .float64 import Widened, widen, widened_model
 from .operators import Hook, Intercept, run_as_it_is
@@ -21,6 +21,7 @@ from .trace import Trace
 Answer = list[torch.Tensor]
 # Tensors up to this size are copied for safety, even where the reference was not seen to write.
 _SMALL_BYTES = 2**24
+_MOST_HELD_BYTES = 2**31
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Reference:
         self.trace = Trace()
         self.written: list[int] = []
         self.state_names: list[str] = []
+        self.steps = 1  # how many times a call runs the model, for the last one's answer
         self._state = Snapshot(model, [])
         self._wide: tuple[torch.nn.Module, Snapshot] | None = None
 
@@ -60,16 +62,18 @@ class Reference:
     def reset(self) -> None:
         self._state.restore()
 
-    def drop_float64_model(self) -> None:
-        """It takes twice the memory of the weights, and most checks never need it."""
-        self._wide = None
+    def release_memory(self) -> None:
+        """The worker shares the device, and most checks never need the float64 weights."""
+        if self.device == "cuda" and torch.cuda.memory_reserved() > _MOST_HELD_BYTES:
+            self._wide = None
+            torch.cuda.empty_cache()
 
     def invoke(self, call: Call, hook: Hook | None = None, model: Any = None) -> Any:
         """What the model returns for these very tensors, in whatever state it is."""
         arguments = unpack(call.arguments, call.inputs)
         seed_everything(call.random_seed, self.device)
         with Intercept(hook) if hook else contextlib.nullcontext():
-            return (self.model if model is None else model)(*arguments)
+            return in_steps(self.model if model is None else model, self.steps, *arguments)
 
     def _answer(self, call: Call, hook: Hook | None = None, model: Any = None) -> Answer:
         versions = [one._version for one in call.inputs]
@@ -95,12 +99,18 @@ class Reference:
         self.reset()
         return self._answer(replace(call, inputs=inputs), hook)
 
-    def perturbed(self, call: Call, run: int) -> Answer:
-        seed = derived_seed(call.random_seed, run)
-        hook = Perturbed(run, seed, self.trace.has_bounded_values)
-        if not (self.trace.decides_on_inputs and self.trace.jumps):
-            call = replace(call, inputs=[hook.moved_input(one) for one in call.inputs])
-        return self.plain(call, hook)
+    def perturbed(self, call: Call, runs: Iterable[int]) -> Iterator[Answer]:
+        """A run that fails, for want of memory or on a moved value, is left out."""
+        for run in runs:
+            hook = Perturbed(run, derived_seed(call.random_seed, run), self.trace.has_bounded_values)
+            moves = not (self.trace.decides_on_inputs and self.trace.jumps)
+            try:
+                inputs = [hook.moved_input(one) if moves else one for one in call.inputs]
+                answer = self.plain(replace(call, inputs=inputs), hook)
+            except (RuntimeError, ValueError, AssertionError):
+                continue
+            del inputs
+            yield answer
 
     def exact(self, call: Call, wrap: Callable[[Hook], Hook] = lambda hook: hook) -> Answer:
         """The reference in float64."""
@@ -127,5 +137,8 @@ class Reference:
             )
         raise NoFloat64(reason)  # out here, the error no longer holds the failed call's tensors
 
-    def nudged(self, call: Call, wrap: Callable[[Hook], Hook], in_float64: bool) -> Answer:
-        return self.exact(call, wrap) if in_float64 else self.plain(call, wrap(run_as_it_is))
+    def nudged(self, call: Call, wrap: Callable[[Hook], Hook], in_float64: bool) -> Answer | None:
+        try:
+            return self.exact(call, wrap) if in_float64 else self.plain(call, wrap(run_as_it_is))
+        except (NoFloat64, RuntimeError):
+            return None

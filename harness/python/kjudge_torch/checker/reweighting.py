@@ -38,12 +38,12 @@ def _is_learnt(model: torch.nn.Module, name: str, tensor: torch.Tensor) -> bool:
     return bool(statistic) and not (isinstance(owner, _NormBase) and owner.training)
 
 
-def fixed_weights(problem: Problem, model: torch.nn.Module, state: list[str]) -> list[str]:
-    """The names of the weights, and of the state, that start the same whatever the seed."""
+def fixed_weights(problem: Problem, model: torch.nn.Module) -> list[str]:
+    """The names of the weights that start the same whatever the seed."""
     tensors = {
         name: one
         for name, one in named_tensors(model).items()
-        if is_float(one) and one.numel() and (name in state or _is_learnt(model, name, one))
+        if is_float(one) and one.numel() and _is_learnt(model, name, one)
     }
     uniform = {name for name, one in tensors.items() if is_uniform(one)}
     doubtful = any(name not in uniform or one.numel() == 1 for name, one in tensors.items())
@@ -87,7 +87,9 @@ def move_weights(reference: Reference, names: list[str], call: Call, seed: int) 
             return
         axes = [axis for axis in range(arguments[0].ndim) if axis != 1]
         variance, mean = torch.var_mean(arguments[0].float(), axes, correction=0)
-        variance += 0.1 * variance.mean() + 0.01 * mean.square().mean()
+        mean /= 2  # taking all of it away makes a deep untrained model chaotic
+        variance += mean.square()
+        variance += 0.1 * variance.mean()
         layer.running_mean.mul_(variance.sqrt()).add_(mean)
         layer.running_var.mul_(variance)
 

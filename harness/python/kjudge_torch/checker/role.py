@@ -49,8 +49,7 @@ class Checker(Role):
         calibration = self._cases.open(request["variant"], int(request.get("seed", 0)))
         case = self._case = calibration.case
         self._handover = self._cases.handover(calibration)
-        if self.device == "cuda":
-            torch.cuda.empty_cache()
+        case.reference.release_memory()
         return {
             "inputs": calibration.inputs,
             "outputs": calibration.outputs,

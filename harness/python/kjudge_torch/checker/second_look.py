@@ -14,10 +14,14 @@ import torch
 from .comparison import Bound, Errors, bits, compare, elements, pick, relative_errors, wrong_places
 from .decisions import NudgedSelections, NudgedSteps, Operands, repeats
 from .operators import Hook, is_discrete
+from .perturbed import ROUGHER_FROM
 from .reference import Answer, Call, Reference
 from .tolerance import Tolerance
 
-_PERTURBED_RUNS = (2, 2, 4, 8)  # in each round
+# Perturbed runs, by number. The first two rounds may widen the whole tolerance. The later ones are
+# rougher, and speak only for the elements that are still off.
+_FIRST_RUNS, _SECOND_RUNS = range(2), range(2, ROUGHER_FROM)
+_LATER_RUNS = (range(ROUGHER_FROM, 8), range(8, 16))
 _MOST_NUDGED_RUNS = 128
 _TELLING_NUDGED_RUNS = 4  # an element that none of these moves is behind no close decision
 # An element may be off by this many times the most that an honest run moved it.
@@ -127,10 +131,18 @@ def _names_a_place_twice(finding: Finding) -> bool:
     )
 
 
+def _show(suspects: list[_Suspects], run: Answer, jumps: bool) -> None:
+    for ours, output in zip(suspects, run, strict=True):
+        ours.see_perturbed(output, jumps)
+
+
 class SecondLook:
     def __init__(self, reference: Reference, call: Call, got: Answer, in_float64: bool) -> None:
         self._reference, self._call, self._got, self._in_float64 = reference, call, got, in_float64
         self._operands: Operands | None = None
+
+    def unnudged_run(self) -> Answer | None:
+        return self._reference.nudged(self._call, lambda hook: hook, self._in_float64)
 
     def nudged_runs(self, run: int) -> list[tuple[Answer, bool]]:
         """Answers with close decisions taken otherwise, and whether those were steps."""
@@ -147,37 +159,45 @@ class SecondLook:
             ),
         ]
         return [
-            (reference.nudged(self._call, hook, self._in_float64), steps)
+            (answer, steps)
             for needed, steps, hook in hooks
-            if needed
+            if needed and (answer := reference.nudged(self._call, hook, self._in_float64))
         ]
 
     def findings(self, plain: Answer, truth: Answer, tolerances: list[Tolerance]) -> list[Finding]:
         found = list(map(Finding.of, self._got, truth, tolerances))
-        suspects: list[_Suspects] = []
-        runs, made, jumps = [plain], 0, self._reference.trace.jumps
-        for count in _PERTURBED_RUNS:
-            if all(one.passes for one in found):
-                break
-            runs += [self._reference.perturbed(self._call, made + run) for run in range(count)]
-            for index, true in enumerate(truth):
-                own = [run[index] for run in runs]
-                flats = [elements(one) for one in own]
-                tolerance = found[index].tolerance.allowing(flats, elements(true), jumps)
-                found[index] = Finding.of(self._got[index], true, tolerance)
-                if not made:
-                    suspects.append(_Suspects(found[index]))
-                for one in own:
-                    suspects[index].see_perturbed(one, jumps)
-            if not made:
-                self._nudge(suspects)
-            runs, made = [], made + count
+        if all(one.passes for one in found):
+            return found
+        jumps = self._reference.trace.jumps
+        runs = [plain, *self._reference.perturbed(self._call, _FIRST_RUNS)]
+        found = self._widened(found, runs, truth)
+        suspects = list(map(_Suspects, found))
+        for run in runs:
+            _show(suspects, run, jumps)
+        self._nudge(suspects)
+        for numbers in (_SECOND_RUNS, *_LATER_RUNS, None):
             found = [ours.excuse(one) for ours, one in zip(suspects, found, strict=True)]
-            if any(one.tolerance.excess(one.errors) > _HOPELESS_TOTAL for one in found):
+            limit = _HOPELESS_TOTAL if numbers is _SECOND_RUNS else 1
+            if numbers is None or all(one.passes for one in found):
+                break
+            if any(one.tolerance.excess(one.errors) > limit for one in found):
                 break
             if not jumps and any(one.any_hopeless() for one in suspects):
                 break
+            for run in self._reference.perturbed(self._call, numbers):
+                _show(suspects, run, jumps)
+                if numbers is _SECOND_RUNS:
+                    found = self._widened(found, [run], truth)
         return found
+
+    def _widened(self, found: list[Finding], runs: list[Answer], truth: Answer) -> list[Finding]:
+        """These inputs may be harder than the ones that the tolerance was measured on."""
+        jumps = self._reference.trace.jumps
+        tolerances = [
+            one.tolerance.allowing([elements(run[i]) for run in runs], elements(truth[i]), jumps)
+            for i, one in enumerate(found)
+        ]
+        return list(map(Finding.of, self._got, truth, tolerances))
 
     def _nudge(self, suspects: list[_Suspects]) -> None:
         trace = self._reference.trace

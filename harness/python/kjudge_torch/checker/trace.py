@@ -68,8 +68,8 @@ class Trace:
     ) -> None:
         name = operators.name_of(operator)
         steps = operators.stepped_operand(operator, args, kwargs) is not None
-        selects = operators.selects(operator)
-        if selects or name.endswith("with_indices") or name.startswith("adaptive_max_pool"):
+        selects = operators.selects(operator) or operators.pools(operator)
+        if selects:
             self._unused_places[id(made[-1])] = made[-1]
         self.steps |= steps
         self.jumps |= steps or name in operators.OTHER_JUMPS

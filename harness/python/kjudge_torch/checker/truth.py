@@ -3,13 +3,14 @@
 import torch
 
 from .comparison import chunks, elements
+from .pieces import Pieces
 from .reference import Answer, Call, NoFloat64, Reference
 
 
-def exact_answer(reference: Reference, call: Call, plain: Answer) -> Answer:
+def exact_answer(reference: Reference, call: Call, plain: Answer, summed: Pieces | None) -> Answer:
     """The answer in float64. What only float64 can hold, such as its own lowest value as a mask, is
     no guide, and the plain answer stands in for it."""
-    exact = reference.exact(call)
+    exact = summed.combined(reference, call) if summed else reference.exact(call)
     if len(exact) != len(plain):
         raise NoFloat64("it returns other tensors then")
     for index, (wide, narrow) in enumerate(zip(exact, plain, strict=True)):
@@ -19,7 +20,7 @@ def exact_answer(reference: Reference, call: Call, plain: Answer) -> Answer:
         if wide.shape != narrow.shape:
             if not reference.trace.shaped_by_data:
                 raise NoFloat64("it returns other shapes then")
-            continue
+            return plain  # a close decision has kept or dropped an element
         if elements(narrow).itemsize == 1 or not floats[0]:
             exact[index] = wide.to(narrow.dtype)
             continue

@@ -1,5 +1,6 @@
 """An entry: a file with a ModelNew class, or one of PyTorch's own modes."""
 
+import functools
 import inspect
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from ..errors import KnownError, describe
 from ..handover import read_handover
 from ..problem import Problem
 from ..source import import_file
-from ..state import Snapshot
+from ..state import Snapshot, in_steps
 from ..tensors import Json
 from .instances import Instances
 
@@ -66,17 +67,21 @@ class Entry:
         self.model: Any = None
 
     def construct(self, case: Json) -> None:
+        steps = 1
         if self._instances is None:
             self._construct_for_task(case)
         else:
             address = int(case.get("weights_address", 0))
             handover = read_handover(case["handover"], address, self._device)
             self._built, self._state = self._instances.for_case(handover)
+            steps = handover.steps
         self.model = self._built
         if self._compiles:
-            # One kernel per timed shape, as a user would have it. A task's edge checks share theirs.
+            # One kernel per timed shape, as a user would have it. Edge checks share theirs.
             shared = self._instances is None and not case.get("timed")
             self.model = torch.compile(self._built, dynamic=shared)
+        if steps > 1:
+            self.model = functools.partial(in_steps, self.model, steps)
 
     def _construct_for_task(self, case: Json) -> None:
         if case.get("timed"):
