@@ -120,8 +120,3 @@ if(KJUDGE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT KJUDGE_HAS
   set(KJUDGE_PRECOMPILE ON)
   cmake_language(DEFER CALL kjudge_precompile_harness)
 endif()
-
-# harness/CMakeLists.txt still names these two. They do nothing, and go when it no longer does.
-set(KJUDGE_UNITY OFF)
-function(kjudge_unite)
-endfunction()

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
-#include "judge/worker_process.hpp"
+#include "formats/catalog.hpp"
 #include "record/record_json.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -16,6 +16,11 @@ fs::path shared_folder() {
   fs::path folder = fs::path(KJUDGE_BINARY_DIR) / "tests/judged";
   fs::create_directories(folder);
   return folder;
+}
+
+const Catalog& builtin_tasks() {
+  static const Catalog catalog;
+  return catalog;
 }
 
 /// In CI a skipped test would pass unnoticed for good, so there only a GPU's test may skip, and
@@ -137,9 +142,12 @@ Words verdicts(const Record& record) {
 
 Words task_names() {
   Words names;
-  for (const Task& task : builtin_tasks()) names.push_back(task.name);
+  for (const ProblemPtr& task : builtin_tasks().tasks()) names.push_back(task->name);
   return names;
 }
+
+ProblemPtr find_problem(std::string_view name) { return builtin_tasks().find(name); }
+const Task& find_task(std::string_view name) { return contract_of(*find_problem(name)); }
 
 std::string ByName::clean(std::string name) {
   for (char& letter : name)

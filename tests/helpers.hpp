@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "problem/problem_spec.hpp"
 #include "record/record.hpp"
 #include "support/files.hpp"
 
@@ -87,7 +88,11 @@ class OnEachDevice : public InFolder, public ::testing::WithParamInterface<std::
 };
 
 inline auto both_devices() { return ::testing::Values(std::string("cpu"), std::string("cuda")); }
+
+// The built-in tasks.
 Words task_names();
+ProblemPtr find_problem(std::string_view name);
+const Task& find_task(std::string_view name);
 
 /// Test names such as cuda_softmax2d.
 struct ByName {

@@ -6,7 +6,7 @@
 #include "batch/batch.hpp"
 #include "cli/commands.hpp"
 #include "cli/console_events.hpp"
-#include "report/number_text.hpp"
+#include "report/describe.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
@@ -21,13 +21,14 @@ std::string describe_time(double seconds) {
 
 void print_record(const BatchItem& item, const Record& record) {
   const Verdict verdict = verdict_of(record);
+  const Result& result = record.results.front();
   Page page = new_page();
-  page.command(fmt::format("{:<14} {:>14}  {}", verdict_name(verdict),
-                           overall_speedup(record.results.front()), item.id),
+  page.command(fmt::format("{:<15} {:>13}  {}", verdict_cell(verdict, result.weak).text,
+                           overall_speedup(result), item.id),
                0);
   // The organiser must look into these.
-  if (verdict == Verdict::kJudgeError || record.results.front().weak)
-    page.paragraph(shorten(record.results.front().message, 200), 2, Ink::kCaution);
+  if (verdict == Verdict::kJudgeError || result.weak)
+    page.paragraph(shorten(result.message, 200), 2, Ink::kCaution);
   print(page);
 }
 

@@ -6,6 +6,7 @@
 
 #include <simdjson.h>
 
+#include <filesystem>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -153,7 +154,7 @@ void decode(JsonElement json, T& value) {
     decode_list(json, value);
   } else if constexpr (requires { std::tuple_size<T>::value; }) {
     decode_tuple(json, value);
-  } else if constexpr (requires { value.native(); }) {  // a path
+  } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
     value = json_as<std::string_view>(json, "text");
   } else {
     FieldReader reader(json);

@@ -6,7 +6,6 @@
 #include <cstdint>
 
 #include <kjudge_portable.h>
-#include "support/vectorised.hpp"
 
 namespace kjudge::kernels {
 

@@ -1,32 +1,12 @@
 // PyTorch references, entries and peers.
 #include <fmt/core.h>
 
-#include "checker/derived_bound.hpp"
 #include "formats/contest_folder.hpp"
 #include "helpers.hpp"
 #include "support/text.hpp"
 
 namespace kjudge::testing {
 namespace {
-
-TEST(DerivedBound, GrowsWithTheReferencesOwnErrorButNotWithAFewFlips) {
-  EXPECT_LT(bound_share(KJ_FLOAT32, INT64_MAX, {}), 0x1p-12);
-  EXPECT_DOUBLE_EQ(bound_share(KJ_FLOAT32, 1, {1e-3, 1e-4}), 8e-3);
-  EXPECT_LT(bound_share(KJ_FLOAT32, 1, {1, 1e-6}), 0.01);
-  EXPECT_EQ(bound_share(KJ_INT64, 100, {1, 1}), 0);
-  const TensorSpec images{"x", {16, 4, 256, 256}};
-  EXPECT_EQ(longest_sum({images}, images), 4 * 256 * 256);
-  EXPECT_EQ(longest_sum({images}, {"y", {}}), 16 * 4 * 256 * 256);
-}
-
-TEST(DerivedBound, TheScaleLeavesOutZerosAndMasks) {
-  std::vector<double> values(100, -2);
-  values.insert(values.end(), {0, 0, 0, NAN, INFINITY});
-  values.insert(values.end(), 900, -1e9);
-  EXPECT_EQ(scale_of(values).size, 2);
-  EXPECT_EQ(scale_of({1, 1e6}).count, 2);
-  EXPECT_EQ(scale_of({0}).count, 0);
-}
 
 constexpr std::string_view kReference = R"(import torch
 SIZE = 64

@@ -6,6 +6,7 @@
 #include "problem/contract.hpp"
 #include "problem/size_rule.hpp"
 #include "record/record_json.hpp"
+#include "support/sha256.hpp"
 
 namespace kjudge::testing {
 namespace {
@@ -127,7 +128,30 @@ TEST_P(AddedTasks, AFaultInTheFolderIsTheOrganisersError) {
   EXPECT_TRUE(has(kjudge("batch in --task-folder 'my task' --out 'my task/out'").err,
                   "--out lies inside the folder"));
   expect_refusal("rm config.json", "config.json");
-  expect_refusal("sed -i s/rms_norm/elu_glu/ task.json", "taken by a built-in task");
+}
+
+TEST_P(AddedTasks, WinOverABuiltInTaskOfTheirName) {
+  shell("sed -i s/rms_norm/elu_glu/ 'my task'/*.json; cp -r 'my task' twin");
+  const std::string command = "check elu_glu --suite quick --task-folder 'my task' --device ";
+  const Result result = judged(command + device()).results.at(0);
+  EXPECT_EQ(result.verdict, Verdict::kAccepted);
+  EXPECT_EQ(result.cases.at(0).inputs.at(1).name, "weight");
+  EXPECT_TRUE(has(kjudge(command + device() + " --task-folder twin").err, "is taken by my task"));
+}
+
+TEST_P(AddedTasks, ARecordTellsAnEditedReferenceOrBaseline) {
+  const auto hashes = [&] {
+    const Result result =
+        judged("check 'my task' --shape 2x8 --device " + device()).results.at(0);
+    return std::pair(result.reference_sha256.value_or(""), result.baseline_sha256.value_or(""));
+  };
+  const auto first = hashes();
+  shell("echo '// edited' >>'my task/baseline" + extension() + "'");
+  const auto second = hashes();
+  EXPECT_EQ(second.first, sha256(read("my task/reference.cpp")));
+  EXPECT_EQ(second.second, sha256(read("my task/baseline" + extension())));
+  EXPECT_EQ(second.first, first.first);
+  EXPECT_NE(second.second, first.second);
 }
 
 INSTANTIATE_TEST_SUITE_P(, AddedTasks, both_devices(), ByName());

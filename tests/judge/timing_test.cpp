@@ -93,32 +93,32 @@ TEST(Timing, HeldSamplesAreDroppedWhenTheHoldIsGivenUp) {
   EXPECT_TRUE(has(timing_warnings(timing, true).at(0), "unheld"));
 }
 
-/// How often, in 400 duels of kernels with 2% noise on a machine that warms up, each outcome came.
-std::map<Outcome, int> duel_outcomes(double slowdown, double threshold) {
+/// How often, in 400 paired timings of kernels with 2% noise on a machine that warms up, each outcome came.
+std::map<Outcome, int> paired_outcomes(double slowdown, double threshold) {
   std::map<Outcome, int> outcomes;
   std::mt19937_64 random(1);
-  for (int duel = 0; duel < 400; ++duel) {
+  for (int run = 0; run < 400; ++run) {
     double calls = 0;
     const auto sample = [&](Role role, bool /*probe_idle*/) {
       Reading reading;
-      reading.time_us = (role == Role::kRival ? 20 : 20 * slowdown) * (1 + ++calls * 1e-5) *
+      reading.time_us = (role == Role::kOld ? 20 : 20 * slowdown) * (1 + ++calls * 1e-5) *
                         (1 + 0.03 * std::lognormal_distribution(0.0, 0.5)(random));
       return reading;
     };
     const Timing both =
-        take_duel({sample, [] { return true; }, [] { return 0; }}, random(), 30, 0.005);
-    const TimeRatio shift{
+        take_pairs({sample, [] { return true; }, [] { return 0; }}, random(), 30, 0.005);
+    const TimeRatio ratio{
         log_ratio(trimmed_mean(both.samples.time_us), trimmed_mean(both.samples.baseline_us))};
-    ++outcomes[decide(shift, threshold, kAlpha)];
+    ++outcomes[decide(ratio, threshold, kAlpha)];
   }
   return outcomes;
 }
 
-TEST(Duel, RarelyRaisesAFalseAlarmAndCatchesTwoPercent) {
-  EXPECT_GE(duel_outcomes(1, 0.01)[Outcome::kSame], 360);
-  std::map<Outcome, int> with_no_threshold = duel_outcomes(1, 0);
+TEST(PairedTiming, RarelyRaisesAFalseAlarmAndCatchesTwoPercent) {
+  EXPECT_GE(paired_outcomes(1, 0.01)[Outcome::kSame], 360);
+  std::map<Outcome, int> with_no_threshold = paired_outcomes(1, 0);
   EXPECT_NEAR(with_no_threshold[Outcome::kFaster] + with_no_threshold[Outcome::kSlower], 20, 12);
-  EXPECT_GE(duel_outcomes(1.02, 0.01)[Outcome::kSlower], 396);
+  EXPECT_GE(paired_outcomes(1.02, 0.01)[Outcome::kSlower], 396);
 }
 
 TEST(IdleWatch, WorkOnTheGpuIsAViolationButACostlyWaitIsNot) {
@@ -127,7 +127,7 @@ TEST(IdleWatch, WorkOnTheGpuIsAViolationButACostlyWaitIsNot) {
     IdleWatch([&](Role role, double after_us) {
       const double noise_us = std::uniform_real_distribution(1.0, 3.0)(random);
       return noise_us +
-             (role == Role::kFloor ? 0 : wait_cost_us + std::max(busy_us - after_us, 0.0));
+             (role == Role::kWorkerFloor ? 0 : wait_cost_us + std::max(busy_us - after_us, 0.0));
     }).conclude();
   };
   EXPECT_NO_THROW(conclude(0, 0));

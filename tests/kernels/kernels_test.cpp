@@ -57,9 +57,8 @@ std::string random_config(const Task& task, int cases, double most_bits) {
 /// For building a kernel of ours as a submission, inside a wrapper or not.
 std::string flags(const std::string& more) {
   return " --flags " +
-         shell_quote(fmt::format("-I{} -I{} -I{} {}", shell_quote(source_path("").string()),
-                                 shell_quote(source_path("kernels").string()),
-                                 shell_quote(source_path("harness").string()), more));
+         shell_quote(fmt::format("-I{} -I{} {}", shell_quote(source_path("").string()),
+                                 shell_quote(source_path("kernels").string()), more));
 }
 
 std::string kernel_flag(const std::string& file) { return "'-DKERNEL=\"" + file + "\"'"; }

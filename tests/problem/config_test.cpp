@@ -10,7 +10,9 @@
 namespace kjudge::testing {
 namespace {
 
-Config parse(const std::string& text) { return parse_config(text, "my.json", KJ_FLOAT32); }
+Config parse(const std::string& text) {
+  return parse_config(text, "my.json", KJ_FLOAT32, find_task);
+}
 
 std::string refusal(const std::string& text) {
   return usage_error([&] { parse(text); });

@@ -1,44 +1,12 @@
 // Ties each reference, on each device, to values computed by PyTorch and NumPy in float64.
-#include "checker/task_checker.hpp"
-#include "helpers.hpp"
+#include <cfloat>
+
+#include "tasks/reference_fixture.hpp"
 
 namespace kjudge::testing {
 namespace {
 
-using Values = std::vector<double>;
-constexpr double kInf = INFINITY;
-constexpr double kNan = NAN;
-
-class Reference : public OnEachDevice {
- protected:
-  void expect(const std::string& task, const Shape& shape, const Params& params,
-              const std::vector<Values>& inputs, const Values& right) {
-    if (!device_) device_ = open_device(device());
-    TaskProblem problem(*device_, {.task = task, .spec = {.shape = shape, .params = params}});
-    const CaseBuffers stage(*device_, problem.signature(), {problem.workspace_bytes()});
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      const std::vector<float> floats(inputs[i].begin(), inputs[i].end());
-      device_->upload(stage.originals()[i], floats.data());
-    }
-    ASSERT_EQ(problem.signature().outputs[0].elements(), std::ssize(right));
-    problem.prepare(stage);
-    problem.expect(0, 0, std::ssize(right), stage.expected());
-    std::vector<Expected> stated(right.size());
-    device_->download(stated.data(), {reinterpret_cast<std::byte*>(stage.expected()),
-                                      right.size() * sizeof(Expected)});
-    for (size_t i = 0; i < right.size(); ++i) {
-      const double value = resolve(stated[i], KJ_FLOAT32, {}).value;
-      if (std::isnan(right[i])) {
-        EXPECT_TRUE(std::isnan(value)) << task << " element " << i;
-      } else {
-        EXPECT_NEAR(value, right[i], 1e-8 * std::abs(right[i])) << task << " element " << i;
-      }
-    }
-  }
-
- private:
-  std::unique_ptr<Device> device_;
-};
+class Reference : public ReferenceFixture {};
 
 TEST_P(Reference, EluGlu) {
   const Values x{-1, 0, 2, -20, 3, 5, -0.5, 1};

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "support/vectorised.hpp"
+#include <kjudge_portable.h>
 
 namespace kjudge {
 namespace {
