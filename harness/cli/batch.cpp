@@ -23,11 +23,11 @@ void print_record(const BatchItem& item, const Record& record) {
   const Verdict verdict = verdict_of(record);
   const Result& result = record.results.front();
   Page page = new_page();
-  page.command(fmt::format("{:<15} {:>13}  {}", verdict_cell(verdict, result.weak).text,
+  page.command(fmt::format("{:<15} {:>13}  {}", verdict_cell(verdict, is_weak(result)).text,
                            overall_speedup(result), item.id),
                0);
   // The organiser must look into these.
-  if (verdict == Verdict::kJudgeError || result.weak)
+  if (verdict == Verdict::kJudgeError || is_weak(result))
     page.paragraph(shorten(result.message, 200), 2, Ink::kCaution);
   print(page);
 }

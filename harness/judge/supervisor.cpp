@@ -56,6 +56,7 @@ CaseOutcome Supervisor::attempt(const CaseJob& job) {
   if (load_failure_) {
     outcome.result.verdict = load_failure_->verdict;
     outcome.result.message = load_failure_->message;
+    outcome.unclear = load_failure_->verdict == Verdict::kJudgeError;
   } else {
     outcome = run(job, &worker);
     if (const auto stray = worker.broken() ? std::nullopt : worker.find_stray()) {

@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include <filesystem>
-
 #include "problem/case.hpp"
 
 namespace kjudge {

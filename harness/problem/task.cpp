@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cfloat>
-#include <cmath>
 
 namespace kjudge {
 
@@ -23,10 +21,6 @@ std::string describe_parameter(const Task& task, size_t index) {
   const Parameter& parameter = task.parameters.at(index);
   return fmt::format("params[{}] is {} (default {}): {}", index, parameter.name,
                      parameter.default_value, parameter.requirement);
-}
-
-bool fits_float32(double value) {
-  return value == 0 || (std::abs(value) >= FLT_MIN && std::abs(value) <= FLT_MAX);
 }
 
 }  // namespace kjudge

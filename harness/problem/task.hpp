@@ -59,7 +59,4 @@ kj_dtype default_dtype(const Task& task);
 /// "params[0] is alpha (default 1): a finite number".
 std::string describe_parameter(const Task& task, size_t index);
 
-/// For parameters that a kernel reads as float.
-bool fits_float32(double value);
-
 }  // namespace kjudge

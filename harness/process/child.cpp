@@ -16,6 +16,7 @@
 #include "process/keeper.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
+#include "support/socket.hpp"
 
 namespace kjudge {
 namespace {
@@ -104,26 +105,6 @@ std::string read_ready(Descriptor& from, size_t limit) {
   return text;
 }
 
-/// As send(), with the descriptor attached if it is open.
-ssize_t send_some(const Descriptor& socket, std::string_view bytes, const Descriptor& attached) {
-  iovec data{const_cast<char*>(bytes.data()), bytes.size()};
-  msghdr message{};
-  message.msg_iov = &data;
-  message.msg_iovlen = 1;
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  if (attached) {
-    message.msg_control = control.data();
-    message.msg_controllen = control.size();
-    cmsghdr* header = CMSG_FIRSTHDR(&message);
-    header->cmsg_level = SOL_SOCKET;
-    header->cmsg_type = SCM_RIGHTS;
-    header->cmsg_len = CMSG_LEN(sizeof(int));
-    const int number = attached.get();
-    std::memcpy(CMSG_DATA(header), &number, sizeof number);
-  }
-  return ::sendmsg(socket.get(), &message, MSG_NOSIGNAL);
-}
-
 }  // namespace
 
 std::vector<std::string> inherit(std::initializer_list<const char*> names) {
@@ -193,8 +174,10 @@ void Child::close_channel() {
 void Child::write_channel() {
   while (!unsent_.empty()) {
     Unsent& line = unsent_.front();
-    const ssize_t count =
-        send_some(channel_, std::string_view(line.bytes).substr(line.sent), line.attached);
+    const std::string_view rest = std::string_view(line.bytes).substr(line.sent);
+    const ssize_t count = line.attached
+                              ? send_with_descriptor(channel_.get(), rest, line.attached.get())
+                              : ::send(channel_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
     if (count < 0 && channel_ && errno != EPIPE && errno != ECONNRESET)
       throw MachineError(fmt::format("cannot write to a process: {}", std::strerror(errno)));

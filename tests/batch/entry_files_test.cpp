@@ -22,13 +22,13 @@ class EntryFiles : public InFolder {
 
   Words found() const {
     Words items;
-    for (const BatchItem& item : find_items(path("in")).items)
+    for (const BatchItem& item : find_items(path("in"), Catalog()).items)
       items.push_back(fmt::format("{} by {}", item.id, item.author));
     return items;
   }
 
   ItemFiles files_of_first() const {
-    return find_files(find_items(path("in")).items.at(0), path("problems"));
+    return find_files(find_items(path("in"), Catalog()).items.at(0), path("problems"));
   }
 };
 
@@ -98,7 +98,7 @@ TEST_F(EntryFiles, TheMostItemsThatAreAllowedFitInASandbox) {
 
 TEST_F(EntryFiles, AFolderOfManySourcesIsListedOnceUntilItChanges) {
   shell("mkdir -p in/a; touch in/a/elu_glu_{1..200}.cpp in/a/one.h");
-  const Tree tree = find_items(path("in"));
+  const Tree tree = find_items(path("in"), Catalog());
   ASSERT_EQ(tree.items.size(), 200U);
   std::this_thread::sleep_for(std::chrono::milliseconds(1200));  // a new folder is not trusted
   const Descriptor events(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
@@ -140,7 +140,7 @@ TEST_F(EntryFiles, ANameCopiedFromAWebPageIsTheSameAuthorAsOneTyped) {
   write("in/a/elu_glu.cpp", "");
   write("in/b/elu_glu.cpp", "");
   write("authors.JSON", R"({"a": "team a", "b": "team\u00a0a\u00a0"})");
-  Tree tree = find_items(path("in"));
+  Tree tree = find_items(path("in"), Catalog());
   EXPECT_EQ(name_authors(tree, path("authors.JSON")), Words());
   EXPECT_EQ(tree.items.at(1).author, "team a");
 }

@@ -38,7 +38,7 @@ TEST(Config, ReadsWhatPeopleType) {
       "\xEF\xBB\xBF// mine\r\n{\"task\": \"Channel-Shuffle\", /* a \"note\" */\r\n"
       "\"cases\": [{\"name\": \"a//b\", \"shape\": [32.0, 6, 1e1, \"3\"], \"params\": {\"groups\": "
       "2.0},},],}\r\n");
-  EXPECT_EQ(config.task->name, "channel_shuffle");
+  EXPECT_EQ(config.cases.at(0).params, Params{2});
   EXPECT_EQ(config.cases.at(0).shape, (Shape{32, 6, 10, 3}));
   EXPECT_EQ(config.cases.at(0).id, "a//b");
 }
@@ -144,9 +144,10 @@ TEST(Config, DamagedTextIsReadOrRefusedAndNothingElse) {
 }
 
 TEST(Config, EveryTaskHasItsFourSuites) {
-  for (const Task& task : all_tasks()) {
+  for (const std::string& name : task_names()) {
+    const Task& task = find_task(name);
     std::map<std::string, std::vector<Case>> suites;
-    for (const Case& spec : builtin_config(task, KJ_FLOAT32).cases) {
+    for (const Case& spec : own_config(*find_problem(name), std::nullopt).cases) {
       for (const std::string& suite : spec.suites) suites[suite].push_back(spec);
     }
     ASSERT_EQ(suites.size(), 4) << task.name;

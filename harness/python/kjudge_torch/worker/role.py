@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ..errors import KnownError
+from ..errors import KnownError, describe
 from ..problem import Problem
 from ..role import Role
 from ..source import late_namesakes
@@ -40,13 +40,21 @@ class Worker(Role):
         self._entries[slot].reset()
         return self._entries[slot].model
 
+    def _open_problem(self, request: Json) -> Problem:
+        seed = int(request.get("model_seed", 0))
+        try:
+            return Problem(Path(request["reference"]), request["mode"], seed, self.device)
+        except (Exception, SystemExit) as error:
+            found = describe(error)
+            kind = found["error_kind"] if found["error_kind"] == "cannot_express" else "problem"
+            raise KnownError(kind, found["error"]) from error
+
     def load(self, request: Json) -> None:
         slot, path = request.get("slot", 0), request["path"]
         self._switch(None)
         self._use_defaults()
         if request.get("reference") and self._problem is None:
-            seed = int(request.get("model_seed", 0))
-            self._problem = Problem(Path(request["reference"]), request["mode"], seed, self.device)
+            self._problem = self._open_problem(request)
         if request.get("paired"):
             self._settings[slot] = Settings()
         if not path.startswith("torch:"):
