@@ -71,6 +71,7 @@ struct Timing {
 struct CaseResult {
   std::string id;
   bool edge_check = false;
+  std::optional<bool> hidden;  ///< true if entrants may not learn its inputs
   std::vector<int64_t> shape;
   std::vector<TensorRecord> inputs;
   std::map<std::string, double> params;
@@ -110,11 +111,29 @@ struct SubmissionRecord {
   std::vector<std::string> flags;
   std::vector<KernelResources> kernels;
   std::optional<bool> has_prompt;  ///< whether a prompt.txt lies beside a submitted file
+  std::optional<std::string> submitted_at;
+  std::optional<std::string> code_sketch;  ///< nearly equal for a file and its copy
+};
+
+/// A digest of what a reference answers to some fixed inputs.
+struct Answer {
+  std::string inputs;     ///< their shapes and kinds
+  bool declared = false;  ///< they have the ranks of the reference's own inputs
+  std::string outputs;    ///< their shapes
+  std::vector<double> digest;
+};
+
+/// What tells a PyTorch reference from others, whatever its file and its folder are called.
+struct ProblemRecord {
+  std::string name;         ///< after its operator, or as the contest file names it
+  std::string code_sha256;  ///< of its code, without comments, layout and names
+  std::vector<Answer> answers;
 };
 
 /// One submission on one task.
 struct Result {
   std::string task;
+  std::optional<ProblemRecord> problem;
   SubmissionRecord submission;
   std::string suite;
   std::string config;
@@ -136,6 +155,7 @@ struct Result {
   std::optional<bool> weak;
   std::vector<CaseResult> cases;
   std::vector<std::string> not_run;
+  std::optional<std::vector<std::string>> hidden_cases;  ///< their ids, whether they ran or not
 };
 
 inline bool is_weak(const Result& result) {

@@ -73,6 +73,7 @@ void fields(auto& visit, Timing& it) {
 void fields(auto& visit, CaseResult& it) {
   visit("id", it.id);
   visit("edge_check", it.edge_check);
+  visit("hidden", it.hidden);
   visit("shape", it.shape);
   visit("inputs", it.inputs);
   visit("params", it.params);
@@ -109,11 +110,27 @@ void fields(auto& visit, SubmissionRecord& it) {
   visit("compiler", it.compiler);
   visit("flags", it.flags);
   visit("has_prompt", it.has_prompt);
+  visit("submitted_at", it.submitted_at);
+  visit("code_sketch", it.code_sketch);
   visit("kernels", it.kernels);
+}
+
+void fields(auto& visit, Answer& it) {
+  visit("inputs", it.inputs);
+  visit("declared", it.declared);
+  visit("outputs", it.outputs);
+  visit("digest", it.digest);
+}
+
+void fields(auto& visit, ProblemRecord& it) {
+  visit("name", it.name);
+  visit("code_sha256", it.code_sha256);
+  visit("answers", it.answers);
 }
 
 void fields(auto& visit, Result& it) {
   visit.required("task", it.task);
+  visit("problem", it.problem);
   visit("submission", it.submission);
   visit("suite", it.suite);
   visit("config", it.config);
@@ -130,6 +147,7 @@ void fields(auto& visit, Result& it) {
   visit("own_kernel", it.own_kernel);
   visit("weak", it.weak);
   visit("not_run", it.not_run);
+  visit("hidden_cases", it.hidden_cases);
   visit("cases", it.cases);
 }
 

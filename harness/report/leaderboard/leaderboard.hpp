@@ -2,16 +2,23 @@
 #pragma once
 
 #include "report/leaderboard/ranked_result.hpp"
+#include "report/statement.hpp"
 
 namespace kjudge {
 
 /// The results for one version of a problem on one set of cases.
 struct Board {
-  std::string name;  ///< the task's, with whatever tells it from the task's other boards
+  /// The task's or the operator's, with whatever tells it from the problem's other boards.
+  std::string name;
   BoardKey key;
-  bool in_standings = false;  ///< true for one board of each problem
-  /// The accepted, fastest first, and then the rest.
+  /// True for one board of each task or reference. References that differ in their code but not in
+  /// their answers have a board each, and an author has an attempt at only one of those.
+  bool in_standings = false;
+  /// The accepted, fastest first, and then the rest. None if nobody has tried a contest's problem.
   std::vector<RankedResult> results;
+  std::string title;    ///< for people: the contest file's, or else the name
+  int64_t problem = 0;  ///< equal for the division's boards that count as one problem
+  std::optional<Statement> statement;
 };
 
 /// An author's best result on one board or, if none was accepted, their latest.

@@ -16,6 +16,7 @@ struct Histogram {
 /// A timed case, or one that was not accepted.
 struct CaseSummary {
   std::string id;
+  bool hidden = false;  ///< it then has only a verdict, its two times and its speedup
   Verdict verdict = Verdict::kAccepted;
   std::optional<std::string> message;
   std::optional<double> max_error;
@@ -53,6 +54,13 @@ struct BoardKey {
   std::vector<uint32_t> case_hashes;  ///< one for each case whose inputs are known, sorted
 };
 
+/// Another author's entry for the same problem, which came no later and has nearly the same code.
+struct CopyOf {
+  std::string author;
+  std::string submission;
+  double similarity = 0;  ///< from 0 to 1
+};
+
 struct RankedResult {
   std::string author;
   std::string submission;
@@ -66,13 +74,17 @@ struct RankedResult {
   bool has_prompt = false;
   std::string record;  ///< its file's name
   std::string started_at;
+  std::string submitted_at;  ///< started_at, if the record does not say
   int64_t passed_checks = 0;
   int64_t unlisted_cases = 0;  ///< failures beyond the first few, and cases that were not run
   std::vector<std::string> notes;
   std::vector<CaseSummary> cases;
 
   std::optional<Rank> place;  ///< on its board, if it is its author's best
+  std::optional<CopyOf> copy_of;
 
+  std::optional<ProblemRecord> problem;
+  std::string code_sketch;
   BoardKey key;
   std::string device_uuid;
   size_t fingerprint = 0;  ///< equal for two copies of one result
