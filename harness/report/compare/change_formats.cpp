@@ -1,15 +1,17 @@
-// A comparison as a table, Markdown, CSV and JUnit.
+// A comparison as a table, Markdown, CSV, JUnit and a web page.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "report/compare/changes.hpp"
+#include "report/compare/conclusion.hpp"
 #include "report/describe.hpp"
 #include "report/writers/csv.hpp"
 #include "report/writers/document.hpp"
 #include "report/writers/formats.hpp"
 #include "report/writers/junit.hpp"
+#include "report/writers/web_page.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -102,29 +104,10 @@ void add_task(Document& document, const TaskChange& task) {
     document.note(fmt::format("{}: {}", fixed ? "Old" : "New", lines[i]));
 }
 
-std::pair<std::string_view, Ink> headline(const Changes& changes) {
-  if (changes.regressed) return {"Regressed", Ink::kBad};
-  bool doubtful = false;
-  for (const TaskChange& task : changes.tasks) {
-    if (is_failure(task.new_verdict.value_or(Verdict::kAccepted)))
-      return {"Not accepted, as before", Ink::kCaution};
-    // A slowdown that only the movement of the baseline or the floor excuses.
-    for (const CaseChange& one : task.cases) {
-      if (!one.change.time_ratio) continue;
-      TimeRatio alone = *one.change.time_ratio;
-      alone.baseline = alone.floor = 0;
-      const double alpha = kAlpha / static_cast<double>(changes.decisions);
-      doubtful = doubtful || decide(alone, changes.threshold, alpha) == Outcome::kSlower;
-    }
-  }
-  if (doubtful) return {"Cannot tell", Ink::kCaution};
-  return {"No regression", Ink::kGood};
-}
-
 Document document_of(const Changes& changes) {
   Document document;
-  const auto [words, ink] = headline(changes);
-  document.heading(fmt::format("{}: {}", words, tally(changes)), ink);
+  const Conclusion conclusion = conclusion_of(changes);
+  document.heading(fmt::format("{}: {}", conclusion.words, tally(changes)), conclusion.ink);
   if (changes.overall.ratio) document.paragraph("Overall " + sentence(changes.overall) + ".");
   document.paragraph(fmt::format(
       "{}. Threshold {:g}%, {}.", changes.new_device, 100 * changes.threshold,
@@ -202,6 +185,8 @@ std::string render(const Changes& changes, Style style) {
       return format_csv(changes);
     case Format::kJunit:
       return format_junit(junit_suites(changes));
+    case Format::kHtml:
+      return web_page(format_json(changes));
     default:
       return document_of(changes).terminal(style.colour);
   }

@@ -2,15 +2,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "report/describe.hpp"
 #include "report/leaderboard/leaderboard.hpp"
 #include "report/writers/csv.hpp"
 #include "report/writers/document.hpp"
 #include "report/writers/formats.hpp"
-#include "support/errors.hpp"
-#include "support/files.hpp"
-#include "support/home.hpp"
+#include "report/writers/web_page.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -43,8 +42,26 @@ void add_standings(Document& document, const Division& division, const Leaderboa
     document.paragraph("These are CPU times: they say nothing of a GPU.", Ink::kCaution);
 }
 
+void add_copies(Document& document, const Board& board) {
+  for (const RankedResult& result : board.results) {
+    if (const std::optional<CopyOf>& original = result.copy_of) {
+      document.note(fmt::format("{} by {} has {} of its code in common with {} by {}.",
+                                result.submission, result.author, percent(original->similarity),
+                                original->submission, original->author),
+                    Ink::kCaution);
+    }
+  }
+}
+
 void add_board(Document& document, const Board& board) {
-  document.heading(fmt::format("{}: {}, {}{}", board.name, counted(board.key.timed_cases, "case"),
+  const std::string title = board.title.empty() || board.title == board.name
+                                ? board.name
+                                : fmt::format("{} ({})", board.title, board.name);
+  if (board.results.empty()) {
+    document.heading(title + ": no submissions yet");
+    return;
+  }
+  document.heading(fmt::format("{}: {}, {}{}", title, counted(board.key.timed_cases, "case"),
                                counted(board.key.edge_checks, "edge check"),
                                board.in_standings ? "" : ", not in the standings"));
   std::vector<Row> rows{{"rank", "author", "submission", "verdict", "speedup", "floor"}};
@@ -55,6 +72,7 @@ void add_board(Document& document, const Board& board) {
                     percent(result.share_of_floor.value_or(0))});
   }
   document.table(std::move(rows), 4);
+  add_copies(document, board);
   if (std::ranges::any_of(board.results, &RankedResult::weak)) {
     document.paragraph(
         "A trivial answer is right for a weak problem, so a weak result counts as solved but has "
@@ -75,11 +93,13 @@ Document document_of(const Leaderboard& leaderboard) {
 
 /// A row for each submission, with its author's standing.
 std::string format_csv(const Leaderboard& leaderboard) {
-  Csv csv{"device_name", "timing_method", "board",          "in_standings",   "rank",
-          "tied",        "author",        "submission",     "verdict",        "speedup",
-          "speedup_low", "speedup_high",  "share_of_floor", "message",        "record",
-          "author_rank", "author_solved", "author_points",  "author_prompts", "author_speedup",
-          "weak"};
+  Csv csv{
+      "device_name",    "timing_method", "board",          "in_standings",   "rank",
+      "tied",           "author",        "submission",     "verdict",        "speedup",
+      "speedup_low",    "speedup_high",  "share_of_floor", "message",        "record",
+      "author_rank",    "author_solved", "author_points",  "author_prompts", "author_speedup",
+      "weak",           "problem",       "submitted_at",   "copy_of_author", "copy_of_submission",
+      "copy_similarity"};
   for (const Division& division : leaderboard.divisions) {
     std::map<std::string_view, const Standing*> standings;
     for (const Standing& one : division.standings) standings[one.author] = &one;
@@ -95,47 +115,17 @@ std::string format_csv(const Leaderboard& leaderboard) {
         if (const Standing* one = standings[result.author]) {
           csv.number(one->place.rank).number(one->solved).number(one->points).number(one->prompts);
           csv.number(one->speedup);
+        } else {
+          csv.text("").text("").text("").text("").text("");
         }
-        csv.end_row_with(result.weak ? "true" : "false");
+        csv.text(result.weak ? "true" : "false").number(board.problem).text(result.submitted_at);
+        if (const std::optional<CopyOf>& original = result.copy_of)
+          csv.text(original->author).text(original->submission).number(original->similarity);
+        csv.end_row();
       }
     }
   }
   return csv.finish();
-}
-
-std::string page_file(const char* name) {
-  const fs::path path = home_folder() / "page" / name;
-  if (std::optional<std::string> text = try_read_file(path)) return std::move(*text);
-  throw MachineError(fmt::format("{} is missing; build again", path.string()));
-}
-
-/// The page holds the JSON, and its script sets every piece of that as text.
-std::string format_html(const Leaderboard& leaderboard) {
-  constexpr std::string_view kOpen = "{{";
-  constexpr std::string_view kClose = "}}";
-  const std::string frame = page_file("page.html");
-  std::string page;
-  size_t done = 0;
-  for (size_t at = 0; (at = frame.find(kOpen, done)) != std::string::npos;) {
-    const size_t end = frame.find(kClose, at);
-    const std::string name = frame.substr(at + kOpen.size(), end - at - kOpen.size());
-    page.append(frame, done, at - done);
-    done = end + kClose.size();
-    if (name != "data") {
-      page += page_file(name.c_str());
-      continue;
-    }
-    // Without a < nothing can end the script element, or open a comment in it.
-    for (const char letter : format_json(leaderboard)) {
-      if (letter == '<') {
-        page += "\\u003c";
-      } else {
-        page += letter;
-      }
-    }
-  }
-  page.append(frame, done);
-  return page;
 }
 
 }  // namespace
@@ -149,7 +139,7 @@ std::string render(const Leaderboard& leaderboard, Style style) {
     case Format::kCsv:
       return format_csv(leaderboard);
     case Format::kHtml:
-      return format_html(leaderboard);
+      return web_page(format_json(leaderboard));
     default:
       return document_of(leaderboard).terminal(style.colour);
   }

@@ -70,6 +70,9 @@ CaseSummary summary_of(const CaseResult& one) {
     summary.share_of_floor = if_known(timing->share_of_floor);
     summary.bandwidth_gb_s = if_known(timing->bandwidth_gb_s);
     summary.histogram = histogram_of(timing->samples.time_us);
+    summary.floor_us = if_known(timing->floor_us);
+    summary.host_us = if_known(timing->host_us);
+    summary.held = timing->held;
   }
   return summary;
 }

@@ -27,6 +27,9 @@ struct CaseSummary {
   std::optional<double> share_of_floor;
   std::optional<double> bandwidth_gb_s;
   std::optional<Histogram> histogram;
+  std::optional<double> floor_us;
+  std::optional<double> host_us;
+  std::optional<bool> held;
 };
 
 /// The hashes of a task folder's sources.

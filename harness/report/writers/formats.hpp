@@ -23,7 +23,7 @@ struct Style {
 };
 
 std::string render(const Record& record, Style style);
-/// Not as gbench or html.
+/// Not as gbench.
 std::string render(const Changes& changes, Style style);
 /// Not as junit or gbench.
 std::string render(const Leaderboard& leaderboard, Style style);

@@ -1,54 +1,39 @@
-// Uses the page as a visitor would, and tells the frame around it what it saw.
-(async () => {
-  const seen = { errors: [], page_sizes: [], authors: [], overflows: [], foreign_elements: 0 };
-  addEventListener("error", ({ message }) => seen.errors.push(message));
-  const all = (selector) => [...document.querySelectorAll(selector)];
-  const button = (text) => all("button").find((one) => one.textContent === text);
-  const authors = () => all("td.pinned").map((cell) => cell.textContent);
-  const inspect = () => {
-    seen.overflows.push(document.documentElement.scrollWidth - document.documentElement.clientWidth);
-    seen.foreign_elements += all("#page img, #page script").length;
-  };
-  const follow = (anchor) => new Promise((arrived) => {
-    addEventListener("hashchange", arrived, { once: true });
-    anchor.click();
-  });
+// What browser.py does inside the page, as a visitor would.
+var all = (selector) => [...document.querySelectorAll(selector)];
+var texts = (selector) => all(selector).map((one) => one.textContent);
+var button = (text) => all("button").find((one) => one.textContent === text);
+var painted = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+var after = (step) => new Promise((arrived) => {
+  addEventListener("hashchange", arrived, { once: true });
+  step();
+});
+var go = (address) => location.hash === address || after(() => (location.hash = address));
+var follow = (text) => after(() => all("#page a").find((one) => one.textContent === text).click());
+var search = (value) => Object.assign(all("input")[0], { value }).dispatchEvent(new Event("input"));
 
-  try {
-    inspect();
-    seen.title = document.title;
-    for (let more = true; more; ) {
-      seen.page_sizes.push(authors().length);
-      seen.authors.push(...authors());
-      more = !button("Next").disabled;
-      button("Next").click();
-    }
-    Object.assign(all("input")[0], { value: "Author-10" }).dispatchEvent(new Event("input"));
-    button("Author").click();
-    seen.found = authors();
-    seen.weak_tiles = all("a.tile.weak").map((tile) => tile.textContent);
-    button("Author").click();
-    seen.found_reversed = authors();
+/** The table's headings that lie wholly in the window. */
+var headingsInView = () => all("th").filter((one) => {
+  const { left, right, top, bottom, width } = one.getBoundingClientRect();
+  return width > 0 && left >= 0 && right <= innerWidth && one.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
+}).map((one) => one.textContent);
 
-    await follow(all("a.tile")[0]);
-    inspect();
-    seen.histogram_bars = all(".histogram i").length;
+/** What this view shows, and all that no view should have. */
+var inspect = () => ({
+  text: document.getElementById("page").textContent,
+  links: all("#page a").map((one) => one.getAttribute("href")),
+  foreign: all("#page *").filter((one) => one.matches("img, script, svg, iframe, style") || one.getAttributeNames().some((name) => name.startsWith("on"))).length,
+  sideways: Math.max(...[document.documentElement, ...all("div:has(> table)")].map((box) => box.scrollWidth - box.clientWidth)),
+  requests: performance.getEntriesByType("resource").length,
+});
 
-    await follow(all("nav a")[1]);
-    inspect();
-    seen.chart_bars = all(".chart .meter").length;
-    button("Verdict").click();
-    button("Verdict").click();
-    await follow(all("tbody a")[0]);
-    inspect();
-    seen.failure = [all(".verdict")[0].textContent, all("pre")[0].textContent];
-
-    seen.backgrounds = [getComputedStyle(document.body).backgroundColor];
-    button("Theme").click();
-    seen.backgrounds.push(getComputedStyle(document.body).backgroundColor);
-    seen.requests = performance.getEntriesByType("resource").length;
-  } catch (failure) {
-    seen.errors.push(failure.stack);
+/** Every view that links lead to, by address, with the fewest clicks that it takes. */
+var crawl = async () => {
+  const views = new Map([["#0", { clicks: 0 }]]);
+  for (const [address, view] of views) {
+    await go(address);
+    for (const one of all("details")) one.open = true;
+    Object.assign(view, inspect());
+    for (const link of view.links) views.set(link, views.get(link) ?? { clicks: view.clicks + 1 });
   }
-  parent.postMessage(JSON.stringify(seen), "*");
-})();
+  return Object.fromEntries(views);
+};
