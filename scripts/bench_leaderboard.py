@@ -140,7 +140,7 @@ def wait_until_idle(browser: Browser) -> list[dict[str, Any]]:
 
 
 def measure_opening(page: Path) -> Figures:
-    """Until the standings are drawn. The CPU time is all of Chromium's, and the memory the tab's."""
+    """Until the standings are drawn. The CPU time is all Chromium's, and the memory the tab's."""
     with headless_browser() as browser:
         browser.set_screen(1280)
         before = wait_until_idle(browser)

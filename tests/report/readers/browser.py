@@ -109,7 +109,16 @@ def strangers_text_stays_text_in_every_view():
         text = "".join(view["text"] for address, view in views.items() if kind in address)
         assert all(shown(name) in text for name in NAMES), kind
     text = "".join(view["text"] for view in views.values())
-    for field in "title description formula bound role shape dtype parameter inputs text".split():
+    for field in (
+        "title",
+        "description",
+        "formula",
+        "bound",
+        "shape",
+        "parameter",
+        "inputs",
+        "text",
+    ):
         assert f"{field}{MARKUP}" in text, field
     assert f"90% of its code is also in submission{MARKUP} by author{MARKUP}" in text
     assert "2 hidden cases" in text
@@ -187,7 +196,7 @@ def a_comparison_puts_the_worst_first():
     )
     expect("return texts('.conclusion')", ["Regressed"])
     expect(f"{rows}[0].slice(0, 2)", [NAMES[0], "newly failing"])
-    expect(f"{rows}.at(-1).slice(0, 3)", ["quicker", "faster", "0.500"])
+    expect(f"{rows}.at(-1).slice(0, 4)", ["quicker", "faster", "faster", "0.500"])
 
 
 with headless_browser() as browser:

@@ -31,10 +31,12 @@ function ratioPlotter(changes, threshold) {
     make("i.point", { style: `left: ${extent(place(Math.log(ratio)))}` }));
 }
 
-function changeColumns(changes, threshold, timeColumns = []) {
+function outcomeColumn(title, style, change = (row) => row) {
+  return { title, style: `.left${style}`, rising: true, key: (row) => severity(change(row)), cell: (row) => outcomeTag(change(row)) };
+}
+
+function ratioColumns(changes, threshold) {
   return [
-    { title: "Outcome", style: ".left", rising: true, key: severity, cell: outcomeTag },
-    ...timeColumns,
     numberColumn("Ratio", "", (one) => one.ratio, (ratio) => make("b", ratioText(ratio)), "The new time over the old"),
     { title: "95% interval", style: ".wide.soft", cell: (one) => known(one.ratio_ci, intervalText) },
     { title: "← faster · slower →", style: ".forest.medium", cell: ratioPlotter(changes, threshold) },
@@ -58,14 +60,16 @@ function taskSection(task, threshold) {
   const caseColumn = { title: "Case", style: ".fill.strong", rising: true, key: (one) => one.id, cell: (one) => [named(one.id), one.message && make("small", named(one.message))] };
   const section = task.cases.length === 0 ? make("section.inset", heading(task.task), summary) : listing({
     title: task.task, key: summary, rows: task.cases,
-    columns: [caseColumn, ...changeColumns(task.cases, threshold, [time("Old, µs", "old"), time("New, µs", "new")])],
+    columns: [caseColumn, outcomeColumn("Outcome", ""), time("Old, µs", "old"), time("New, µs", "new"), ...ratioColumns(task.cases, threshold)],
   });
   return Object.assign(section, { id: task.anchor });
 }
 
 function showComparison(changes, page) {
   const { threshold } = changes;
-  const tasks = sortedBy(changes.tasks.map((task, i) => ({ ...task, anchor: `task-${i}` })), severity, true);
+  const worstOf = (task) => sortedBy([task, ...task.cases], severity, true)[0];
+  const anchored = changes.tasks.map((task, i) => ({ ...task, anchor: `task-${i}`, worst: worstOf(task) }));
+  const tasks = sortedBy(anchored, (task) => severity(task.worst), true);
   const counts = Map.groupBy(tasks.flatMap((task) => (task.cases.length > 0 ? task.cases : [task])), (one) => one.outcome);
   const [conclusion, style] = CONCLUSIONS[changes.conclusion];
   const devices = changes.old_device === changes.new_device ? changes.new_device : `from ${changes.old_device} to ${changes.new_device}`;
@@ -83,8 +87,9 @@ function showComparison(changes, page) {
         ], "dl.facts.large"),
         changes.warnings.map((text) => notice(text))),
       tasks.length > 1 && listing({
-        title: "Tasks", note: "A task's outcome describes its geometric mean, so it can be faster while one case regressed.", rows: tasks,
-        columns: [taskColumn, ...changeColumns(tasks, threshold)], search: { label: "Find a task", text: (task) => task.task },
+        title: "Tasks", note: "A task's ratio is the geometric mean over its cases, so it can be faster while one of them regressed.", rows: tasks,
+        columns: [taskColumn, outcomeColumn("At worst", "", (task) => task.worst), outcomeColumn("In all", ".medium"), ...ratioColumns(tasks, threshold)],
+        search: { label: "Find a task", text: (task) => task.task },
       }),
       tasks.map((task) => taskSection(task, threshold))),
     make("footer", "Judged by KernelJudge. A ratio is the new time over the old. In a chart, the line is its 95% interval and the band is the threshold."));

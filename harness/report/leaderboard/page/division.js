@@ -56,8 +56,8 @@ const copyText = ({ author, submission, similarity }) => `${percent(similarity)}
 const copyTag = (entry) => entry.copy_of && make("span.tag.caution", tooltip(copyText(entry.copy_of)), "similar");
 const entrySearchText = (entry) => `${entry.submission}\n${verdictText(entry)}${entry.copy_of ? "\nsimilar" : ""}`;
 
-function resultLink(entry) {
-  return make(`a.tag.result.${resultStyle(entry)}`, { href: entry.href }, tooltip(`${submissionName(entry)}: ${verdictText(entry)}`), resultText(entry));
+function resultLink(entry, style = resultStyle(entry)) {
+  return make(`a.tag.result.${style}`, { href: entry.href }, tooltip(`${submissionName(entry)}: ${verdictText(entry)}`), resultText(entry));
 }
 
 const rankColumn = (place, earned = () => true) => ({

@@ -52,6 +52,6 @@ function switchTheme() {
 
 function masthead(title, summary, control) {
   return make("header", make("div.bar",
-    make("div", make("h1", title), make("p.soft", summary.join(" · ")), control),
+    make("div", make("h1", title), make("p.soft", summary.map((part, i) => [make("span", part, i < summary.length - 1 && " ·"), " "])), control),
     make("button", { onclick: switchTheme, title: "Switch between light and dark" }, "Theme")));
 }

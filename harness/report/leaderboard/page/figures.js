@@ -4,7 +4,6 @@ const VERDICT_CODES = {
   accepted: "AC", skipped: "SK", unsupported: "UN", memory_limit: "MLE", time_limit: "TLE",
   runtime_error: "RE", wrong_answer: "WA", rule_violation: "RV", compile_error: "CE", judge_error: "JE",
 };
-const DAY_FORMAT = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
 
 const known = (value, format) => (value === undefined ? undefined : format(value));
 const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;

@@ -11,7 +11,7 @@ function problemsView(division) {
     columns: [
       { title: "Problem", style: ".fill.strong", rising: true, key: ({ board }) => board.title, cell: problemCell },
       { title: "Leader", style: ".fill", rising: true, key: ({ leader }) => leader?.author, cell: leaderCell },
-      { title: "Speedup", key: ({ leader }) => leader?.speedup, cell: ({ leader }) => known(leader, resultLink) },
+      { title: "Speedup", key: ({ leader }) => leader?.speedup, cell: ({ leader }) => leader && resultLink(leader, "accepted") },
       numberColumn("Share of the floor", ".wide", ({ leader }) => leader?.share_of_floor, (share) => meter(share)),
       numberColumn("Solved by", ".medium", (row) => row.solvers),
       numberColumn("Submissions", ".medium", ({ board }) => board.entries.length),

@@ -1,7 +1,10 @@
 // A problem's best time over the contest's days, as steps on a logarithmic scale.
 
-const DAY_MS = 24 * 60 * 60 * 1000;
-const MOST_DAY_LABELS = 5;
+const HOUR_MS = 60 * 60 * 1000;
+const DAY_FORMAT = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
+const HOUR_FORMAT = new Intl.DateTimeFormat("en-GB", { timeStyle: "short", timeZone: "UTC" });
+const MOST_DATE_LABELS = 5;
+const LAST_LABEL_PLACE = 0.87; // a later label would pass the chart's edge on a phone
 const MOST_PLAIN_DOTS = 200;
 
 /** Of points in order of date, those that beat all before them. */
@@ -13,13 +16,15 @@ function improvements(points) {
   return found;
 }
 
-/** Whole days in UTC from the first entry to the last, and where a date lies among them. */
-function dayScale({ first, last }) {
-  const start = Math.floor(first / DAY_MS);
-  const count = Math.floor(last / DAY_MS) + 1 - start;
-  const stride = Math.ceil(count / MOST_DAY_LABELS);
-  const labelled = Array.from({ length: Math.ceil(count / stride) }, (_, i) => (start + i * stride) * DAY_MS);
-  return { labelled, place: (date) => (date / DAY_MS - start) / count };
+/** Where a date lies among the contest's whole days in UTC, or its hours if it is short. */
+function dateScale({ first, last }) {
+  const [unit, format] = last - first > 24 * HOUR_MS ? [24 * HOUR_MS, DAY_FORMAT] : [HOUR_MS, HOUR_FORMAT];
+  const start = Math.floor(first / unit);
+  const count = Math.floor(last / unit) + 1 - start;
+  const stride = Math.ceil(count / MOST_DATE_LABELS);
+  const place = (date) => (date / unit - start) / count;
+  const dates = Array.from({ length: MOST_DATE_LABELS }, (_, i) => (start + i * stride) * unit);
+  return { labelled: dates.filter((date) => place(date) < LAST_LABEL_PLACE), place, format };
 }
 
 /** Where a time lies from the top, with a margin at both ends, and a few round times to label. */
@@ -34,16 +39,17 @@ function timeScale(values) {
   return { labelled, place: (time) => (top - Math.log(time)) / span };
 }
 
+/** Nothing if all the entries came within an hour, as those of one batch do. */
 function progressChart(board, days) {
   const points = board.entries.map((entry) => ({ entry, time: meanOverCases(entry, "time_us") }))
     .filter(({ entry, time }) => time !== undefined && Number.isFinite(entry.date))
     .sort((a, b) => a.entry.date - b.entry.date || a.time - b.time);
-  if (points.length === 0 || days.first === days.last) return undefined;
+  if (points.length === 0 || days.last - days.first < HOUR_MS) return undefined;
   const steps = improvements(points);
   const best = steps.at(-1);
   const levels = [["baseline", "baseline_us"], ["floor", "floor_us"]]
     .map(([label, field]) => ({ label, time: meanOverCases(best.entry, field) })).filter(({ time }) => time !== undefined);
-  const x = dayScale(days);
+  const x = dateScale(days);
   const y = timeScale([...points, ...levels].map(({ time }) => time));
 
   const at = ({ entry, time }) => `left: ${extent(x.place(entry.date))}; top: ${extent(y.place(time))}`;
@@ -58,12 +64,12 @@ function progressChart(board, days) {
   const stride = Math.ceil(points.length / MOST_PLAIN_DOTS);
   const plot = make("div.plot", picture(`The best time went from ${microseconds(steps[0].time)} to ${microseconds(best.time)}`),
     y.labelled.map((time) => make("div.gridline", { style: `top: ${extent(y.place(time))}` }, make("span", time))),
-    x.labelled.map((date) => make("span.day", { style: `left: ${extent(x.place(date))}` }, DAY_FORMAT.format(date))),
+    x.labelled.map((date) => make("span.day", { style: `left: ${extent(x.place(date))}` }, x.format.format(date))),
     levels.map(({ label, time }) => make(`div.level.level-${label}`, { style: `top: ${extent(y.place(time))}` }, make("span", `${label} ${microseconds(time)}`))),
     points.filter((_, i) => i % stride === 0).map(dot("a.dot")), steps.map(step), steps.map(dot("a.dot.record")));
   const line = ({ entry, time }) => make("li", make("a", { href: entry.href }, microseconds(time)), " by ", make("bdi", entry.author), make("span.soft", `, ${moment(submittedAt(entry))}`));
   return make("section.inset",
-    heading("Best time, day by day", "In µs, as the geometric mean over the cases. Each dot is an accepted submission."),
+    heading("Best time so far", "In µs, as the geometric mean over the cases. Each dot is an accepted submission. Dates are in UTC."),
     plot,
     make("details", make("summary", counted(steps.length, "best time")), make("ol", steps.map(line))));
 }
