@@ -1,4 +1,4 @@
-// Config files: the cases of one task. docs/configs.md gives the format.
+// Config files: the cases of one task. docs/new-tasks.md gives the format.
 #pragma once
 
 #include <filesystem>

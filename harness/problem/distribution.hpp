@@ -10,7 +10,7 @@
 
 namespace kjudge {
 
-/// docs/configs.md describes each.
+/// docs/new-tasks.md describes each.
 enum class Distribution : int32_t {
   kNormal,
   kUniform,

@@ -1,4 +1,4 @@
-// What changed between an old record and a new one. docs/comparing.md gives the rules.
+// What changed between an old record and a new one. docs/timing.md gives the rules.
 #pragma once
 
 #include "record/record.hpp"
