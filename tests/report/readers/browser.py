@@ -80,6 +80,7 @@ def with_statement_and_copy(page):
     board["entries"][0]["copy_of"] = marked("author", "submission") | {"similarity": 0.9}
     board["statement"] = marked("name", "title", "description", "formula", "bound") | {
         "tensors": [marked("name", "role", "shape", "dtype")],
+        "conditions": [f"condition{MARKUP}"],
         "parameters": [f"parameter{MARKUP}"],
         "cases": [marked("id", "inputs") | {"edge_check": edge} for edge in (False, True)],
         "hidden_cases": 2,
@@ -180,6 +181,30 @@ def a_problem_shows_its_history_and_an_entry_its_times():
     expect("return all('.histogram')[0].querySelectorAll('i').length", 16)
 
 
+def a_hidden_case_shows_only_its_times():
+    secrets = ["3313", "7717", "4421.5", "8819.5", "SECRET"]
+    results = [entry("a"), entry("b")]
+    for result in results:
+        hidden = copy.deepcopy(next(case for case in result["cases"] if "time_us" in case))
+        hidden.update(id="3313x7717", hidden=True, shape=[3313, 7717], printed="SECRET")
+        hidden.update(replay="kjudge SECRET", bandwidth_gb_s=4421.5, elements_per_s=8819.5)
+        hidden["inputs"] = [{"name": "x", "shape": hidden["shape"], "dtype": "float32"}]
+        result["cases"].append(hidden)
+    for one in (result, hidden):
+        one.update(verdict="wrong_answer", message="3313x7717: y[0] is SECRET")
+    del result["speedup"], result["speedup_ci"]
+    record = save("hidden.json", results)
+    for command in (["compare", record, record], ["export", record], ["leaderboard", record]):
+        page = kjudge(*command, "--format", "html")
+        assert "hidden-1" in page, command
+        assert not [secret for secret in secrets if secret in page], command
+    visit(page, PHONE)
+    expect(
+        "await go('#0/0/0'); return texts('.case:last-child :is(h3, .times, .facts)')",
+        ["hidden-1", "Baseline100.0 µsKernel50.00 µs", ""],
+    )
+
+
 def a_comparison_puts_the_worst_first():
     older = save("old.json", [entry("a", "quicker"), *(entry(name, name) for name in NAMES)])
     broken = json.loads(Path(write_record("bad.json", [MARKUP], which=1)).read_text())["results"]
@@ -203,5 +228,6 @@ with headless_browser() as browser:
     strangers_text_stays_text_in_every_view()
     long_standings_scroll_search_and_sort()
     a_problem_shows_its_history_and_an_entry_its_times()
+    a_hidden_case_shows_only_its_times()
     a_comparison_puts_the_worst_first()
     assert browser.errors == [], browser.errors

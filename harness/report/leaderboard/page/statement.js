@@ -24,7 +24,7 @@ function statementSection(statement) {
     statement.description && make("p.description", statement.description.replaceAll("\r\n", "\n")),
     statement.formula && make("pre", statement.formula),
     facts([
-      ["Tensors", list(statement.tensors.map(tensor))], ["Parameters", list(statement.parameters)],
+      ["Tensors", list([...statement.tensors.map(tensor), ...statement.conditions])], ["Parameters", list(statement.parameters)],
       ["Cases", list(cases.filter(Boolean))], ["Bound", statement.bound],
     ], "dl.statement"),
     statement.references.map((file) => Object.assign(sourceFile("Reference", file), { open: !statement.formula })),
