@@ -23,17 +23,19 @@ endfunction()
 kjudge_add_layer(support)
 kjudge_add_layer(process USES support)
 kjudge_add_layer(record USES support)
-kjudge_add_layer(report USES record)
+kjudge_add_layer(code USES support)
+kjudge_add_layer(report USES record code)
 kjudge_add_layer(problem USES support)
 kjudge_add_layer(device USES problem record)
 kjudge_add_layer(submission USES process device)
-kjudge_add_layer(formats USES submission)
+kjudge_add_layer(formats USES submission code)
 kjudge_add_layer(protocol USES submission)
 kjudge_add_layer(worker USES protocol)
 kjudge_add_layer(checker USES worker)
 kjudge_add_layer(judge USES protocol)
 kjudge_add_layer(run USES judge checker formats report)
-kjudge_add_layer(batch USES run)
+kjudge_add_layer(contest USES run)
+kjudge_add_layer(batch USES contest)
 kjudge_add_layer(cli USES batch)
 
 target_link_libraries(kjudge_support
@@ -66,7 +68,7 @@ set_target_properties(kjudge PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINA
 add_dependencies(kjudge kjudge-keeper kjudge-worker kjudge_modules)
 
 # These only wait for other processes and for people, and build a third faster so.
-foreach(target kjudge_process kjudge_submission kjudge_formats kjudge_run kjudge_batch kjudge_cli kjudge)
+foreach(target kjudge_process kjudge_submission kjudge_formats kjudge_run kjudge_contest kjudge_batch kjudge_cli kjudge)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 

@@ -8,9 +8,9 @@
 #include <set>
 #include <utility>
 
+#include "batch/git.hpp"
 #include "batch/item_files.hpp"
 #include "problem/json_values.hpp"
-#include "process/child.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -65,7 +65,7 @@ Authors read_manifest(const std::string& file) {
   std::error_code ignored;
   if (!fs::exists(file, ignored) && !has_extension(file, ".json"))
     throw UsageError(
-        fmt::format("--authors {}: write layout, git or a JSON file", in_quotes(file)));
+        fmt::format("--authors {}: write layout, top, git or a JSON file", in_quotes(file)));
   const nlohmann::json root = parse_typed_json(read_file(file, kMaxBytes), kMaxDepth,
                                                [&](const JsonPath&) { return printable(file); });
   Authors authors;
@@ -83,22 +83,6 @@ Authors read_manifest(const std::string& file) {
     throw UsageError(fmt::format("{}: {}", printable(file), error.what()));
   }
   return authors;
-}
-
-std::string ask_git(const fs::path& folder, const std::vector<std::string>& arguments) {
-  const std::optional<fs::path> git = find_program("git");
-  if (!git) throw MachineError("--authors git needs git, which is not on PATH");
-  // A stranger's repository must not get to run a program, or to fetch.
-  Launch launch{{*git, "-c", "log.showSignature=false", "-c", "core.fsmonitor=false"},
-                inherit({"PATH", "HOME", "XDG_CONFIG_HOME"}),
-                folder};
-  launch.set("GIT_ALLOW_PROTOCOL", "none");
-  launch.command.insert(launch.command.end(), arguments.begin(), arguments.end());
-  Child child(launch);
-  const bool answered = child.wait({.seconds = 600}) == Child::Event::kExited && child.succeeded();
-  std::string printed = child.take_output().head;
-  if (!answered) throw UsageError("--authors git: " + shorten(trim(printed), 300));
-  return printed;
 }
 
 /// The renames of one commit, from and to, by the file's content.
@@ -119,19 +103,18 @@ void apply_moves(const Moves& moves, Authors& authors) {
 
 /// Whoever added each file, through any renaming since.
 Authors read_history(const fs::path& folder) {
-  if (trim(ask_git(folder, {"rev-parse", "--is-shallow-repository"})) == "true") {
+  const std::string option = "--authors git";
+  if (trim(ask_git(folder, option, {"rev-parse", "--is-shallow-repository"})) == "true") {
     throw UsageError(
         "--authors git: this clone is shallow, so its history does not say who added what; run "
         "`git fetch --unshallow`");
   }
-  const ScratchFolder scratch;
-  const fs::path log = scratch.path() / "log";
   // Only exact renames: one entry that replaces another much like it is not the same entry. The
   // whole repository, since an entry may have been moved into the folder.
-  ask_git(folder, {"log", "--reverse", "--topo-order", "--no-relative", "--raw", "--no-abbrev",
-                   "-z", "-M100%", "--diff-filter=ADR", "--no-ext-diff", "--no-textconv",
-                   "--format=by%x00%aN", "--output=" + log.string()});
-  const std::vector<std::string> words = split(try_read_file(log).value_or(""), '\0');
+  const std::vector<std::string> words =
+      ask_git_for_words(folder, option,
+                        {"log", "--reverse", "--topo-order", "--no-relative", "--raw",
+                         "--no-abbrev", "-M100%", "--diff-filter=ADR", "--format=by%x00%aN"});
   Authors authors;
   std::string author;
   Moves moves;
@@ -151,7 +134,7 @@ Authors read_history(const fs::path& folder) {
     }
   }
   apply_moves(moves, authors);
-  std::string prefix = ask_git(folder, {"rev-parse", "--show-prefix"});
+  std::string prefix = ask_git(folder, option, {"rev-parse", "--show-prefix"});
   prefix.resize(prefix.rfind('/') + 1);
   Authors below;
   for (const auto& [path, name] : authors) {
@@ -188,6 +171,14 @@ std::vector<std::string> warn_of_namesakes(const Tree& tree) {
 
 std::vector<std::string> name_authors(Tree& tree, const std::string& source) {
   if (source.empty() || source == "layout") return warn_of_namesakes(tree);
+  if (source == "top") {
+    for (BatchItem& item : tree.items) {
+      const fs::path id = item.id;
+      if (id.has_parent_path() || item.layout == BatchItem::Layout::kContestFolder)
+        item.author = *id.begin();
+    }
+    return {};
+  }
   const bool from_git = source == "git";
   const Authors authors = from_git ? read_history(tree.root) : read_manifest(source);
   std::vector<std::string> unnamed;

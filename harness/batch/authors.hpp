@@ -5,7 +5,8 @@
 
 namespace kjudge {
 
-/// `source` is empty, "layout", "git" or a manifest's path. Returns warnings. Throws UsageError.
+/// `source` is empty, "layout", "top", "git" or a manifest's path. Returns warnings. Throws
+/// UsageError.
 std::vector<std::string> name_authors(Tree& tree, const std::string& source);
 
 }  // namespace kjudge

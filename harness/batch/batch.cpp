@@ -8,7 +8,9 @@
 #include <stdexcept>
 
 #include "batch/batch_devices.hpp"
+#include "batch/contest_entries.hpp"
 #include "batch/scheduler.hpp"
+#include "contest/resized_cases.hpp"
 #include "process/interrupt.hpp"
 #include "run/run.hpp"
 #include "run/runner.hpp"
@@ -44,17 +46,45 @@ Record refusal(const BatchItem& item, const ItemFiles& files, const Machine& mac
              .message = files.defect});
   if (files.reference.empty()) return record;
   if (item.layout == BatchItem::Layout::kKernelBench) result.task = files.reference.stem();
+  if (item.layout == BatchItem::Layout::kContestFolder)
+    result.problem = identify_reference(files.reference);
   result.config = files.reference;
   result.config_sha256 = fingerprint(files.reference);
   return record;
 }
 
+Record run_item(const BatchPlan& plan, const BatchItem& item, const ItemFiles& files,
+                Machine& machine, Events& events) {
+  Request request = plan.request_for(item, files);
+  Record record = run(request, machine, events);
+  if (!item.in_contest) return record;
+  const auto judge_against = [&](const ProblemPtr& resized) {
+    request.problems = {{resized, resized->config}};
+    Record further = run(request, machine, events);
+    record.duration_s += further.duration_s;
+    return std::move(further.results.front());
+  };
+  judge_resized(*plan.contest.find(item.task), judge_against, record.results.front());
+  return record;
+}
+
+/// Adds what only the batch knows.
+void describe_entry(const BatchPlan& plan, const BatchItem& item, const ItemFiles& files,
+                    Result& result) {
+  const ProblemPtr problem = item.on_given_problem() ? plan.catalog.find(item.task) : nullptr;
+  const std::string sketch = sketch_entry(files, problem.get());
+  result.submission.name = item.id;
+  result.submission.submitted_at = plan.submitted_at(item, files, sketch);
+  if (!sketch.empty()) result.submission.code_sketch = sketch;
+  if (item.in_contest) result.problem = {.name = item.task};
+}
+
 Record judge_item(const BatchPlan& plan, const BatchItem& item, Machine& machine, Events& events) {
   const ItemFiles files = find_files(item, plan.batch.problems);
   const BatchMark mark{item.id, plan.fingerprint(item, files)};
-  Record record = files.defect.empty() ? run(plan.request_for(item, files), machine, events)
+  Record record = files.defect.empty() ? run_item(plan, item, files, machine, events)
                                        : refusal(item, files, machine);
-  for (Result& result : record.results) result.submission.name = item.id;
+  for (Result& result : record.results) describe_entry(plan, item, files, result);
   // A file that changed meanwhile may not have been judged as it was hashed. No fingerprint equals
   // this one, so the next run judges it again.
   record.batch = has_changed(files) ? BatchMark{item.id, "changed"} : mark;

@@ -3,11 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ctime>
 #include <iterator>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "batch/authors.hpp"
+#include "batch/contest_entries.hpp"
+#include "batch/git.hpp"
+#include "code/sketch.hpp"
 #include "submission/build_cache.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
@@ -45,16 +50,19 @@ bool builds_extension(const ItemFiles& files) {
   });
 }
 
-Tree search_tree(const BatchOptions& batch, const Catalog& catalog, Events& events) {
+Tree search_tree(const BatchOptions& batch, const Contest& contest, const Catalog& catalog,
+                 Events& events) {
   const fs::path root = batch.folder;
   // A root that no compiler can take would otherwise be every author's compile_error.
   check_native_path(fs::absolute(root), printable(fs::absolute(root).string()));
   Tree tree = find_items(root, catalog);
+  assign_problems(tree, contest, catalog);
   if (!tree.left_out.empty()) {
     const size_t shown = batch.dry_run ? tree.left_out.size() : 5;
     events.notice("left out:\n  " + first_few(tree.left_out, shown, "\n  "));
   }
-  if (tree.items.empty()) {
+  // A contest starts with no entries, and a pull request may bring none.
+  if (tree.items.empty() && batch.since.empty() && batch.comment.empty() && !batch.prune) {
     throw UsageError(fmt::format(
         "{} holds no submission. A batch takes AUTHOR/TASK.cu, .cpp or .py, contest folders such "
         "as S1/ID/, and KernelBench's level_L_problem_P_sample_N_kernel.py",
@@ -102,32 +110,73 @@ Verdict verdict_of(const Record& record) {
 }
 
 BatchPlan::BatchPlan(RunOptions run_options, BatchOptions batch_options, Events& events)
-    : options(std::move(run_options)),
+    : contest(load_contest(batch_options.contest)),
+      options(contest.with_rules(std::move(run_options))),
       batch(std::move(batch_options)),
-      catalog(options.cases.task_folders),
+      catalog(contest.catalog(options.cases)),
       device(choose_device(options, {})),
       store(batch.out),
-      events_(events) {
-  const Shard shard = parse_shard(batch.shard);
+      events_(events),
+      started_at_(utc_text(std::time(nullptr))) {
   if (!options.cases.configs.empty()) configs_ = load_cases({}, options.cases, catalog);
-  tree = search_tree(batch, catalog, events);
+  tree = search_tree(batch, contest, catalog, events);
   check_out_folder(tree, catalog, batch.out);
   settle_device();
+  choose_items();
+  if (!batch.contest.empty() || batch.authors == "git") arrivals_ = arrival_times(tree.root);
   if (!batch.dry_run) store.open_for_writing();
 
-  for (const BatchItem& item : tree.items) {
-    if (fits_device(item) && shard.holds(item)) consult_store(item);
-  }
+  for (const BatchItem* item : chosen) consult_store(*item);
   for (const auto& [name, kind] : recorded_devices_) {
     if (device.kind != "auto" && kind != device.kind)
       check_devices({"the " + device.kind + " device"});
   }
-  if (const std::vector<std::string> orphans = store.orphans(tree.items); !orphans.empty()) {
-    events_.notice(fmt::format(
-        "{} in {} belong to no submission that this command finds, and count on a leaderboard "
-        "until you remove them: {}",
-        counted(std::ssize(orphans), "record"), batch.out, first_few(orphans)));
+  note_orphans();
+}
+
+void BatchPlan::choose_items() {
+  const Shard shard = parse_shard(batch.shard);
+  std::optional<std::set<std::string>> changed;
+  if (!batch.since.empty()) changed = files_changed_since(tree.root, batch.since);
+  const auto is_new = [&](const std::string& path) {
+    if (!changed || changed->contains(path)) return true;
+    const auto below = changed->lower_bound(path + '/');
+    return below != changed->end() && below->starts_with(path + '/');
+  };
+  const auto uses_new_file = [&](const BatchItem& item) {
+    return std::ranges::any_of(find_files(item, batch.problems).all, [&](const fs::path& file) {
+      return is_new(file.lexically_relative(tree.root));
+    });
+  };
+  for (const BatchItem& item : tree.items) {
+    if (!shard.holds(item) || !(is_new(item.id) || uses_new_file(item))) continue;
+    if (fits_device(item)) {
+      chosen.push_back(&item);
+    } else {
+      left_out.push_back(fmt::format("{}: it is not for the {} device", item.id, device.kind));
+    }
   }
+  for (const std::string& line : tree.left_out) {
+    // The line opens with a path, which may itself hold a colon.
+    bool listed = false;
+    for (size_t end = 0; !listed && (end = line.find(": ", end + 1)) != std::string::npos;)
+      listed = is_new(line.substr(0, end));
+    if (listed) left_out.push_back(line);
+  }
+}
+
+void BatchPlan::note_orphans() const {
+  // One entry's folder says nothing of the rest of its contest.
+  if (tree.root != batch.folder) return;
+  const std::vector<std::string> orphans = store.orphans(tree.items);
+  if (orphans.empty()) return;
+  const bool prune = batch.prune && !batch.dry_run;
+  for (size_t i = 0; prune && i < orphans.size(); ++i) store.set_aside(orphans[i]);
+  events_.notice(
+      fmt::format("{} in {} belong to no submission that this command finds, and {}: {}",
+                  counted(std::ssize(orphans), "record"), batch.out,
+                  prune ? "were set aside" : "count on a leaderboard until you remove them",
+                  first_few(orphans)));
 }
 
 bool BatchPlan::fits_device(const BatchItem& item) const {
@@ -154,7 +203,8 @@ void BatchPlan::settle_device() {
   if (unfit.empty()) return;
   const std::string message = fmt::format("left out, since they need --device {}: {}",
                                           device.kind == "cpu" ? "cuda" : "cpu", first_few(unfit));
-  if (unfit.size() == tree.items.size()) throw UsageError(message);
+  if (unfit.size() == tree.items.size() && batch.comment.empty() && !batch.prune)
+    throw UsageError(message);
   events_.notice(message);
 }
 
@@ -163,7 +213,7 @@ Request BatchPlan::request_for(const BatchItem& item, const ItemFiles& files) co
   submission.author = item.author;
   submission.files = files.all;
   submission.build_ahead = builds_extension(files);
-  if (item.on_native_task()) return make_request(options, tasks_.at(item.task).all, {submission});
+  if (item.on_given_problem()) return make_request(options, tasks_.at(item.task).all, {submission});
 
   ProblemQuery query = problem_query(
       options, item.layout == BatchItem::Layout::kContestFolder ? item.path / "" : "");
@@ -172,14 +222,29 @@ Request BatchPlan::request_for(const BatchItem& item, const ItemFiles& files) co
   std::optional<ProblemSpec> problem = read_problem(query);
   if (!problem || !problem->model) throw UsageError(item.id + " holds a task, and not a reference");
   const Config cases = problem->config;
-  return make_request(options, {{std::make_shared<const ProblemSpec>(std::move(*problem)), cases}},
-                      {submission});
+  Request request = make_request(
+      options, {{std::make_shared<const ProblemSpec>(std::move(*problem)), cases}}, {submission});
+  request.digest_answers = true;
+  return request;
+}
+
+std::string BatchPlan::submitted_at(const BatchItem& item, const ItemFiles& files,
+                                    const std::string& sketch) const {
+  // Or an author who corrects a comment would come after those who have copied the entry since.
+  if (const auto old = stored_.find(item.id); old != stored_.end()) {
+    const SubmissionRecord& earlier = old->second;
+    if (earlier.submitted_at &&
+        similarity(sketch, earlier.code_sketch.value_or("")) >= kCopySimilarity)
+      return *earlier.submitted_at;
+  }
+  const auto arrival = arrivals_.find(files.source.lexically_relative(tree.root));
+  return arrival == arrivals_.end() ? started_at_ : arrival->second;
 }
 
 /// Makes a request for each task's first item, so that a mistake stops the batch now and not in the
 /// night.
 void BatchPlan::check_options(const BatchItem& item, const ItemFiles& files) {
-  if (!item.on_native_task()) {
+  if (!item.on_given_problem()) {
     if (!std::exchange(checked_a_reference_, true)) request_for(item, files);
     return;
   }
@@ -192,6 +257,7 @@ void BatchPlan::check_options(const BatchItem& item, const ItemFiles& files) {
   for (const Selection& selection : cases.all) cases.hash += selection.config.sha256;
   if (const fs::path folder = task->private_folder; !folder.empty())
     cases.hash += hash_files(items_of(folder), folder);
+  if (const ContestProblem* given = contest.find(item.task)) cases.hash += given->sha256;
   request_for(item, files);
 }
 
@@ -201,7 +267,7 @@ std::string BatchPlan::fingerprint(const BatchItem& item, const ItemFiles& files
   /// Raised when a reference's checks grow stricter, so that earlier verdicts are judged again.
   constexpr int kReferenceChecks = 2;
   if (!files.defect.empty()) return kjudge::fingerprint(files.reference);
-  const bool task = item.on_native_task();
+  const bool task = item.on_given_problem();
   std::vector<fs::path> its_own = files.all;
   std::erase(its_own, files.reference);  // which may lie anywhere
   const kj_dtype dtype = task ? chosen_dtype(options.cases).value_or(KJ_FLOAT32) : KJ_FLOAT32;
@@ -212,7 +278,8 @@ std::string BatchPlan::fingerprint(const BatchItem& item, const ItemFiles& files
       dtype_name(dtype), task ? "" : fold_name(options.mode), !task && options.declared_only,
       options.seed, options.calls, options.timeout_s, options.memory_limit_mib, options.fail_fast,
       options.sanitize, sandboxed(), item.device().empty() ? "" : join(options.flags, " "));
-  if (!task) text += fmt::format("\nchecks {} {}", kReferenceChecks, options.non_finite);
+  if (!task || catalog.find(item.task)->model)
+    text += fmt::format("\nchecks {} {}", kReferenceChecks, options.non_finite);
   for (const std::string& variable : passed_variables(options)) text += "\n" + variable;
   return sha256(text);
 }
@@ -223,6 +290,7 @@ void BatchPlan::consult_store(const BatchItem& item) {
   std::optional<Record> record = store.read(item);
   if (!record) return pending.push_back({&item, "new"});
   if (batch.authors.empty()) check_author(item, *record);
+  if (!record->results.empty()) stored_[item.id] = record->results.front().submission;
   recorded_devices_[record->environment.device_name] = record->environment.device;
   if (!record->batch || record->batch->fingerprint != fingerprint(item, files))
     return pending.push_back({&item, kChanged});

@@ -10,6 +10,7 @@
 #include "batch/item_files.hpp"
 #include "batch/options.hpp"
 #include "batch/record_store.hpp"
+#include "contest/contest.hpp"
 #include "run/request.hpp"
 
 namespace kjudge {
@@ -26,6 +27,9 @@ class BatchPlan {
 
   /// That of a `kjudge run` of this item alone.
   Request request_for(const BatchItem& item, const ItemFiles& files) const;
+  /// When its code first came, as far as git or an earlier record shows.
+  std::string submitted_at(const BatchItem& item, const ItemFiles& files,
+                           const std::string& sketch) const;
   /// Changes with anything that could change the item's record, but for the machine.
   std::string fingerprint(const BatchItem& item, const ItemFiles& files) const;
   /// The records of the items that have changed.
@@ -34,12 +38,15 @@ class BatchPlan {
   void check_devices(const std::vector<std::string>& names) const;
   bool sandboxed() const { return options.sandbox.value_or(true); }
 
+  const Contest contest;
   const RunOptions options;
   const BatchOptions batch;
   const Catalog catalog;
   DeviceChoice device;  ///< the option's, or the kind that the tree calls for
   Tree tree;
   RecordStore store;
+  std::vector<const BatchItem*> chosen;  ///< those of this shard, and of --since
+  std::vector<std::string> left_out;     ///< the tree's, as far as --since chooses them
   std::vector<Pending> pending;
   std::map<Verdict, int64_t> verdicts;  ///< of this shard's items that are not pending
 
@@ -50,6 +57,8 @@ class BatchPlan {
     std::string hash;
   };
 
+  void choose_items();
+  void note_orphans() const;
   void settle_device();
   bool fits_device(const BatchItem& item) const;
   void check_options(const BatchItem& item, const ItemFiles& files);
@@ -60,6 +69,9 @@ class BatchPlan {
   std::map<std::string, TaskCases> tasks_;
   bool checked_a_reference_ = false;
   std::map<std::string, std::string> recorded_devices_;  ///< each name's kind
+  std::string started_at_;
+  std::map<std::string, std::string> arrivals_;     ///< by file
+  std::map<std::string, SubmissionRecord> stored_;  ///< of the stored records, by id
 };
 
 /// The gravest of its results'.

@@ -45,7 +45,7 @@ ItemFiles find_files(const BatchItem& item, const fs::path& problems) {
   try {
     // The reference first, so that a refusal is listed under its problem.
     if (item.layout == BatchItem::Layout::kContestFolder) {
-      files.reference = inside(item.path, find_reference(item.path));
+      if (!item.in_contest) files.reference = inside(item.path, find_reference(item.path));
       files.source = inside(item.path, find_entry(item.path));
       files.all = own_items_of(item.path);
       hidden_items_below(files.all);  // too many are a defect

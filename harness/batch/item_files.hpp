@@ -8,7 +8,7 @@ namespace kjudge {
 
 struct ItemFiles {
   fs::path source;
-  fs::path reference;         ///< unless the task is a native one
+  fs::path reference;         ///< unless its problem is the catalog's
   std::vector<fs::path> all;  ///< those two, and whatever else it may read
   std::string stamps;         ///< of all those, when they were found
   std::string defect;         ///< why it cannot be judged; the above are then as far as they got

@@ -11,6 +11,12 @@ struct BatchOptions {
   std::string shard = "0/1";
   std::string problems;
   std::string authors;
+  std::string contest;
+  std::string since;
+  std::string comment;
+  std::string against;
+  std::string language;
+  bool prune = false;
   size_t jobs = 0;
   bool dry_run = false;
 };

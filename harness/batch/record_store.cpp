@@ -74,6 +74,10 @@ void RecordStore::set_aside(const BatchItem& item) const {
   move_record(path_of(item), aside(path_of(item)));
 }
 
+void RecordStore::set_aside(const std::string& orphan) const {
+  move_record(folder_ / orphan, aside(folder_ / orphan));
+}
+
 void RecordStore::put_back(const BatchItem& item) const {
   std::error_code ignored;
   if (!fs::exists(path_of(item), ignored)) move_record(aside(path_of(item)), path_of(item));

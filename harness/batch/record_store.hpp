@@ -20,6 +20,7 @@ class RecordStore {
   void write(const BatchItem& item, const Record& record) const;
   /// Takes an outdated record off the leaderboard. `read` still finds it, until the next `write`.
   void set_aside(const BatchItem& item) const;
+  void set_aside(const std::string& orphan) const;
   void put_back(const BatchItem& item) const;
 
   /// The names of a batch's records that belong to none of these items.

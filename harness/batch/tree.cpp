@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
+#include <utility>
 
 #include "formats/contest_folder.hpp"
 #include "formats/task_folder.hpp"
@@ -72,8 +74,11 @@ bool stands_alone(const BatchItem& item, const Marks& around, const Catalog& cat
 
 class Search {
  public:
-  Search(const fs::path& root, const Catalog& catalog) : tree{root}, catalog_(catalog) {
-    search(root, folder_name(root), "");
+  /// Searches only `folder`, which is `root` or lies below it.
+  Search(const fs::path& root, const fs::path& folder, const std::string& owner,
+         const Catalog& catalog)
+      : tree{root}, catalog_(catalog) {
+    search(folder, folder_name(folder), owner);
   }
 
   Tree tree;
@@ -168,6 +173,23 @@ class Search {
   const Catalog& catalog_;
 };
 
+/// The tree of just this folder, if it is one contest entry.
+std::optional<Tree> as_one_entry(const fs::path& given, const Catalog& catalog) {
+  const fs::path folder = (fs::absolute(given) / "").lexically_normal().parent_path();
+  fs::path root = folder.parent_path();
+  std::string owner;
+  for (const fs::path& id : {folder.parent_path(), folder}) {
+    if (!is_season(id.parent_path().filename())) continue;
+    root = id.parent_path().parent_path();
+    owner = id.filename();
+  }
+  const Marks marks = marks_of(folder, !owner.empty());
+  if (!marks.reference && owner.empty()) return std::nullopt;
+  Tree tree = Search(root, folder, owner, catalog).tree;
+  if (tree.items.size() == 1 && tree.items.front().path == folder) return tree;
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string BatchItem::device() const {
@@ -175,7 +197,8 @@ std::string BatchItem::device() const {
 }
 
 Tree find_items(const fs::path& root, const Catalog& catalog) {
-  Tree tree = Search(root, catalog).tree;
+  if (std::optional<Tree> entry = as_one_entry(root, catalog)) return std::move(*entry);
+  Tree tree = Search(root, root, "", catalog).tree;
   std::ranges::sort(tree.items, {}, &BatchItem::id);
   return tree;
 }

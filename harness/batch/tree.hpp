@@ -23,8 +23,11 @@ struct BatchItem {
   std::string author;
   std::string task;  ///< for the record; a native task's name only for a task file
   ProblemNumber problem;
+  bool in_contest = false;  ///< `task` is a problem of the contest file's
 
   bool on_native_task() const { return layout == Layout::kTaskFile; }
+  /// Whether its problem is the catalog's, and no reference that is found with the item.
+  bool on_given_problem() const { return on_native_task() || in_contest; }
   /// What a native file calls for; empty for Python.
   std::string device() const;
 };
@@ -35,7 +38,8 @@ struct Tree {
   std::vector<std::string> left_out;  ///< what looks like a submission, and why it is none
 };
 
-/// Throws UsageError if the folder cannot be read.
+/// If `root` is one contest entry, the tree's root lies above it, so that the entry has the id that
+/// a batch of the whole contest gives it. Throws UsageError if the folder cannot be read.
 Tree find_items(const fs::path& root, const Catalog& catalog);
 
 struct Shard {

@@ -4,9 +4,13 @@
 #include <algorithm>
 
 #include "batch/batch.hpp"
+#include "batch/pull_request.hpp"
 #include "cli/commands.hpp"
 #include "cli/console_events.hpp"
+#include "record/entrants_view.hpp"
 #include "report/describe.hpp"
+#include "submission/submission_files.hpp"
+#include "support/errors.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
@@ -21,7 +25,7 @@ std::string describe_time(double seconds) {
 
 void print_record(const BatchItem& item, const Record& record) {
   const Verdict verdict = verdict_of(record);
-  const Result& result = record.results.front();
+  const Result result = entrants_view(record.results.front());  // a CI job's log may be public
   Page page = new_page();
   page.command(fmt::format("{:<15} {:>13}  {}", verdict_cell(verdict, is_weak(result)).text,
                            overall_speedup(result), item.id),
@@ -60,19 +64,35 @@ int print_tally(const BatchPlan& plan, int64_t judged) {
                    Ink::kCaution);
     status = kExitMachine;
   } else if (records > 0) {
-    page.command(fmt::format("To rank them: {} leaderboard {}", shell_quote(plan.options.program),
-                             shell_quote(plan.batch.out)),
-                 0);
+    page.command(
+        fmt::format(
+            "To rank them: {} leaderboard {}{}", shell_quote(plan.options.program),
+            shell_quote(plan.batch.out),
+            plan.batch.contest.empty() ? "" : " --contest " + shell_quote(plan.batch.contest)),
+        0);
   }
   print(page);
   return status;
+}
+
+/// Before the long work.
+void check_comment_options(const BatchOptions& batch) {
+  if (batch.comment.empty()) return;
+  if (!has_extension(batch.comment, ".md"))
+    throw UsageError(fmt::format("--comment {}: name a .md file", printable(batch.comment)));
+  check_writable(batch.comment);
+  if (std::error_code ignored; !batch.against.empty() && !fs::exists(batch.against, ignored))
+    throw UsageError(fmt::format("--against {}: it does not exist", printable(batch.against)));
 }
 
 }  // namespace
 
 int batch_command(const Options& options) {
   ConsoleEvents events;
+  check_comment_options(options.batch);
   BatchPlan plan(options, options.batch, events);
+  const Language language = options.batch.language.empty() ? plan.contest.language
+                                                           : parse_language(options.batch.language);
   if (options.batch.dry_run) {
     print_pending(plan);
     return kExitOk;
@@ -95,6 +115,8 @@ int batch_command(const Options& options) {
     if (judged > 0) print_tally(plan, judged);
     throw;
   }
+  if (!options.batch.comment.empty())
+    write_file_atomically(options.batch.comment, comment_on(plan, language));
   return print_tally(plan, judged);
 }
 

@@ -2,13 +2,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/commands.hpp"
 #include "cli/console_events.hpp"
 #include "cli/report_options.hpp"
-#include "record/stored_record.hpp"
+#include "record/entrants_view.hpp"
+#include "report/record_folder.hpp"
 #include "run/compare_submissions.hpp"
 #include "support/errors.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -55,8 +58,13 @@ int compare_command(const Options& options) {
         in_quotes(operands[names_submission(operands[0]) ? 1 : 0]),
         submissions == 1 ? "the other is" : options.run_option + " does not apply to records"));
   }
-  const Record older = load_record(operands[0]);
-  const Record newer = load_record(operands[1]);
+  Record older = load_records(operands[0]);
+  Record newer = load_records(operands[1]);
+  if (!options.show_hidden) {
+    newer = entrants_view(std::move(newer), older);
+    older = entrants_view(std::move(older));
+  }
+  rules.by_name = fs::is_directory(operands[0]) && fs::is_directory(operands[1]);
   if (older.results.empty() && newer.results.empty())
     throw UsageError("neither record has a result, so there is nothing to compare");
   const Changes changes = find_changes(older, newer, rules);

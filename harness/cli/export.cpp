@@ -1,7 +1,10 @@
-// kjudge export: one record in another format.
+// kjudge export: a record, or a folder of them, in another format.
+#include <utility>
+
 #include "cli/commands.hpp"
 #include "cli/report_options.hpp"
-#include "record/stored_record.hpp"
+#include "record/entrants_view.hpp"
+#include "report/record_folder.hpp"
 #include "support/errors.hpp"
 #include "support/out_of_memory.hpp"
 
@@ -9,11 +12,14 @@ namespace kjudge {
 
 int export_command(const Options& options) {
   if (options.operands.size() != 1)
-    throw UsageError("export takes one record; `kjudge leaderboard` takes many");
+    throw UsageError("export takes one record, or one folder of records");
   const Destination destination(options, {});
   const std::string& path = options.operands.front();
-  destination.write(name_file_if_out_of_memory(
-      path, [&] { return render(load_record(path), destination.style()); }));
+  destination.write(name_file_if_out_of_memory(path, [&] {
+    Record record = load_records(path);
+    if (!options.show_hidden) record = entrants_view(std::move(record));
+    return render(record, destination.style());
+  }));
   return kExitOk;
 }
 

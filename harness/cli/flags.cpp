@@ -118,19 +118,44 @@ void add_judging_options(CLI::App& command, Options& options) {
   add_checking_options(command, options);
 }
 
+void add_contest_option(CLI::App& command, Options& options) {
+  add(command, "--contest", "FILE", options.batch.contest, "The contest's problems and rules");
+}
+
+void add_show_hidden_option(CLI::App& command, Options& options) {
+  command.add_flag("--show-hidden", options.show_hidden,
+                   "Show hidden cases in full, for the organiser alone");
+}
+
+void add_pull_request_options(CLI::App& command, BatchOptions& batch) {
+  add(command, "--since", "REVISION", batch.since,
+      "Only what has changed since this branch left that git revision");
+  CLI::Option* comment = add(command, "--comment", "FILE", batch.comment,
+                             "Write a pull request's comment here, in Markdown");
+  add(command, "--language", "NAME", batch.language,
+      "The comment's: en or zh (default: the contest's, or en)")
+      ->needs(comment);
+  add(command, "--against", "DIR", batch.against,
+      "The records that the comment ranks among (default: those in --out)")
+      ->needs(comment);
+}
+
 void add_batch_options(CLI::App& command, Options& options) {
   BatchOptions& batch = options.batch;
   add(command, "folder", "DIR", batch.folder,
-      "It holds AUTHOR/TASK.cu files, contest folders, or KernelBench's samples")
+      "It holds AUTHOR/TASK.cu files, contest folders or KernelBench's samples, or is one entry")
       ->required();
   add(command, "--out", "DIR", batch.out, "Where the records go; run again to resume")->required();
   add(command, "--shard", "I/N", batch.shard, "Only part I of N, counted from 0");
   add(command, "--problems", "DIR", batch.problems, "KernelBench's problems, for its samples");
   add(command, "--authors", "SOURCE", batch.authors,
-      "layout (the default), git, or a JSON file of paths and names");
+      "layout (the default), top, git, or a JSON file of paths and names");
   add(command, "--jobs", "N", batch.jobs, "Builds at a time (default: by the cores and the memory)")
       ->check(CLI::Range(1, 1024).description(""));
   command.add_flag("--dry-run", batch.dry_run, "Only list what is still to be judged");
+  command.add_flag("--prune", batch.prune, "Set aside the records of submissions that are gone");
+  add_contest_option(command, options);
+  add_pull_request_options(command, batch);
   add_config_options(command, options.cases);
   add_call_options(command, options);
   add(command, "--device", "NAME", options.device,
@@ -166,13 +191,16 @@ void add_compare_options(CLI::App& command, Options& options) {
   add_device_option(command, options);
   add_worker_options(command, options);
   watch_run_options(command, options);
-  command.add_option("OLD_NEW", options.operands, "Two records, or two submissions")
+  command
+      .add_option("OLD_NEW", options.operands,
+                  "Two records, two folders of records, or two submissions")
       ->type_name("PATH");
   add_threshold_option(command, options);
   add(command, "--drift", "PERCENT", options.drift,
       "How far a time may move between two runs (default: 0.8% on one GPU, 2% on two of a model, "
       "10% on the cpu device)");
   command.add_flag("--force", options.force, "Compare records of different devices or methods");
+  add_show_hidden_option(command, options);
   add_output_options(command, options, "table, json, markdown, csv or junit");
 }
 
@@ -185,6 +213,7 @@ void add_leaderboard_options(CLI::App& command, Options& options) {
       "Give the share of problems that are correct and over P times the baseline; repeatable "
       "(default: 0, 1 and 2)");
   add(command, "--title", "TEXT", options.title, "The contest's name");
+  add_contest_option(command, options);
   add_output_options(command, options, "table, json, markdown, csv or html");
 }
 
@@ -207,6 +236,9 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
   CLI::App& list = command("list", list_command, "Show the tasks, or a task's cases");
   add_tasks(list, options.cases);
   add_config_options(list, options.cases);
+  add_contest_option(list, options);
+  add_show_hidden_option(list, options);
+  add_output_options(list, options, "table, or markdown for statements");
   add_judging_options(command("run", run_command, "Check, time and print the scoreboard"), options);
   add_judging_options(command("check", check_command, "Check without timing"), options);
 
@@ -226,9 +258,12 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
                       options);
 
   CLI::App& exporter = command("export", export_command, "Write a record in another format");
-  exporter.add_option("record", options.operands, "A record from `kjudge run --json`")
+  exporter
+      .add_option("record", options.operands,
+                  "A record from `kjudge run --json`, or a folder of records")
       ->type_name("RECORD")
       ->required();
+  add_show_hidden_option(exporter, options);
   add_output_options(exporter, options, "table, json, markdown, csv, junit, gbench or html");
 
   add_leaderboard_options(

@@ -1,18 +1,22 @@
-// kjudge list: the tasks, their formulas and their cases.
+// kjudge list: the tasks, their formulas and their cases, or their statements.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/report_options.hpp"
+#include "contest/statements.hpp"
+#include "report/statement_format.hpp"
 #include "run/selection.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
 namespace {
 
-void add_contract(Page& page, const Task& task) {
-  page.paragraph(task.name, 0, Ink::kBold);
+void add_contract(Page& page, const std::string& name, const Task& task) {
+  page.paragraph(name, 0, Ink::kBold);
   page.paragraph(task.formula, 2);
   page.paragraph(task.tensors, 2);
   for (size_t i = 0; i < task.parameters.size(); ++i)
@@ -44,25 +48,68 @@ void add_every_case(Page& page, const Task& task, const Config& config) {
   page.table(rows, 3);
 }
 
-}  // namespace
+void add_reference(Page& page, const Statement& statement) {
+  page.paragraph(statement.name, 0, Ink::kBold);
+  page.paragraph("a PyTorch reference, which --format markdown shows", 2);
+  std::vector<std::string> ids;
+  for (const StatementCase& one : statement.cases) ids.push_back(one.id);
+  if (statement.hidden_cases > 0) ids.push_back(counted(statement.hidden_cases, "hidden case"));
+  page.paragraph("cases: " + join(ids, ", "), 2);
+}
 
-int list_command(const Options& options) {
+std::string format_list(std::vector<Selection> selections, const Contest& contest,
+                        const Options& options, Style style) {
   const CaseOptions& cases = options.cases;
   const bool overview = cases.tasks.empty() && cases.configs.empty() && cases.suite.empty();
-  Page page = new_page();
-  Catalog catalog(cases.task_folders);
-  const std::vector<Selection> all = load_cases(named_problems(options, catalog), cases, catalog);
-  for (const Selection& selection : select_cases(all, cases, "")) {
-    const Task& task = contract_of(*selection.problem);
+  Page page(style.colour);
+  for (Selection& selection : selections) {
     if (!page.text().empty()) page.blank();
-    add_contract(page, task);
+    if (!selection.problem->contract && !contest.problems.empty()) {
+      add_reference(page, statement_of(selection, contest));
+      continue;
+    }
+    const Task& task = contract_of(*selection.problem);
+    const size_t hidden =
+        options.show_hidden ? 0 : std::erase_if(selection.config.cases, std::mem_fn(&Case::hidden));
+    add_contract(page, selection.problem->name, task);
     if (overview) {
       add_overview(page, selection.config);
     } else {
       add_every_case(page, task, selection.config);
     }
+    if (hidden > 0)
+      page.paragraph("and " + counted(static_cast<int64_t>(hidden), "hidden case"), 2);
   }
-  print(page);
+  return page.text();
+}
+
+}  // namespace
+
+int list_command(const Options& options) {
+  const Destination destination(
+      options, {Format::kJson, Format::kCsv, Format::kJunit, Format::kGbench, Format::kHtml});
+  const CaseOptions& cases = options.cases;
+  const Contest contest = load_contest(options.batch.contest);
+  Catalog catalog = contest.catalog(cases);
+  std::vector<ProblemPtr> named;
+  if (contest.problems.empty()) {
+    named = named_problems(options, catalog);
+  } else {
+    for (const std::string& name : cases.tasks) named.push_back(catalog.find(name));
+  }
+  const bool as_statements = destination.style().format == Format::kMarkdown;
+  const char* judged_suite = contest.device == "cpu" ? "quick" : "full";
+  const std::vector<Selection> selections =
+      select_cases(load_cases(named, cases, catalog), cases, as_statements ? judged_suite : "");
+  if (!as_statements) {
+    destination.write(format_list(selections, contest, options, destination.style()));
+    return kExitOk;
+  }
+  std::vector<Statement> statements;
+  statements.reserve(selections.size());
+  for (const Selection& selection : selections)
+    statements.push_back(statement_of(selection, contest));
+  destination.write(format_statements(cases.tasks.empty() ? contest.title : "", statements));
   return kExitOk;
 }
 

@@ -21,12 +21,13 @@ struct Options : RunOptions {
   std::string threshold = "1";
   std::string drift;
   bool force = false;
+  bool show_hidden = false;
   int64_t comparisons = 0;
   std::string title;
-  std::string order = "contest";
+  std::string order;
   std::vector<std::string> p_values;
 
-  BatchOptions batch;
+  BatchOptions batch;  ///< its contest file serves list and leaderboard too
   std::string new_file;
   std::vector<std::string> benchmark_flags;
 };

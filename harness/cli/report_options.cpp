@@ -44,7 +44,7 @@ void check_output(const Options& options) {
     return fs::equivalent(path, input, ignored);
   };
   if (std::ranges::any_of(options.operands, same_file) ||
-      std::ranges::any_of(options.cases.configs, same_file)) {
+      std::ranges::any_of(options.cases.configs, same_file) || same_file(options.batch.contest)) {
     throw UsageError(fmt::format("--output {} would overwrite an input", printable(path)));
   }
   if (device_for_source(path) || fold_name(fs::path(path).extension().native()) == ".py")

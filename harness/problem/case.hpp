@@ -19,7 +19,8 @@ struct Case {
   Distribution distribution = Distribution::kNormal;
   std::optional<Tolerance> tolerance;  ///< replaces the task's own bound
   std::vector<std::string> suites;
-  bool timed = true;  ///< false for an edge check
+  bool timed = true;    ///< false for an edge check
+  bool hidden = false;  ///< from entrants
 };
 
 /// Sizes multiply to at most this, which keeps every byte count well inside 64 bits.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -83,11 +84,12 @@ void read_settings(const Task& task, const json& object, Case& spec) {
 /// The id stays empty unless the case has a name.
 Case read_case(const Task& task, const json& object, Case spec) {
   check_keys(object, "the case",
-             {"name", "shape", "params", "dtype", "distribution", "tolerance", "suites"});
+             {"name", "shape", "params", "dtype", "distribution", "tolerance", "suites", "hidden"});
   const json* shape = member(object, "shape");
   if (shape == nullptr) throw UsageError(fmt::format("\"shape\" is missing; give {}", task.axes));
   spec.shape = read_shape(*shape);
   if (const json* name = member(object, "name")) spec.id = read_name(*name, "\"name\"");
+  spec.hidden = read_flag(object, "hidden");
   read_settings(task, object, spec);
   case_geometry(task, spec);
   return spec;
@@ -164,6 +166,8 @@ Config read_config(const json& root, std::optional<kj_dtype> dtype, const FindTa
     throw UsageError(
         fmt::format("there are {} suites, more than the limit of {}", count, kMaxConfigSuites));
   }
+  // First, or the ".2" of a visible case would show that a hidden one has its shape.
+  std::ranges::stable_sort(config.cases, {}, &Case::hidden);
   name_the_unnamed(task, config);
   return config;
 }

@@ -22,7 +22,9 @@ inline constexpr std::string_view kOwnConfig = "builtin";
 struct Config {
   std::string name;  ///< the path as given, or kOwnConfig
   std::string sha256;
-  std::vector<Case> cases;  ///< the edge checks first, and every id different
+  /// The edge checks first, and every id different. Hidden cases come after all the others, so that
+  /// an entry cannot repeat what it saw of them in a case that is shown.
+  std::vector<Case> cases;
 };
 
 /// Gives the contract of the task that a config names. Throws UsageError.

@@ -59,6 +59,12 @@ std::string read_identifier(const json& value, std::string_view what) {
   return name;
 }
 
+bool read_flag(const json& object, const char* key) {
+  const json* value = member(object, key);
+  if (value != nullptr && !value->is_boolean()) wrong_kind(in_quotes(key), *value, "true or false");
+  return value != nullptr && value->get<bool>();
+}
+
 double read_number(const json& value, std::string_view what) {
   if (value.is_number()) return value.get<double>();
   if (value.is_string()) {

@@ -22,6 +22,8 @@ const nlohmann::json& required(const nlohmann::json& object, const char* key);
 
 std::string read_name(const nlohmann::json& value, std::string_view what);
 std::string read_identifier(const nlohmann::json& value, std::string_view what);
+/// False if the key is absent.
+bool read_flag(const nlohmann::json& object, const char* key);
 double read_number(const nlohmann::json& value, std::string_view what);
 int64_t read_size(const nlohmann::json& value);
 

@@ -116,18 +116,19 @@ struct SubmissionRecord {
 };
 
 /// A digest of what a reference answers to some fixed inputs.
-struct Answer {
+struct AnswerDigest {
   std::string inputs;     ///< their shapes and kinds
   bool declared = false;  ///< they have the ranks of the reference's own inputs
   std::string outputs;    ///< their shapes
   std::vector<double> digest;
 };
 
-/// What tells a PyTorch reference from others, whatever its file and its folder are called.
+/// What tells a problem from others, whatever its file and its folder are called.
 struct ProblemRecord {
-  std::string name;         ///< after its operator, or as the contest file names it
-  std::string code_sha256;  ///< of its code, without comments, layout and names
-  std::vector<Answer> answers;
+  std::string name;  ///< after its operator, or as the contest file names it
+  /// Of its code, without comments, layout and names. Empty if a contest file gave the problem.
+  std::string code_sha256;
+  std::vector<AnswerDigest> answers;
 };
 
 /// One submission on one task.

@@ -115,7 +115,7 @@ void fields(auto& visit, SubmissionRecord& it) {
   visit("kernels", it.kernels);
 }
 
-void fields(auto& visit, Answer& it) {
+void fields(auto& visit, AnswerDigest& it) {
   visit("inputs", it.inputs);
   visit("declared", it.declared);
   visit("outputs", it.outputs);

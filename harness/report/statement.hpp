@@ -33,6 +33,7 @@ struct Statement {
   std::string description;  ///< the organiser's, as plain text
   std::string formula;
   std::vector<StatementTensor> tensors;
+  std::vector<std::string> conditions;  ///< that every case's sizes meet
   std::vector<std::string> parameters;  ///< a sentence for each
   std::vector<StatementCase> cases;
   int64_t hidden_cases = 0;

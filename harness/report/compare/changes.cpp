@@ -224,7 +224,7 @@ Changes find_changes(const Record& older, const Record& newer, const ChangeRules
   Comparer comparer(changes, rules.drift
                                  ? Allowance{changes.drift}
                                  : Allowance{changes.drift, on_gpu ? kEventDriftUs : 0, !on_gpu});
-  const std::vector<Pair<Result>> pairs = pair_results(older, newer, rules.force);
+  const std::vector<Pair<Result>> pairs = pair_results(older, newer, rules.force, rules.by_name);
   warn_of_versions(pairs, changes.warnings);
   for (const Pair<Result>& pair : pairs) comparer.add_task(pair);
   comparer.decide_all();

@@ -82,6 +82,7 @@ struct ChangeRules {
   double threshold = 0.01;      ///< the smallest change that matters, as a share
   std::optional<double> drift;  ///< in place of the usual
   bool force = false;           ///< compares different devices, references and baselines too
+  bool by_name = false;         ///< pairs only a submission with itself, as a batch needs
 };
 
 /// Throws UsageError if the devices or timing methods differ, unless forced.

@@ -36,7 +36,8 @@ std::vector<Pair<T>> pair_up(const std::vector<T>& older, const std::vector<T>& 
 
 }  // namespace
 
-std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer, bool force) {
+std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer, bool force,
+                                       bool by_name) {
   const auto same_version = [&](const Result& a, const Result& b) {
     return force || changed_source(a, b).empty();
   };
@@ -57,6 +58,12 @@ std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer,
     };
     return (once(of_config) || once(of_task)) && same_version(a, b);
   };
+  if (by_name) {
+    const auto same_author = [&](const Result& a, const Result& b) {
+      return same_name(a, b) && a.submission.author == b.submission.author;
+    };
+    return pair_up<Result>(older.results, newer.results, {same_submission, same_author});
+  }
   return pair_up<Result>(older.results, newer.results, {same_submission, same_name, alone});
 }
 

@@ -15,7 +15,9 @@ struct Pair {
 // The pairs are in the old record's order, followed by what was added.
 
 /// Results that were judged against different references or baselines pair only if `force` is set.
-std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer, bool force);
+/// Unless `by_name`, a task's only result on each side pairs whatever its submission is called.
+std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer, bool force,
+                                       bool by_name);
 std::vector<Pair<CaseResult>> pair_cases(const Result& older, const Result& newer);
 
 }  // namespace kjudge

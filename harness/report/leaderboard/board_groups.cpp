@@ -110,6 +110,22 @@ bool was_refused(const RankedResult* result) {
   return result->verdict != Verdict::kAccepted && result->key.suite.empty();
 }
 
+bool came_earlier(const RankedResult* a, const RankedResult* b) {
+  return std::tie(a->submitted_at, a->submission, a->author, a->fingerprint) <
+         std::tie(b->submitted_at, b->submission, b->author, b->fingerprint);
+}
+
+bool is_contests_own(const RankedResult& result) {
+  return result.problem && result.problem->code_sha256.empty();
+}
+
+std::string least_task_name(const ResultList& results) {
+  return std::ranges::min(
+             results, {},
+             [](const RankedResult* one) -> const std::string& { return one->key.task; })
+      ->key.task;
+}
+
 std::vector<ResultList> split_into_boards(ResultList results) {
   std::ranges::sort(results, comes_first);
   const auto refused =

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <set>
 #include <tuple>
 #include <unordered_set>
 
 #include "report/compare/time_ratio.hpp"
 #include "report/leaderboard/board_groups.hpp"
+#include "report/leaderboard/copies.hpp"
+#include "report/leaderboard/problem_groups.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -47,31 +50,60 @@ std::string version_mark(const std::optional<TaskVersion>& version,
   return "reference " + version->reference_sha256.substr(0, 6);
 }
 
-/// Sorts the boards and gives each a name of its own. Tasks come before PyTorch references, and so
-/// keep their plain names.
+/// Sorts the boards, whose titles are so far their problems' names, and gives each a name of its
+/// own. Tasks come before PyTorch references, and so keep their plain names.
 void name_boards(std::vector<Board>& boards) {
   std::ranges::stable_sort(boards, {}, [](const Board& board) {
     return std::tuple_cat(std::tuple(!board.in_standings, !board.key.reference_sha256.empty()),
-                          std::tie(board.key.task));
+                          std::tie(board.title, board.key.reference_sha256));
   });
   std::set<std::string> taken;
-  std::map<std::string, std::optional<TaskVersion>> counted_versions;  // by task
+  std::map<int64_t, std::optional<TaskVersion>> counted_versions;  // by problem
   for (Board& board : boards) {
     const BoardKey& key = board.key;
     std::vector<std::string> marks;
     if (!board.in_standings && !key.suite.empty()) marks.push_back(key.suite);
     if (!key.dtype.empty() && key.dtype != "float32") marks.push_back(key.dtype);
     const auto name = [&] {
-      return marks.empty() ? key.task : fmt::format("{} ({})", key.task, join(marks, ", "));
+      return marks.empty() ? board.title : fmt::format("{} ({})", board.title, join(marks, ", "));
     };
     if (taken.contains(name()) && !key.reference_sha256.empty())
       marks.push_back("reference " + key.reference_sha256.substr(0, 6));
-    if (board.in_standings) counted_versions[key.task] = key.version;
-    if (const std::optional<TaskVersion>& usual = counted_versions[key.task]; key.version != usual)
+    if (board.in_standings) counted_versions[board.problem] = key.version;
+    if (const std::optional<TaskVersion>& usual = counted_versions[board.problem];
+        key.version != usual)
       marks.push_back(version_mark(key.version, usual));
-    if (taken.contains(name())) marks.push_back(fmt::format("cases {:06x}", key.cases_hash >> 40));
+    // Hidden shapes could be found by trying each against the hash.
+    if (taken.contains(name()) && !key.has_hidden_cases)
+      marks.push_back(fmt::format("cases {:06x}", key.cases_hash >> 40));
+    if (taken.contains(name())) marks.push_back(fmt::format("board {}", taken.size() + 1));
     taken.insert(board.name = name());
+    board.title = board.name;
   }
+}
+
+/// Of an author's attempts at the boards of one problem, keeps the first that was accepted. A
+/// repeat with a slower reference then raises no mean.
+void drop_repeats(std::vector<Attempt>& attempts, const std::vector<Board>& boards) {
+  const auto shown = [&](const Attempt& attempt) {
+    return &boards[static_cast<size_t>(attempt.board)].results[static_cast<size_t>(attempt.result)];
+  };
+  std::map<int64_t, Attempt> by_problem;
+  for (const Attempt& attempt : attempts) {
+    const auto [at, is_first] =
+        by_problem.emplace(boards[static_cast<size_t>(attempt.board)].problem, attempt);
+    if (is_first) continue;
+    Attempt& kept = at->second;
+    const int64_t submissions = kept.submissions + attempt.submissions;
+    const bool accepted = shown(attempt)->verdict == Verdict::kAccepted;
+    const bool had_accepted = shown(kept)->verdict == Verdict::kAccepted;
+    const bool earlier = came_earlier(shown(attempt), shown(kept));
+    if (accepted ? !had_accepted || earlier : !had_accepted && !earlier) kept = attempt;
+    kept.submissions = submissions;
+  }
+  attempts.clear();
+  for (const auto& [problem, attempt] : by_problem) attempts.push_back(attempt);
+  std::ranges::sort(attempts, {}, &Attempt::board);
 }
 
 /// Each author's attempts at the boards that count.
@@ -123,6 +155,7 @@ void add_standings(Division& division, const LeaderboardRules& rules) {
   std::vector<Standing>& standings = division.standings;
   for (auto& [author, standing] : gather_attempts(division.boards)) {
     standing.author = author;
+    drop_repeats(standing.attempts, division.boards);
     score(standing, division, rules.p_values);
     standings.push_back(std::move(standing));
   }
@@ -140,30 +173,49 @@ void add_standings(Division& division, const LeaderboardRules& rules) {
   for (size_t i = 0; i < ranks.size(); ++i) standings[i].place = ranks[i];
 }
 
-Division division_of(const ResultList& results, const LeaderboardRules& rules) {
+void add_problem(Division& division, ProblemGroup problem, int64_t number) {
+  ResultList all;
+  for (const ResultList& form : problem.forms) all.insert(all.end(), form.begin(), form.end());
+  // Without its reference, a folder is no problem that anyone could solve.
+  if (!std::ranges::all_of(all, [](const RankedResult* one) {
+        return was_refused(one) && one->key.reference_sha256.empty() && !one->problem;
+      }))
+    ++division.problem_count;
+  flag_copies(std::move(all));
+  for (ResultList& form : problem.forms) {
+    const std::string task = least_task_name(form);
+    const size_t first = division.boards.size();
+    for (const ResultList& set : split_into_boards(std::move(form))) {
+      Board& board = division.boards.emplace_back(board_of(set, division.tie_threshold));
+      board.key.task = task;
+      board.title = problem.name;
+      board.problem = number;
+    }
+    division.boards[first].in_standings = true;
+  }
+}
+
+Division division_of(const ResultList& results, const LeaderboardRules& rules,
+                     std::set<std::string>& used_words) {
   const BoardKey& key = results.front()->key;
   Division division{key.device, key.device_name, key.timing_method};
   const bool one_card = std::ranges::all_of(results, [&](const RankedResult* one) {
     return one->device_uuid == results.front()->device_uuid;
   });
   division.tie_threshold = std::max(kLeastWin, usual_drift(division.device, one_card));
-  // A reference is known by its content, whatever its folder is called.
-  std::map<std::pair<std::string, std::string>, ResultList> problems;
-  for (RankedResult* result : results) {
-    const std::string& reference = result->key.reference_sha256;
-    problems[{reference, reference.empty() ? caseless_name(result->key.task) : ""}].push_back(
-        result);
+  int64_t number = 0;
+  for (ProblemGroup& problem : group_by_problem(results, rules.problems, used_words))
+    add_problem(division, std::move(problem), number++);
+  std::set<std::string> tried;
+  for (const Board& board : division.boards) {
+    const RankedResult& first = board.results.front();
+    if (is_contests_own(first) || board.key.reference_sha256.empty()) tried.insert(board.key.task);
   }
-  for (auto& [problem, of_problem] : problems) {
-    // Without its reference, a folder is no problem that anyone could solve.
-    if (!problem.first.empty() || !std::ranges::all_of(of_problem, was_refused))
-      ++division.problem_count;
-    std::string task = of_problem.front()->key.task;
-    for (const RankedResult* result : of_problem) task = std::min(task, result->key.task);
-    const size_t first = division.boards.size();
-    for (const ResultList& set : split_into_boards(std::move(of_problem)))
-      division.boards.emplace_back(board_of(set, division.tie_threshold)).key.task = task;
-    division.boards[first].in_standings = true;
+  for (const std::string& name : rules.set_problems) {
+    if (tried.contains(name)) continue;
+    division.boards.push_back(
+        {.key = {.task = name}, .in_standings = true, .title = name, .problem = number++});
+    ++division.problem_count;
   }
   name_boards(division.boards);
   add_standings(division, rules);
@@ -185,8 +237,15 @@ Leaderboard build_leaderboard(std::vector<RankedResult> results, LeaderboardRule
         .push_back(&result);
   }
   leaderboard.submissions = std::ssize(seen);
+  std::set<std::string> used;
   for (const auto& [device, of_division] : divisions)
-    leaderboard.divisions.push_back(division_of(of_division, leaderboard.rules));
+    leaderboard.divisions.push_back(division_of(of_division, leaderboard.rules, used));
+  const ProblemRules& by_hand = leaderboard.rules.problems;
+  std::set<std::string> words = by_hand.split;
+  for (const std::vector<std::string>& merged : by_hand.merge)
+    words.insert(merged.begin(), merged.end());
+  for (const auto& [word, name] : by_hand.names) words.insert(word);
+  std::ranges::set_difference(words, used, std::back_inserter(leaderboard.unused_words));
   return leaderboard;
 }
 

@@ -1,6 +1,9 @@
 // Standings over many records. docs/leaderboard.md gives the rules.
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "report/leaderboard/ranked_result.hpp"
 #include "report/statement.hpp"
 
@@ -51,10 +54,21 @@ struct Division {
   std::vector<Board> boards;
 };
 
+/// What an organiser says of which problems are the same. A word is an entry's path or, except in
+/// `split`, a problem's name.
+struct ProblemRules {
+  std::vector<std::vector<std::string>> merge;
+  std::set<std::string> split;
+  std::map<std::string, std::string> names;
+};
+
 struct LeaderboardRules {
   std::string title = "Leaderboard";
   bool by_speed = false;
   std::vector<double> p_values{0, 1, 2};
+  ProblemRules problems;
+  /// Each has a board in every division, and counts among its problems, even if nobody tried it.
+  std::vector<std::string> set_problems;
 };
 
 struct Leaderboard {
@@ -62,6 +76,7 @@ struct Leaderboard {
   int64_t submissions = 0;
   std::vector<std::string> damaged;  ///< each file's name, and what is wrong with it
   std::vector<Division> divisions;
+  std::vector<std::string> unused_words;  ///< of the problem rules, which named nothing
 };
 
 /// Of two copies of one result, the first counts.

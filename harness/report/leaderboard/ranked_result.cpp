@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "record/case_identity.hpp"
+#include "record/entrants_view.hpp"
 #include "record/problem_version.hpp"
 #include "report/describe.hpp"
 #include "support/text.hpp"
@@ -57,7 +58,7 @@ std::optional<Histogram> histogram_of(std::vector<double> samples) {
 }
 
 CaseSummary summary_of(const CaseResult& one) {
-  CaseSummary summary{.id = one.id, .verdict = one.verdict};
+  CaseSummary summary{.id = one.id, .hidden = one.hidden == true, .verdict = one.verdict};
   if (!one.message.empty()) summary.message = brief(one.message);
   if (one.errors) {
     summary.max_error = rounded(one.errors->max_error);
@@ -83,6 +84,10 @@ BoardKey board_key_of(const Record& record, const Result& result) {
                .suite = result.suite};
   if (result.reference_sha256 || result.baseline_sha256)
     key.version = {result.reference_sha256.value_or(""), result.baseline_sha256.value_or("")};
+  // A contest's problem keeps its name when its reference changes, as a task does.
+  if (result.problem && result.problem->code_sha256.empty() && !key.reference_sha256.empty())
+    key.version = {key.reference_sha256, ""};
+  key.has_hidden_cases = has_hidden_cases(result);
   // The hashes are sums, so that the cases' order does not matter.
   for (const std::string& id : result.not_run) key.ids_hash += hash_of(id);
   for (const CaseResult& one : result.cases) {
@@ -99,8 +104,9 @@ BoardKey board_key_of(const Record& record, const Result& result) {
     if (has_known_inputs(one)) key.case_hashes.push_back(static_cast<uint32_t>(hash_of(identity)));
     if (!one.edge_check && one.verdict == Verdict::kSkipped) identity += " skipped";
     key.cases_hash += hash_of(identity);
-    if (!one.edge_check && key.dtype.empty()) key.dtype = one.dtype;
+    if (!one.edge_check && one.hidden != true && key.dtype.empty()) key.dtype = one.dtype;
   }
+  key.own_cases = result.config == "builtin" && (key.dtype.empty() || key.dtype == "float32");
   std::ranges::sort(key.case_hashes);
   return key;
 }
@@ -140,7 +146,10 @@ void add_cases(const Result& result, RankedResult& ranked) {
 
 std::vector<RankedResult> summarize_results(const Record& record, const std::string& file_name) {
   std::vector<RankedResult> summaries;
-  for (const Result& result : record.results) {
+  for (const Result& whole : record.results) {
+    // Only the key and the points come from the whole result. No report shows the key's hashes.
+    std::optional<Result> view;
+    const Result& result = has_hidden_cases(whole) ? view.emplace(entrants_view(whole)) : whole;
     const SubmissionRecord& submission = result.submission;
     RankedResult ranked{.author = std::string(trim(submission.author)),
                         .submission = submission.name,
@@ -150,12 +159,15 @@ std::vector<RankedResult> summarize_results(const Record& record, const std::str
                         .speedup = result.speedup,
                         .speedup_ci = result.speedup_ci,
                         .share_of_floor = if_known(overall_share(result)),
-                        .points = points_of(result),
+                        .points = points_of(whole),
                         .has_prompt = submission.has_prompt == true,
                         .record = file_name,
                         .started_at = record.started_at,
+                        .submitted_at = submission.submitted_at.value_or(record.started_at),
                         .notes = run_warnings(record),
-                        .key = board_key_of(record, result),
+                        .problem = result.problem,
+                        .code_sketch = submission.code_sketch.value_or(""),
+                        .key = board_key_of(record, whole),
                         .device_uuid = record.environment.device_uuid};
     if (result.own_kernel == false)
       ranked.notes.emplace_back("It launched no kernel of its own, and only called PyTorch.");

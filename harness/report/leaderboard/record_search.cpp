@@ -8,6 +8,7 @@
 
 #include "record/stored_record.hpp"
 #include "report/writers/formats.hpp"
+#include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/out_of_memory.hpp"
 #include "support/text.hpp"
@@ -91,6 +92,15 @@ void read_in_parallel(std::vector<RecordFile>& files, int cores) {
 }
 
 }  // namespace
+
+std::vector<std::string> record_files(const std::string& folder) {
+  std::vector<std::string> paths;
+  for (const RecordFile& file : find_files({folder})) {
+    if (!file.damage.empty()) throw UsageError(printable(file.path) + ": " + file.damage);
+    paths.push_back(file.path);
+  }
+  return paths;
+}
 
 FoundResults read_records(const std::vector<std::string>& paths, int cores) {
   std::vector<RecordFile> files = find_files(paths);

@@ -20,6 +20,9 @@ struct FoundResults {
   std::vector<DamagedFile> damaged;
 };
 
+/// The files that read_records would read in a folder. Throws UsageError if it cannot be searched.
+std::vector<std::string> record_files(const std::string& folder);
+
 /// Reads each file in `paths`, and the .json files at any depth in each folder, on up to `cores`
 /// threads. The search passes over hidden files and kjudge's own reports.
 FoundResults read_records(const std::vector<std::string>& paths, int cores);

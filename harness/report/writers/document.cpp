@@ -40,6 +40,18 @@ bool is_inert(std::string_view text, bool opens_line) {
   return true;
 }
 
+std::string markdown_row(const Row& row, size_t columns) {
+  std::string line = "|";
+  for (size_t i = 0; i < columns; ++i) {
+    const std::string text = i < row.size() ? markdown_text(row[i].text, true) : "";
+    const bool bold = !text.empty() && row[i].ink == Ink::kBad;
+    line += bold ? fmt::format(" **{}** |", text) : fmt::format(" {} |", text);
+  }
+  return line + '\n';
+}
+
+}  // namespace
+
 /// A code span, since GitHub makes links and mentions even of text with backslashes.
 std::string markdown_text(std::string_view raw, bool in_table) {
   std::string text = shorten(printable(raw), kMostTextWidth);
@@ -54,18 +66,6 @@ std::string markdown_text(std::string_view raw, bool in_table) {
   const char* space = fence.size() > 1 ? " " : "";
   return fence + space + inside + space + fence;
 }
-
-std::string markdown_row(const Row& row, size_t columns) {
-  std::string line = "|";
-  for (size_t i = 0; i < columns; ++i) {
-    const std::string text = i < row.size() ? markdown_text(row[i].text, true) : "";
-    const bool bold = !text.empty() && row[i].ink == Ink::kBad;
-    line += bold ? fmt::format(" **{}** |", text) : fmt::format(" {} |", text);
-  }
-  return line + '\n';
-}
-
-}  // namespace
 
 void Document::heading(std::string text, Ink ink) {
   parts_.push_back({Kind::kHeading, {{Cell(std::move(text), ink)}}});

@@ -5,6 +5,9 @@
 
 namespace kjudge {
 
+/// Any text as one line of Markdown that shows just that text, cut to a readable length.
+std::string markdown_text(std::string_view raw, bool in_table);
+
 class Document {
  public:
   void heading(std::string text, Ink ink = Ink::kBold);

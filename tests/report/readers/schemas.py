@@ -47,6 +47,9 @@ for path in [*ROOT.glob("configs/*.json"), *ROOT.glob("examples/*/config.json")]
     configs.validate(load(path))
 for path in [*ROOT.glob("tasks/*/task.json"), *ROOT.glob("examples/*/task.json")]:
     Validator(task_schema).validate(load(path))
+contest_schema = load(ROOT / "schemas/contest.schema.json")
+Validator.check_schema(contest_schema)
+Validator(contest_schema).validate(load(ROOT / "examples/contest/home/contest.json"))
 for command in ("run", "check"):
     text = kjudge(command, "--config", "own.json", "--device", "cpu", "--json", "-")
     records.validate(json.loads(text))

@@ -1,0 +1,27 @@
+#include "run/problem_record.hpp"
+
+namespace kjudge {
+
+void note_problem(const Selection& selection, Result& result) {
+  const ProblemSpec& problem = *selection.problem;
+  if (!problem.code_sha256.empty()) result.problem = {problem.operator_name, problem.code_sha256};
+  for (const Case& spec : selection.config.cases) {
+    if (!spec.hidden) continue;
+    if (!result.hidden_cases) result.hidden_cases.emplace();
+    result.hidden_cases->push_back(spec.id);
+  }
+}
+
+void add_answers(ProcessSlot& checker, const CaseJob& job, Result& result) {
+  constexpr int64_t kMemoryBytes = int64_t{8} << 30;
+  if (!result.problem || !job.problem->model) return;
+  try {
+    checker.get().allow({job.timeout_s, kMemoryBytes});
+    const Reply reply = checker.get().ask(DigestAnswers{*job.problem->model});
+    if (reply.answers) result.problem->answers = *reply.answers;
+  } catch (const Failure&) {
+    checker.end();
+  }
+}
+
+}  // namespace kjudge
