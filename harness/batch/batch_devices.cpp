@@ -47,7 +47,7 @@ BatchDevices::BatchDevices(const BatchPlan& plan, Events& events) : plan_(plan),
 void BatchDevices::open(const DeviceChoice& device) {
   MachineSpec spec = machine_spec(plan_.options, device);
   spec.sandboxed = plan_.sandboxed();
-  spec.hidden = {plan_.tree.root, plan_.batch.out};
+  spec.hidden = {plan_.tree.root, plan_.batch.out, plan_.batch.against, plan_.contest.file};
   for (const ProblemPtr& task : plan_.catalog.tasks())
     spec.hidden.emplace_back(task->private_folder);
   auto opened = std::make_unique<Machine>(spec, events_);
@@ -55,7 +55,7 @@ void BatchDevices::open(const DeviceChoice& device) {
   // An organiser's task that does not compile stops the batch now, and is no entrant's failure.
   std::set<std::string> tasks;
   for (const auto& [item, reason] : plan_.pending) {
-    if (item->on_native_task() && tasks.insert(item->task).second)
+    if (item->on_given_problem() && tasks.insert(item->task).second)
       opened->modules().with_libraries(*plan_.catalog.find(item->task), opened->environment());
   }
   try {

@@ -50,6 +50,10 @@ Reply CheckerServer::answer(const Message& message, Descriptor socket) {
     return {.sample = take_sample(*request)};
   if (const auto* request = std::get_if<CheckOutputs>(&message))
     return {.checked = check(*request)};
+  if (const auto* request = std::get_if<DigestAnswers>(&message)) {
+    const auto& [file, mode] = request->model;
+    return {.answers = python().ask({.action = "answers", .file = file, .mode = mode}).answers};
+  }
 
   if (std::holds_alternative<LookAgain>(message)) {
     if (now().checked) now().timer->look_again();

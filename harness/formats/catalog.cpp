@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <set>
+#include <utility>
 
 #include "formats/task_folder.hpp"
 #include "support/errors.hpp"
@@ -22,6 +23,12 @@ Catalog::Catalog(const std::vector<std::string>& task_folders) {
     tasks_.push_back(std::make_shared<const ProblemSpec>(std::move(task)));
   }
   for (const std::string& folder : task_folders) add(read_task_folder(folder));
+}
+
+Catalog Catalog::of(std::vector<ProblemPtr> problems) {
+  Catalog catalog;
+  catalog.tasks_ = std::move(problems);
+  return catalog;
 }
 
 ProblemPtr Catalog::add(ProblemSpec task) {

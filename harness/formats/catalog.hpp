@@ -13,6 +13,8 @@ class Catalog {
  public:
   /// Throws UsageError.
   explicit Catalog(const std::vector<std::string>& task_folders = {});
+  /// These problems, and no built-in ones.
+  static Catalog of(std::vector<ProblemPtr> problems);
 
   /// The built-in ones in order of name, and then the user's.
   const std::vector<ProblemPtr>& tasks() const { return tasks_; }

@@ -1,4 +1,5 @@
 // GPUCodeForces' format: a folder that holds a PyTorch reference and an entry for it.
+#include "code/reference_code.hpp"
 #include "formats/contest_folder.hpp"
 #include "formats/pytorch_reference.hpp"
 
@@ -19,6 +20,8 @@ ProblemSpec read_contest_folder(const ProblemQuery& query) {
   // The contest's runner calls eval().
   ProblemSpec problem = read_pytorch_reference(reference, query, "eval");
   problem.name = folder_name(folder);
+  problem.operator_name = operator_name(reference.stem().native(), problem.model->file.source);
+  problem.code_sha256 = code_sha256(problem.model->file.source);
   problem.public_folder = folder;
   problem.arguments.insert(problem.arguments.begin(), "." / folder / "");
   if (query.wants_entry) problem.entries = {find_entry(folder)};

@@ -32,6 +32,7 @@ CaseResult blank_result(const CaseJob& job) {
   CaseResult result;
   result.id = spec.id;
   result.edge_check = !spec.timed;
+  if (spec.hidden) result.hidden = true;
   const std::optional<Task>& contract = job.problem->contract;
   if (!contract) {
     result.distribution = spec.id;

@@ -196,9 +196,10 @@ Task read_contract(const json& root) {
   check_version(root, kContractVersion);
   check_keys(root, "the task",
              {"name", "formula", "axes", "params", "inputs", "outputs", "line", "dtypes",
-              "outside_contract", "requires", "flops", "schema_version", "$schema"});
+              "outside_contract", "requires", "flops", "bound", "schema_version", "$schema"});
   Task task{.name = read_identifier(required(root, "name"), "\"name\""),
             .formula = printable(read_name(required(root, "formula"), "\"formula\""))};
+  if (const json* bound = member(root, "bound")) task.bound = read_name(*bound, "\"bound\"");
   read_shape_rules(root, task);
   for (const json& name : read_items(root, "dtypes", 0, 3)) {
     task.dtypes.push_back(parse_dtype(read_name(name, "a dtype")));

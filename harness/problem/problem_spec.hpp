@@ -29,6 +29,9 @@ struct ModelSpec {
 
 struct ProblemSpec {
   std::string name;
+  // Only for a reference that an entrant brought, whose name and bytes do not identify it.
+  std::string operator_name;
+  std::string code_sha256;
 
   // What it computes.
   /// Without a contract, only the reference knows the tensors, and a case has nothing but an id.

@@ -47,6 +47,7 @@ struct Task {
   /// Given a valid rank and valid parameters. Throws UsageError if they do not go together.
   std::function<Geometry(const Shape& shape, const Params& params, kj_dtype dtype)> geometry;
   std::string contract;  ///< its task.json
+  std::string bound;     ///< the reference's error bound, in words; may be empty
 };
 
 inline constexpr size_t kMaxRank = 8;

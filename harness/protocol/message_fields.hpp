@@ -85,6 +85,8 @@ void fields(auto& visit, OpenCase& it) {
   visit("mirrored", it.mirrored);
 }
 
+void fields(auto& visit, DigestAnswers& it) { visit("model", it.model); }
+
 void fields(auto& visit, FillInputs& it) { visit("call", it.call); }
 
 void fields(auto& visit, CheckOutputs& it) {
@@ -173,6 +175,7 @@ void fields(auto& visit, Reply& it) {
   visit("sample", it.sample);
   visit("checked", it.checked);
   visit("own_kernel", it.own_kernel);
+  visit("answers", it.answers);
 }
 
 }  // namespace kjudge

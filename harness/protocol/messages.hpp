@@ -56,6 +56,10 @@ struct CheckOutputs {
 };
 /// Looks for writes that break a rule, and wipes an answer that the checker itself computed.
 struct EndCall {};
+/// Outside any case.
+struct DigestAnswers {
+  ModelSpec model;
+};
 
 // To the worker.
 
@@ -92,8 +96,9 @@ struct TakeSample {
 struct LookAgain {};
 struct CloseCase {};
 
-using Message = std::variant<OpenCase, FillInputs, CheckOutputs, EndCall, Load, BindCase,
-                             FindOwnKernel, GetReady, TakeSample, LookAgain, CloseCase>;
+using Message =
+    std::variant<OpenCase, FillInputs, CheckOutputs, EndCall, Load, BindCase, FindOwnKernel,
+                 GetReady, TakeSample, LookAgain, CloseCase, DigestAnswers>;
 
 /// The wrong answers that a case was tried on before any submission. Each is a short phrase.
 struct Probes {
@@ -135,6 +140,7 @@ struct Reply {
   std::optional<Sample> sample;
   std::optional<Checked> checked;
   std::optional<bool> own_kernel;
+  std::optional<std::vector<AnswerDigest>> answers;
 };
 
 std::string format_message(const Message& message);

@@ -19,6 +19,7 @@ struct Request {
   DeviceChoice device;
   uint64_t seed = 0;
   bool timed = true;
+  bool digest_answers = false;  ///< of a reference that an entrant brought
 };
 
 /// Resolves the options' words. With `in_pairs` one submission may be named twice, to be compared

@@ -10,6 +10,7 @@
 
 #include "judge/conclusion.hpp"
 #include "judge/timing.hpp"
+#include "run/problem_record.hpp"
 #include "run/replay.hpp"
 #include "submission/python.hpp"
 #include "submission/sandbox_policy.hpp"
@@ -244,6 +245,7 @@ void Runner::judge(const Selection& selection, const Contender& contender, bool 
             .baseline_sha256 = source_hash(problem, "baseline", environment_.device),
             .edge_checks = std::ranges::count(selection.config.cases, false, &Case::timed) > 0};
   for (const Case& spec : selection.config.cases) result.not_run.push_back(spec.id);
+  note_problem(selection, result);
   if (built.error) {
     result.verdict = Verdict::kCompileError;
     result.message = *built.error;
@@ -267,6 +269,7 @@ void Runner::judge(const Selection& selection, const Contender& contender, bool 
     whole.cases.push_back(job(selection, spec, timed ? JobMode(Timed()) : CheckOnly()));
   const GpuLock lock = lock_gpu(timed);
   judge_submission(whole, result);
+  if (request_.digest_answers) add_answers(checker_, whole.cases.front(), result);
 }
 
 GpuLock Runner::lock_gpu(bool timed) {

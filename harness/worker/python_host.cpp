@@ -5,6 +5,7 @@
 #include "protocol/failure.hpp"
 #include "protocol/layout_fields.hpp"
 #include "record/fields.hpp"
+#include "record/record_fields.hpp"
 #include "submission/compiler_output.hpp"
 
 namespace kjudge {
@@ -80,6 +81,7 @@ void fields(auto& visit, HostAnswer& it) {
   visit("reason", it.reason);
   visit("wrong", it.wrong);
   visit("own_kernel", it.own_kernel);
+  visit("answers", it.answers);
 }
 
 namespace {

@@ -11,6 +11,7 @@
 #include "device/device.hpp"
 #include "protocol/case_layout.hpp"
 #include "protocol/wrong_output.hpp"
+#include "record/record.hpp"
 #include "support/python_file.hpp"
 
 extern "C" {
@@ -82,6 +83,7 @@ struct HostAnswer {
   std::optional<std::string> reason;  ///< for a wrong answer that no one element explains
   std::optional<WrongOutput> wrong;
   std::optional<bool> own_kernel;
+  std::vector<AnswerDigest> answers;
 };
 
 class PythonHost {

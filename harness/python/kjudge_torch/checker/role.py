@@ -10,6 +10,7 @@ from ..handover import Handover
 from ..problem import Problem
 from ..role import Role
 from ..tensors import Json, borrow
+from .answers import digest_answers
 from .case import Case, unfit
 from .cases import Cases
 from .reference import Call
@@ -61,6 +62,11 @@ class Checker(Role):
             "passing": calibration.probes.passing(),
             "trivially_right": calibration.probes.trivially_right(),
         }
+
+    def answers(self, request: Json) -> Json:
+        self._use_defaults()
+        problem = Problem(Path(request["path"]), request["mode"], 0, self.device)
+        return {"answers": digest_answers(problem)}
 
     def write_weights(self, request: Json) -> None:
         self._handover.write(int(request.get("address", 0)), self.device)
