@@ -25,6 +25,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SPEEDS_PER_TASK = 40
 SLOWDOWN_PER_SPEED = 1.05
 SHARE_THAT_FAILS = 0.2
+SKETCH_BYTES = 128  # what the search for copies reads
 FIRST_DAY = datetime(2026, 3, 2)
 DAYS = 28
 
@@ -68,7 +69,7 @@ def slowed(result: dict[str, Any], factor: float, fails: bool) -> dict[str, Any]
             one.update(verdict="wrong_answer", message="y[0] is 0, where 1 is expected")
         del copy["speedup"], copy["speedup_ci"]
     copy["task"] += "_PROBLEM"
-    copy["submission"].update(author="AUTHOR", name="NAME")
+    copy["submission"].update(author="AUTHOR", name="NAME", code_sketch="SKETCH")
     return copy
 
 
@@ -102,6 +103,7 @@ def write_records(options: argparse.Namespace, folder: Path, numbers: range) -> 
             "PROBLEM": str(variant + 1),
             "AUTHOR": f"author-{author + 1}",
             "NAME": f"try-{number + 1}.cu",
+            "SKETCH": draw.randbytes(SKETCH_BYTES).hex(),
             "DATE": f"{date:%Y-%m-%dT%H:%M:%SZ}",
         }.items():
             text = text.replace(f'{mark}"', f'{value}"')

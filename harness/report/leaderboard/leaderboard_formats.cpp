@@ -45,9 +45,9 @@ void add_standings(Document& document, const Division& division, const Leaderboa
 void add_copies(Document& document, const Board& board) {
   for (const RankedResult& result : board.results) {
     if (const std::optional<CopyOf>& original = result.copy_of) {
-      document.note(fmt::format("{} by {} has {} of its code in common with {} by {}.",
-                                result.submission, result.author, percent(original->similarity),
-                                original->submission, original->author),
+      document.note(fmt::format("{} by {} is about {} the same as {} by {}.", result.submission,
+                                result.author, percent(original->similarity), original->submission,
+                                original->author),
                     Ink::kCaution);
     }
   }

@@ -115,6 +115,7 @@ void fields(auto& visit, Statement& it) {
   visit("description", it.description);
   visit("formula", it.formula);
   visit("tensors", it.tensors);
+  visit("conditions", it.conditions);
   visit("parameters", it.parameters);
   visit("cases", it.cases);
   visit("hidden_cases", it.hidden_cases);

@@ -121,7 +121,7 @@ def strangers_text_stays_text_in_every_view():
         "text",
     ):
         assert f"{field}{MARKUP}" in text, field
-    assert f"90% of its code is also in submission{MARKUP} by author{MARKUP}" in text
+    assert f"about 90% the same as submission{MARKUP} by author{MARKUP}" in text
     assert "2 hidden cases" in text
 
 

@@ -52,7 +52,7 @@ function meanOverCases(entry, field) {
 /** A link to an author or a board. */
 const linkTo = ({ href, name, title = name }) => make("a", { href }, named(title || "unnamed"));
 
-const copyText = ({ author, submission, similarity }) => `${percent(similarity)} of its code is also in ${submission} by ${author}, which came no later.`;
+const copyText = ({ author, submission, similarity }) => `Its code is about ${percent(similarity)} the same as ${submission} by ${author}, which came no later.`;
 const copyTag = (entry) => entry.copy_of && make("span.tag.caution", tooltip(copyText(entry.copy_of)), "similar");
 const entrySearchText = (entry) => `${entry.submission}\n${verdictText(entry)}${entry.copy_of ? "\nsimilar" : ""}`;
 
