@@ -15,6 +15,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -195,7 +196,9 @@ def main() -> None:
         records = Path(scratch) / "records"
         records.mkdir()
         for written, count in zip([0, *counts], counts, strict=False):
-            write_records(options, records, range(written, count))
+            # A child's peak memory starts at its parent's, so this process must stay small.
+            with ProcessPoolExecutor(1) as writer:
+                writer.submit(write_records, options, records, range(written, count)).result()
             os.sync()  # or the writing would be timed too
             page = (options.keep or Path(scratch)) / f"{count}.html"
             command = [options.kjudge, "leaderboard", str(records), "--output", str(page)]
