@@ -177,7 +177,7 @@ TEST_P(Entries, ExtensionsOfOneNameKeepTheirOwnCachedBuilds) {
   EXPECT_TRUE(has(record.results.at(2).message, "undeclared_name"));
   // A rebuilt entry would be a new file.
   const std::string stored = shell("ls -i cache").out;
-  EXPECT_EQ(std::ranges::count(stored, '\n'), 2);
+  EXPECT_EQ(std::ranges::count(stored, '\n'), 3);  // two modules and one failure
   EXPECT_EQ(kjudge(command).status, 0);
   EXPECT_EQ(shell("ls -i cache").out, stored);
 }

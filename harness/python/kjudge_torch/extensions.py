@@ -1,7 +1,7 @@
 """Builds for load_inline and load: each in a folder of its own, and cached by content.
 
-A build happens in the run's scratch folder, and only a finished module enters the cache. So no
-other process waits on its lock, and a killed build leaves none behind.
+A build happens in the run's scratch folder, and only a finished module or a compiler's error enters
+the cache. So no other process waits on its lock, and a killed build leaves none behind.
 """
 
 import functools
@@ -9,10 +9,12 @@ import hashlib
 import importlib.util
 import inspect
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -22,19 +24,32 @@ from torch.utils import cpp_extension
 
 from . import library
 from .errors import KnownError
+from .light_build import LightBuild, plain_builds_only
 
 # Arguments that do not change what is built.
 _INCIDENTAL = ("verbose", "build_directory", "keep_intermediates")
+# A failure is cached only if it would happen again.
+_SOURCE_FAULT = re.compile(r":\d+: error:|\(\d+\): error|multiple definition of")
+_MACHINE_FAULT = re.compile(r"fatal|Killed|signal|internal compiler|No space|memory exhausted")
+_NO_MODULE = "no module"  # in place of the name, in a failure's cache entry
+
 _loaded: dict[str, Any] = {}
+_under_way: dict[str, LightBuild] = {}  # by folder
 
 
 @functools.cache
+def _version(compiler: str) -> bytes:
+    return subprocess.check_output([compiler, "--version"]) if shutil.which(compiler) else b""
+
+
 def _toolchain() -> str:
     compilers = [os.environ.get("CXX", "c++"), f"{cpp_extension.CUDA_HOME}/bin/nvcc"]
-    said = [subprocess.check_output([one, "--version"]) for one in compilers if shutil.which(one)]
+    said = [_version(one) for one in compilers]
     settings = [os.environ.get(name) for name in ("TORCH_CUDA_ARCH_LIST", "KJUDGE_HOST_CPU", "CC")]
     settings += filter(None, map(os.environ.get, ("CPATH", "LIBRARY_PATH")))
-    return repr([torch.__version__, torch.__file__, sys.version, said, settings])
+    return repr(
+        [torch.__version__, torch.__file__, sys.version, said, settings, plain_builds_only()]
+    )
 
 
 def _files_read(folder: Path, arguments: dict[str, Any]) -> list[str]:
@@ -61,29 +76,75 @@ def _load_cached(path: Path, name: str, as_module: bool) -> Any:
     return module
 
 
+def _messages(error: Exception, folder: Path) -> str:
+    """Not ninja's commands, which run to screens of include paths."""
+    lines = str(error).replace(f"{folder}/", "").splitlines()
+    kept = [
+        line
+        for line in lines
+        if " -isystem " not in line and not line.startswith(("FAILED:", "ninja:"))
+    ]
+    return "\n".join(kept or lines)
+
+
+def _note(build: LightBuild, started: float, built: bool) -> str:
+    """One line on how the build went. It stays in the build's folder and in its cache entry."""
+    seconds = time.monotonic() - started
+    line = f"kjudge build: {'built' if built else 'failed'} in {seconds:.1f} s, {build.route}\n"
+    (build.folder / "note.txt").write_text(line, errors="replace")
+    return line
+
+
+def _store(key: str, file: Path, name: str, note: str, inputs: list[str]) -> None:
+    label, listed = os.fsencode(f"{name}\n{note}"), os.fsencode("\n".join(inputs))
+    library.worker.kjudge_store_build(key.encode(), bytes(file), label, listed)
+
+
+def _store_failure(key: str, build: LightBuild, message: str, note: str) -> None:
+    """Many entries catch a failed build and go on, in each process that imports them."""
+    if not build.user_files or not _SOURCE_FAULT.search(message) or _MACHINE_FAULT.search(message):
+        return
+    file = build.folder / "failure.txt"
+    file.write_text(message, errors="replace")
+    paths = {os.path.abspath(build.folder / path) for path in build.user_files}
+    inputs = sorted(path for path in paths if not Path(path).is_relative_to(build.folder))
+    _store(key, file, _NO_MODULE, note, inputs)
+
+
 def _build(original: Callable[..., Any], arguments: dict[str, Any], key: str) -> Any:
     folder = Path(tempfile.mkdtemp(prefix=key[:16]))
     cached = folder / "cached.so"
-    if name := library.worker.kjudge_find_build(key.encode(), bytes(cached)):
-        return _load_cached(cached, name.decode(), arguments["is_python_module"])
+    if label := library.worker.kjudge_find_build(key.encode(), bytes(cached)):
+        name = os.fsdecode(label).partition("\n")[0]
+        if name == _NO_MODULE:
+            raise KnownError("build", cached.read_text(errors="replace"))
+        return _load_cached(cached, name, arguments["is_python_module"])
+    build = _under_way[str(folder)] = LightBuild(folder)
+    started = time.monotonic()
     with library.building():
         try:
             result = original(**{**arguments, "build_directory": str(folder), "verbose": False})
         except (RuntimeError, ImportError) as error:
-            # Not ninja's commands, which run to screens of include paths.
-            lines = str(error).replace(f"{folder}/", "").splitlines()
-            kept = [
-                line
-                for line in lines
-                if " -isystem " not in line and not line.startswith(("FAILED:", "ninja:"))
-            ]
-            raise KnownError("build", "\n".join(kept or lines)) from error
+            message = _messages(error, folder)
+            _store_failure(key, build, message, _note(build, started, built=False))
+            raise KnownError("build", message) from error
+        finally:
+            del _under_way[str(folder)]
+        note = _note(build, started, built=True)
         for module in folder.glob("*.so"):
-            inputs = os.fsencode("\n".join(_files_read(folder, arguments)))
-            library.worker.kjudge_store_build(
-                key.encode(), bytes(module), module.stem.encode(), inputs
-            )
+            _store(key, module, module.stem, note, _files_read(folder, arguments))
     return result
+
+
+def _lighten(run_ninja: Callable[..., None]) -> Callable[..., None]:
+    def run(build_directory: str, verbose: bool, error_prefix: str) -> None:
+        build_plainly = functools.partial(run_ninja, build_directory, verbose, error_prefix)
+        if build := _under_way.get(build_directory):
+            build.run(build_plainly, error_prefix)
+        else:
+            build_plainly()
+
+    return run
 
 
 def _wrap(original: Callable[..., Any], device: str) -> Callable[..., Any]:
@@ -115,3 +176,4 @@ def _wrap(original: Callable[..., Any], device: str) -> Callable[..., Any]:
 def install(device: str) -> None:
     for name in ("load", "load_inline"):
         setattr(cpp_extension, name, _wrap(getattr(cpp_extension, name), device))
+    cpp_extension._run_ninja_build = _lighten(cpp_extension._run_ninja_build)
