@@ -166,6 +166,7 @@ ProcessSetup Runner::checker_setup() {
 
 ProcessSetup Runner::worker_setup(const std::vector<Contender>& contenders) {
   const auto needs_python = [](const Contender& one) { return one.submission.needs_python(); };
+  const auto is_file = [](const Contender& one) { return one.submission.is_file(); };
   ProcessSetup setup =
       machine_.process_setup(Side::kWorker, std::ranges::any_of(contenders, needs_python));
   if (!setup.sandbox) return setup;
@@ -182,7 +183,12 @@ ProcessSetup Runner::worker_setup(const std::vector<Contender>& contenders) {
       if (submission.kind == SubmissionSpec::Kind::kPeer) sandbox.show(selection.problem->peer);
     }
     if (built.own_cache.empty() || !setup.python) continue;
-    sandbox.allow_writing(built.own_cache);
+    // The cache outlasts the run, so a rival in the same worker must not be able to write to it.
+    if (std::ranges::count_if(contenders, is_file) > 1) {
+      sandbox.show(built.own_cache);
+    } else {
+      sandbox.allow_writing(built.own_cache);
+    }
     keep_builds_in(built.own_cache, *setup.python);
   }
   return setup;

@@ -14,7 +14,9 @@ bool builds_overlap_timing(const std::string& device, int gpus) {
 }
 
 Builder::Builder(BuildOrder order)
-    : order_(std::move(order)), promises_(order_.submissions.size()) {
+    : order_(std::move(order)),
+      own_caches_(order_.submissions.size()),
+      promises_(order_.submissions.size()) {
   const std::vector<SubmissionSpec>& submissions = order_.submissions;
   if (std::ranges::any_of(submissions, &SubmissionSpec::native)) {
     context_ = {order_.machine, find_toolchain(order_.machine, order_.user_flags),
@@ -42,7 +44,7 @@ Builder::Builder(BuildOrder order)
     threads_.emplace_back(work);
 }
 
-Built Builder::build(size_t index, const std::stop_token& cancelled) const {
+Built Builder::build(size_t index, const std::stop_token& cancelled) {
   const SubmissionSpec& submission = order_.submissions[index];
   const fs::path folder = scratch_.path() / std::to_string(index);
   if (submission.native() && context_) return compile(submission, *context_, folder, cancelled);
@@ -51,7 +53,9 @@ Built Builder::build(size_t index, const std::stop_token& cancelled) const {
   if (submission.kind != SubmissionSpec::Kind::kPython || !order_.python) return built;
   Launch python = *order_.python;
   if (order_.sandbox) {
-    built.own_cache = folder.string() + ".cache";
+    const auto& lasting = own_caches_[index] =
+        open_own_cache(BuildCache::from_environment(), submission, built.record.source_sha256);
+    built.own_cache = lasting ? lasting->path() : fs::path(folder.string() + ".cache");
     fs::create_directory(built.own_cache);
     keep_builds_in(built.own_cache, python);
     python.sandbox = with_files_of(*order_.sandbox, submission);

@@ -3,11 +3,13 @@
 
 #include <atomic>
 #include <future>
+#include <memory>
 #include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "submission/cache_folder.hpp"
 #include "submission/compile.hpp"
 
 namespace kjudge {
@@ -38,12 +40,13 @@ class Builder {
   const SubmissionSpec& submission(size_t index) const { return order_.submissions.at(index); }
 
  private:
-  Built build(size_t index, const std::stop_token& cancelled) const;
+  Built build(size_t index, const std::stop_token& cancelled);
 
   BuildOrder order_;
   bool overlaps_timing_ = false;
   std::optional<BuildContext> context_;
   ScratchFolder scratch_;
+  std::vector<std::shared_ptr<const CacheFolder>> own_caches_;  ///< held against eviction
   std::vector<std::promise<Built>> promises_;
   std::vector<std::shared_future<Built>> builds_;
   std::atomic<size_t> next_ = 0;

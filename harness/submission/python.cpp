@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "submission/cache_folder.hpp"
 #include "submission/compiler_output.hpp"
+#include "submission/submission_files.hpp"
 #include "submission/toolchain.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
@@ -41,7 +43,8 @@ Launch python_launch(const std::string& interpreter, const Environment& machine,
   const fs::path python = find_python(interpreter);
   // -B keeps __pycache__ out of people's folders, and -u keeps prints ahead of a crash.
   Launch launch{{python, "-B", "-u", "-X", "utf8", home_folder() / "python/kjudge_host.py"},
-                inherit({"LD_LIBRARY_PATH", "PYTHONPATH", "CC", "CXX", "CPATH", "LIBRARY_PATH"}),
+                inherit({"LD_LIBRARY_PATH", "PYTHONPATH", "CC", "CXX", "CPATH", "LIBRARY_PATH",
+                         "KJUDGE_PLAIN_BUILDS"}),
                 {}};
   // A virtual environment's ninja lies beside its Python.
   launch.set("PATH", python.parent_path().string() + ":" + environment_value("PATH"));
@@ -51,6 +54,7 @@ Launch python_launch(const std::string& interpreter, const Environment& machine,
   launch.set("KJUDGE_CACHE_DIR",
              cache.folder().empty() ? "" : fs::absolute(cache.folder()).string());
   launch.set("KJUDGE_CACHE_MIB", std::to_string(cache.limit_bytes() >> 20));
+  evict_folders_when_due(cache);
   launch.set("KJUDGE_HOST_CPU", machine.host_cpu);  // for a build with -march=native
   // With more threads, Inductor starts a pool of processes, which would count as strays.
   launch.set("TORCHINDUCTOR_COMPILE_THREADS", "1");
@@ -60,6 +64,18 @@ Launch python_launch(const std::string& interpreter, const Environment& machine,
     if (const auto home = find_cuda_home()) name_toolkit(*home, launch);
   }
   return launch;
+}
+
+std::shared_ptr<const CacheFolder> open_own_cache(const BuildCache& cache,
+                                                  const SubmissionSpec& submission,
+                                                  const std::string& source_sha256) {
+  std::vector<fs::path> files = submission.files;
+  std::error_code ignored;
+  std::erase_if(files, [&](const fs::path& file) {
+    return fs::equivalent(file, cache.folder(), ignored);  // the sandbox hides it
+  });
+  const fs::path base = fs::path(submission.argument).parent_path();
+  return CacheFolder::open(cache, source_sha256 + hash_files(files, base));
 }
 
 void keep_builds_in(const fs::path& own_cache, Launch& python) {

@@ -3,6 +3,7 @@
 
 #include "process/child.hpp"
 #include "submission/build_cache.hpp"
+#include "submission/cache_folder.hpp"
 #include "submission/submission.hpp"
 
 namespace kjudge {
@@ -11,6 +12,13 @@ namespace kjudge {
 /// UsageError if the one that was named is no program, and MachineError if there is none.
 Launch python_launch(const std::string& interpreter, const Environment& machine,
                      const BuildCache& cache);
+
+/// A sandboxed entry's cache, which outlasts the run. It is found by the content of the entry and
+/// of every file that the entry is shown, so only the very same code ever gets it again. May be
+/// null.
+std::shared_ptr<const CacheFolder> open_own_cache(const BuildCache& cache,
+                                                  const SubmissionSpec& submission,
+                                                  const std::string& source_sha256);
 
 /// In place of the shared cache, which code in a sandbox must not write to.
 void keep_builds_in(const fs::path& own_cache, Launch& python);

@@ -1,13 +1,17 @@
-"""Makes compiling and autotuning in Triton and torch.compile count as building.
+"""Counts compiling and autotuning in Triton and torch.compile as building, and keeps the builds.
 
 Importing either takes seconds, so each module is patched if and when something imports it.
 """
 
+import contextlib
+import fcntl
 import functools
 import importlib.machinery
+import os
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any
 
 Building = Callable[[], AbstractContextManager[None]]
@@ -48,7 +52,23 @@ def _counted(function: Callable[..., Any], building: Building) -> Callable[..., 
     return counted
 
 
+@functools.cache
+def _keep_builds_in(cache: str) -> None:
+    """Where the cache cannot be written, they stay in the process's scratch folder."""
+    folder = Path(cache, "kjfolders/compilers")
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        # The lock lasts as long as the process, and keeps the folder from being evicted.
+        fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH | fcntl.LOCK_NB)
+        if os.access(folder, os.W_OK):
+            os.utime(folder)
+            os.environ["TRITON_CACHE_DIR"] = str(folder / "triton")
+            os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(folder / "inductor")
+
+
 def _patch(module: Any, building: Building) -> None:
+    if (cache := os.environ.get("KJUDGE_CACHE_DIR")) and os.environ.get("KJUDGE_CACHE_MIB") != "0":
+        _keep_builds_in(cache)
     for path in _SLOW[module.__name__]:
         class_name, _, name = path.rpartition(".")
         owner = getattr(module, class_name, None) if class_name else module
