@@ -35,7 +35,8 @@ _OPERATOR_NEEDS = ("ATen/core/Tensor.h", "ATen/core/Generator.h", "ATen/core/Red
 _ALWAYS = {"empty_like", "std", "std_mean", "var", "var_mean"}
 # torch/cuda.h keeps torch::cuda from meaning at::cuda.
 _FRONTEND = ("torch/types.h", "torch/cuda.h", "torch/version.h")
-_PYTHON = ("torch/types.h", "torch/csrc/Exceptions.h", "torch/csrc/utils/pybind.h")
+_PYTHON = ("torch/csrc/Exceptions.h", "torch/csrc/utils/pybind.h")
+_BINDS = re.compile(r"\b(py|pybind11|_?Py\w+|THP\w+)\b")
 # Slow headers, each included only if the source has one of these names.
 _ON_DEMAND = {
     "ATen/Context.h": {"globalContext"},
@@ -106,6 +107,15 @@ def _types_header(root: Path, operators: list[str]) -> str:
     )
 
 
+def _python_header(sources: Sequence[Preprocessed]) -> str:
+    """CUDA files often include torch/extension.h and bind nothing. nvcc is then spared pybind11."""
+    cuda = [one for one in sources if any(file.endswith(".cu") for file in one.user_files)]
+    binding = _includes(_PYTHON)
+    if not any(_BINDS.search(one.code) for one in cuda):
+        binding = f"#ifndef __CUDACC__\n{binding}#endif\n"
+    return _includes(["torch/types.h"]) + binding
+
+
 def _refuse_unknown_names(code: str, operators: list[str]) -> None:
     if opened := _OPENS_NAMESPACE.search(code):
         raise NeedsFullHeadersError(f"it opens namespace {opened[1]}")
@@ -138,7 +148,7 @@ def stand_ins_for(sources: Sequence[Preprocessed]) -> dict[str, str]:
         + _without_includes(root / "ATen/Functions.h"),
         "torch/types.h": _types_header(root, operators),
         "torch/all.h": _includes(_FRONTEND),
-        "torch/python.h": _includes(_PYTHON),
+        "torch/python.h": _python_header(sources),
         **{
             f"ATen/ops/{name}.h": _includes([*_OPERATOR_NEEDS, f"ATen/ops/{name}_ops.h"])
             + _without_includes(root / f"ATen/ops/{name}.h")
