@@ -2,6 +2,7 @@
 
 #include "problem/contract.hpp"
 #include "submission/submission_files.hpp"
+#include "support/sha256.hpp"
 
 namespace kjudge {
 namespace {
@@ -19,8 +20,9 @@ std::vector<ModuleSpec> find_modules(const fs::path& folder) {
     for (const std::string role : {"reference", "baseline", "optimized", "starter"}) {
       // One reference serves both devices.
       const char* extension = device == "cuda" && role != "reference" ? ".cu" : ".cpp";
-      ModuleSpec module{role, device, if_present(item_named(folder, role + extension)),
-                        if_present(folder / "prebuilt" / device / (role + ".so"))};
+      ModuleSpec module{role, device, if_present(item_named(folder, role + extension))};
+      if (module.source.empty())
+        module.library = if_present(folder / "prebuilt" / device / (role + ".so"));
       if (!module.source.empty() || !module.library.empty()) modules.push_back(std::move(module));
     }
   }
@@ -35,11 +37,13 @@ bool is_task_folder(const fs::path& folder) {
 
 ProblemSpec read_task_folder(const fs::path& folder) {
   const fs::path file = item_named(folder, kContractFile);
-  Task task = parse_contract(read_file(file, kMaxContractBytes), file);
+  const std::string text = read_file(file, kMaxContractBytes);
+  Task task = parse_contract(text, file);
   const std::string name = task.name;
   return {.name = name,
           .contract = std::move(task),
           .modules = find_modules(folder),
+          .shared_sha256 = sha256(text + hash_files(headers_beside(file), folder)),
           .peer = if_present(fs::absolute(item_named(folder, "peer.py")).lexically_normal()),
           .config_file = item_named(folder, "config.json"),
           .arguments = {(folder.native().starts_with('-') ? "." / folder : folder) / ""},
@@ -48,7 +52,10 @@ ProblemSpec read_task_folder(const fs::path& folder) {
 
 ProblemFormat task_folder_format() {
   return {
-      [](const ProblemQuery& query) { return !query.path.empty() && is_task_folder(query.path); },
+      // With a reference named, the folder is an entrant's, and a task.json in it means nothing.
+      [](const ProblemQuery& query) {
+        return query.reference.empty() && !query.path.empty() && is_task_folder(query.path);
+      },
       [](const ProblemQuery& query) { return read_task_folder(query.path); }};
 }
 

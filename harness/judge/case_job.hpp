@@ -17,6 +17,8 @@ struct Timed {};
 struct UnderTool {};
 /// One call, and then a look at whether a Python entry has a kernel of its own.
 struct OwnKernelSearch {};
+/// No call at all: it shows whether a worker can map the case's tensors.
+struct MappingOnly {};
 /// For `kjudge bench`: up to `count` samples of one role, in place of the timing protocol.
 struct Sampling {
   Role role = Role::kSubmission;
@@ -28,7 +30,7 @@ struct PairedTiming {
   double precision = 0;
 };
 
-using JobMode = std::variant<CheckOnly, Timed, UnderTool, OwnKernelSearch, Sampling, PairedTiming>;
+using JobMode = std::variant<CheckOnly, Timed, UnderTool, OwnKernelSearch, MappingOnly, Sampling, PairedTiming>;
 
 struct CaseJob {
   ProblemPtr problem;  ///< with its modules built

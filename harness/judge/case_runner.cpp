@@ -50,6 +50,7 @@ OpenedCase open_case(const CaseJob& job, const Endpoints& endpoints, const CaseS
 void judge_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup& setup,
                 CaseOutcome& outcome) {
   const OpenedCase opened = open_case(job, endpoints, setup, outcome);
+  if (job.is<MappingOnly>()) return;
   CheckedCalls calls(endpoints, opened, /*may_hold=*/!job.is<UnderTool>());
   const auto note_calls = [&] {
     std::vector<std::string>& warnings = outcome.result.warnings;
@@ -69,10 +70,10 @@ void judge_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup&
   note_calls();
   if (job.is<OwnKernelSearch>() && endpoints.worker != nullptr)
     outcome.own_kernel = endpoints.worker->ask(FindOwnKernel()).own_kernel;
-  if (setup.mirrored && outcome.result.timing) {
+  if (setup.mirrored && job.spec.timed) {
     outcome.result.warnings.emplace_back(
         "the processes could not share the device's memory, so the tensors went through the host "
-        "and the worker's times were not checked against the judge's clock");
+        "and a worker's times are not checked against the judge's clock");
   }
 }
 

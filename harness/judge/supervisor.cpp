@@ -15,7 +15,7 @@ Supervisor::Supervisor(const Processes& processes, std::vector<SubmissionSpec> s
       worker_(processes.start_worker),
       memory_limit_bytes_(processes.memory_limit_bytes),
       submissions_(std::move(submissions)),
-      mirrored_(!environment_value("KJUDGE_NO_IPC").empty()) {}
+      mirrored_(environment_value("KJUDGE_NO_IPC") == "1") {}
 
 void Supervisor::start_afresh() {
   worker_.end();
@@ -72,8 +72,18 @@ CaseOutcome Supervisor::attempt(const CaseJob& job) {
   // A sanitizer may print its report only as its process ends.
   if (job.is<UnderTool>() && outcome.result.verdict != Verdict::kTimeLimit) finish();
   start_afresh();
-  if (outcome.cannot_share && !std::exchange(mirrored_, true)) return attempt(job);
-  return outcome;
+  if (!outcome.cannot_share || mirrored_ || can_share(job)) return outcome;
+  mirrored_ = true;
+  return attempt(job);
+}
+
+/// Asks a worker that has loaded no submission. A submission could claim that sharing fails, in
+/// order to escape the clock check.
+bool Supervisor::can_share(CaseJob job) {
+  job.mode = MappingOnly();
+  const bool failed = run(job, &worker_.get()).cannot_share;
+  start_afresh();
+  return !failed;
 }
 
 bool Supervisor::finish() {

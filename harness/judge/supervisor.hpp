@@ -36,6 +36,7 @@ class Supervisor {
   bool finish();
 
  private:
+  bool can_share(CaseJob job);
   void load(const CaseJob& job);
   CaseOutcome run(const CaseJob& job, ServerProcess* worker);
   void place_blame(const CaseJob& job, CaseOutcome& outcome);

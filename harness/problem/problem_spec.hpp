@@ -34,6 +34,8 @@ struct ProblemSpec {
   /// Without a contract, only the reference knows the tensors, and a case has nothing but an id.
   std::optional<Task> contract;
   std::vector<ModuleSpec> modules;
+  /// Of the contract and the headers that the modules share; empty for a task that comes with us.
+  std::string shared_sha256;
   std::optional<ModelSpec> model;  ///< in place of the reference's and the baseline's modules
   std::string peer;                ///< the problem in plain PyTorch, for torch:eager
 

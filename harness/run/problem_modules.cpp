@@ -13,7 +13,7 @@ namespace kjudge {
 namespace {
 
 Built build(const ModuleSpec& module, const Environment& machine, const fs::path& folder) {
-  if (!module.library.empty()) {
+  if (module.source.empty()) {
     const fs::path library = fs::absolute(module.library);
     if (module.role == "reference") return {.module = library};
     return prebuilt_module(library, module.role, machine);
@@ -42,7 +42,7 @@ std::shared_future<Built> ProblemModules::start(const ProblemSpec& problem, cons
                                  machine.device));
   }
   const std::lock_guard lock(mutex_);
-  std::shared_future<Built>& started = builds_[module->library + '\n' + module->source];
+  std::shared_future<Built>& started = builds_[module->source.empty() ? module->library : module->source];
   if (!started.valid()) {
     started = std::async(std::launch::async, build, *module, machine,
                          scratch_.path() / std::to_string(builds_.size()));
@@ -64,7 +64,7 @@ ProblemSpec ProblemModules::with_libraries(ProblemSpec problem, const Environmen
         !(module.role == "reference" || module.role == "baseline"))
       continue;
     const Built& built = (module.role == "reference" ? reference : baseline).get();
-    if (module.library.empty()) module.source_sha256 = built.record.source_sha256;
+    if (!module.source.empty()) module.source_sha256 = built.record.source_sha256;
     module.library = built.module;
   }
   return problem;

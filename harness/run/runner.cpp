@@ -16,6 +16,7 @@
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
+#include "support/sha256.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -50,7 +51,9 @@ std::vector<fs::path> public_files(const ProblemSpec& problem) {
 std::optional<std::string> source_hash(const ProblemSpec& problem, std::string_view role,
                                        std::string_view device) {
   const ModuleSpec* module = problem.module(role, device);
-  return module == nullptr ? std::nullopt : std::optional(module->source_sha256);
+  if (module == nullptr) return std::nullopt;
+  if (problem.shared_sha256.empty()) return "";
+  return sha256(problem.shared_sha256 + module->source_sha256);
 }
 
 }  // namespace

@@ -1,12 +1,13 @@
 // Tasks that an organiser adds from a folder.
 #include <fmt/core.h>
 
+#include <set>
+
 #include "helpers.hpp"
 #include "problem/case.hpp"
 #include "problem/contract.hpp"
 #include "problem/size_rule.hpp"
 #include "record/record_json.hpp"
-#include "support/sha256.hpp"
 
 namespace kjudge::testing {
 namespace {
@@ -148,10 +149,13 @@ TEST_P(AddedTasks, ARecordTellsAnEditedReferenceOrBaseline) {
   const auto first = hashes();
   shell("echo '// edited' >>'my task/baseline" + extension() + "'");
   const auto second = hashes();
-  EXPECT_EQ(second.first, sha256(read("my task/reference.cpp")));
-  EXPECT_EQ(second.second, sha256(read("my task/baseline" + extension())));
   EXPECT_EQ(second.first, first.first);
   EXPECT_NE(second.second, first.second);
+  std::set<std::string> references{first.first};
+  for (const std::string file : {"reference.cpp", "task.json", "constants.h"}) {
+    shell("echo '// edited' >>'my task/" + file + "'");
+    EXPECT_TRUE(references.insert(hashes().first).second) << file;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, AddedTasks, both_devices(), ByName());

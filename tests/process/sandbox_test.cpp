@@ -70,7 +70,7 @@ class Confined : public OnEachDevice {
         grep -q secret home/secret.h && echo home
         grep -q rival entries/rival.cpp && echo rival
         grep -q kept cache/kept && echo cache
-        grep -q ELF {}/lib/kjudge/cpu/elu_glu.optimized.so && echo optimized
+        grep -q ELF {}/lib/kjudge/tasks/elu_glu/prebuilt/cpu/optimized.so && echo optimized
         grep -qa 'reco[r]d.json' /proc/*/cmdline && echo judge
         : <>/dev/tcp/127.0.0.1/{} && echo network
         echo ' #' >>entries/include/prowl.sh && echo own
