@@ -17,6 +17,7 @@
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
+#include "support/sha256.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -51,7 +52,9 @@ std::vector<fs::path> public_files(const ProblemSpec& problem) {
 std::optional<std::string> source_hash(const ProblemSpec& problem, std::string_view role,
                                        std::string_view device) {
   const ModuleSpec* module = problem.module(role, device);
-  return module == nullptr ? std::nullopt : std::optional(module->source_sha256);
+  if (module == nullptr) return std::nullopt;
+  if (problem.shared_sha256.empty()) return "";
+  return sha256(problem.shared_sha256 + module->source_sha256);
 }
 
 }  // namespace
@@ -167,6 +170,7 @@ ProcessSetup Runner::checker_setup() {
 
 ProcessSetup Runner::worker_setup(const std::vector<Contender>& contenders) {
   const auto needs_python = [](const Contender& one) { return one.submission.needs_python(); };
+  const auto is_file = [](const Contender& one) { return one.submission.is_file(); };
   ProcessSetup setup =
       machine_.process_setup(Side::kWorker, std::ranges::any_of(contenders, needs_python));
   if (!setup.sandbox) return setup;
@@ -183,7 +187,12 @@ ProcessSetup Runner::worker_setup(const std::vector<Contender>& contenders) {
       if (submission.kind == SubmissionSpec::Kind::kPeer) sandbox.show(selection.problem->peer);
     }
     if (built.own_cache.empty() || !setup.python) continue;
-    sandbox.allow_writing(built.own_cache);
+    // The cache outlasts the run, so a rival in the same worker must not be able to write to it.
+    if (std::ranges::count_if(contenders, is_file) > 1) {
+      sandbox.show(built.own_cache);
+    } else {
+      sandbox.allow_writing(built.own_cache);
+    }
     keep_builds_in(built.own_cache, *setup.python);
   }
   return setup;
