@@ -1,6 +1,7 @@
 #include "judge/case_runner.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "device/host_info.hpp"
 #include "judge/case_procedure.hpp"
@@ -63,8 +64,12 @@ void judge_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup&
   };
   try {
     make_calls(calls, job, opened.layout, outcome.result);
-  } catch (const Failure&) {
+  } catch (const Failure& failure) {
     note_calls();
+    // The errors cover only finite values, so they would play down a NaN.
+    if (const auto& wrong = failure.report.mismatch;
+        wrong && std::isfinite(wrong->got - wrong->expected))
+      outcome.result.errors = calls.errors();
     throw;
   }
   note_calls();

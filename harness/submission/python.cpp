@@ -75,7 +75,7 @@ std::shared_ptr<const CacheFolder> open_own_cache(const BuildCache& cache,
     return fs::equivalent(file, cache.folder(), ignored);  // the sandbox hides it
   });
   const fs::path base = fs::path(submission.argument).parent_path();
-  return CacheFolder::open(cache, source_sha256 + hash_files(files, base));
+  return CacheFolder::open(cache, source_sha256 + hash_files(files, base) + submission.cache_salt);
 }
 
 void keep_builds_in(const fs::path& own_cache, Launch& python) {
