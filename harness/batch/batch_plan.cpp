@@ -50,6 +50,13 @@ bool builds_extension(const ItemFiles& files) {
   });
 }
 
+bool hides_cases(const std::vector<Selection>& selections, const ContestProblem* given) {
+  return (given != nullptr && std::ranges::any_of(given->resized, &ResizedReference::hidden)) ||
+         std::ranges::any_of(selections, [](const Selection& one) {
+           return std::ranges::any_of(one.config.cases, &Case::hidden);
+         });
+}
+
 Tree search_tree(const BatchOptions& batch, const Contest& contest, const Catalog& catalog,
                  Events& events) {
   const fs::path root = batch.folder;
@@ -213,7 +220,16 @@ Request BatchPlan::request_for(const BatchItem& item, const ItemFiles& files) co
   submission.author = item.author;
   submission.files = files.all;
   submission.build_ahead = builds_extension(files);
-  if (item.on_given_problem()) return make_request(options, tasks_.at(item.task).all, {submission});
+  if (item.on_given_problem()) {
+    const std::vector<Selection>& cases = tasks_.at(item.task).all;
+    // An entry may use the names that its reference defines.
+    if (const std::optional<ModelSpec>& model = cases.front().problem->model)
+      submission.files.emplace_back(model->file.path);
+    // Or it could note a hidden case in its cache, and print that in the next run's visible case.
+    if (hides_cases(cases, contest.find(item.task)))
+      submission.cache_salt = std::to_string(unpredictable_seed());
+    return make_request(options, cases, {submission});
+  }
 
   ProblemQuery query = problem_query(
       options, item.layout == BatchItem::Layout::kContestFolder ? item.path / "" : "");
