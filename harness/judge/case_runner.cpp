@@ -1,6 +1,7 @@
 #include "judge/case_runner.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "device/host_info.hpp"
 #include "judge/case_procedure.hpp"
@@ -50,6 +51,7 @@ OpenedCase open_case(const CaseJob& job, const Endpoints& endpoints, const CaseS
 void judge_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup& setup,
                 CaseOutcome& outcome) {
   const OpenedCase opened = open_case(job, endpoints, setup, outcome);
+  if (job.is<MappingOnly>()) return;
   CheckedCalls calls(endpoints, opened, /*may_hold=*/!job.is<UnderTool>());
   const auto note_calls = [&] {
     std::vector<std::string>& warnings = outcome.result.warnings;
@@ -62,17 +64,21 @@ void judge_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup&
   };
   try {
     make_calls(calls, job, opened.layout, outcome.result);
-  } catch (const Failure&) {
+  } catch (const Failure& failure) {
     note_calls();
+    // The errors cover only finite values, so they would play down a NaN.
+    if (const auto& wrong = failure.report.mismatch;
+        wrong && std::isfinite(wrong->got - wrong->expected))
+      outcome.result.errors = calls.errors();
     throw;
   }
   note_calls();
   if (job.is<OwnKernelSearch>() && endpoints.worker != nullptr)
     outcome.own_kernel = endpoints.worker->ask(FindOwnKernel()).own_kernel;
-  if (setup.mirrored && outcome.result.timing) {
+  if (setup.mirrored && job.spec.timed) {
     outcome.result.warnings.emplace_back(
         "the processes could not share the device's memory, so the tensors went through the host "
-        "and the worker's times were not checked against the judge's clock");
+        "and a worker's times are not checked against the judge's clock");
   }
 }
 
