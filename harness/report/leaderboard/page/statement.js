@@ -11,7 +11,7 @@ function sourceFile(role, { name, text }) {
 function statementSection(statement) {
   const list = (items) => items.length > 0 && make("ul", items.map((item) => make("li", item)));
   const tensor = ({ name, role, shape, dtype }) => [make("code", `${name} ${shape}`), make("span.soft", ` ${role}${dtype && `, ${dtype}`}`)];
-  const caseLine = ({ id, inputs }) => [make("code", id), make("span.soft", ` ${inputs}`)];
+  const caseLine = ({ id, inputs }) => [make("code", id), make("span.soft", inputs.startsWith(`${id}, `) ? inputs.slice(id.length) : `: ${inputs}`)];
   const timed = statement.cases.filter((one) => !one.edge_check).map(caseLine);
   const checks = statement.cases.filter((one) => one.edge_check).map(caseLine);
   const folded = (lines, noun) => lines.length > 0 && make("details", make("summary", counted(lines.length, noun)), list(lines));
@@ -25,8 +25,9 @@ function statementSection(statement) {
     statement.formula && make("pre", statement.formula),
     facts([
       ["Tensors", list([...statement.tensors.map(tensor), ...statement.conditions])], ["Parameters", list(statement.parameters)],
-      ["Cases", list(cases.filter(Boolean))], ["Bound", statement.bound],
+      ["Cases", list(cases.filter(Boolean))],
     ], "dl.statement"),
+    facts([["Bound", statement.bound]], "dl.statement"),
     statement.references.map((file) => Object.assign(sourceFile("Reference", file), { open: !statement.formula })),
     statement.starters.map((file) => sourceFile("Starter", file)));
 }
