@@ -51,7 +51,9 @@ class Answers(unittest.TestCase):
             if a["inputs"] == b["inputs"] and (a["declared"] or b["declared"])
         ]
         self.assertTrue(pairs, "they share no inputs")
-        return max(abs(x - y) for a, b in pairs for x, y in zip(a["digest"], b["digest"], strict=True))
+        return max(
+            abs(x - y) for a, b in pairs for x, y in zip(a["digest"], b["digest"], strict=True)
+        )
 
     def test_one_operator_written_in_two_ways(self):
         norm = "self.f = torch.nn.LayerNorm(n)"

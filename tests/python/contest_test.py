@@ -113,7 +113,12 @@ class PullRequests(InFolder):
     def test_five_entries_get_their_comments_and_nothing_hidden_is_published(self):
         self.merge_and_publish()
         honest = self.pull_request("honest", "author-9", {"author-9/elu_glu.cpp": HONEST}, 0)
-        for part in ("Precision agrees | yes", "Hidden cases passed | 2/2", "| 1 of 1 |", "256x1024"):
+        for part in (
+            "Precision agrees | yes",
+            "Hidden cases passed | 2/2",
+            "| 1 of 1 |",
+            "256x1024",
+        ):
             self.assertIn(part, honest)
         self.merge_and_publish("honest")
 
