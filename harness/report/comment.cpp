@@ -81,17 +81,18 @@ class CommentWriter {
                std::string(kChineseVerdicts.at(static_cast<size_t>(verdict))));
   }
 
-  /// The differences are over the cases that are shown.
+  /// The differences are over the cases that are shown and, if any is wrong, over the wrong ones.
   void add_precision(const Result& result) {
     std::string agrees = say("not established", "未能确定");
     if (result.verdict == Verdict::kAccepted) agrees = say("yes", "通过");
-    if (std::ranges::count(result.cases, Verdict::kWrongAnswer, &CaseResult::verdict) > 0)
-      agrees = say("no", "未通过");
+    const bool wrong =
+        std::ranges::count(result.cases, Verdict::kWrongAnswer, &CaseResult::verdict) > 0;
+    if (wrong) agrees = say("no", "未通过");
     add_row(say("Precision agrees", "精度对齐"), agrees);
     // Edge checks hold extreme values, whose differences would say nothing of an accepted entry.
     const Errors* worst = nullptr;
     for (const CaseResult& one : result.cases) {
-      if (!one.errors || (one.edge_check && one.verdict != Verdict::kWrongAnswer)) continue;
+      if (!one.errors || (wrong ? one.verdict != Verdict::kWrongAnswer : one.edge_check)) continue;
       if (worst == nullptr || !(one.errors->max_error <= worst->max_error)) worst = &*one.errors;
     }
     if (worst != nullptr) {
