@@ -65,7 +65,7 @@ Authors read_manifest(const std::string& file) {
   std::error_code ignored;
   if (!fs::exists(file, ignored) && !has_extension(file, ".json"))
     throw UsageError(
-        fmt::format("--authors {}: write layout, top, git or a JSON file", in_quotes(file)));
+        fmt::format("--authors {}: write top, layout, git or a JSON file", in_quotes(file)));
   const nlohmann::json root = parse_typed_json(read_file(file, kMaxBytes), kMaxDepth,
                                                [&](const JsonPath&) { return printable(file); });
   Authors authors;
