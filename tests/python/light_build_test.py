@@ -29,6 +29,9 @@ extensions.install("cpu")
 IMITATION = {
     "ATen/ATen.h": "#define FULL 1\nnamespace at { inline int rare() { return 7; } }",
     "ATen/Functions.h": "",
+    "ATen/MethodOperators.h": "",
+    "ATen/TensorOperators.h": "",
+    "ATen/core/TensorBody.h": "",
     "torch/csrc/autograd/generated/variable_factories.h": "",
     "torch/csrc/api/include/torch/types.h": "",
 }

@@ -63,6 +63,9 @@ _OPENS_NAMESPACE = re.compile(r"\bnamespace (?:\w+ ?= ?)?(?::: ?)?(torch|at|c10)
 _VARIANT = re.compile(r"(_symint)?(_outf?|_)?$")  # relu_ and relu_out are in relu.h
 _INCLUDE = re.compile(r"^#include .*\n", re.MULTILINE)
 _FACTORY = re.compile(r"^inline at::Tensor (\w+)\(.*?^}\n", re.MULTILINE | re.DOTALL)
+_METHOD = re.compile(r"^// aten::.*\ninline .*? Tensor::(\w+)\(.*\n(?:    .*\n)+}\n", re.MULTILINE)
+_STRUCT = re.compile(r"struct TORCH_API (\w+)")
+_NAME = re.compile(r"[A-Za-z_]\w*")
 # For a tensor fresh from a factory, this does what autograd::make_variable does. That function's
 # header takes as long to parse as all the rest.
 _MAKE_LEAF = """inline at::Tensor kjudge_make_leaf(at::Tensor fresh, bool requires_grad) {
@@ -107,6 +110,31 @@ def _types_header(root: Path, operators: list[str]) -> str:
     )
 
 
+def _tensor_headers(root: Path, names: set[str]) -> dict[str, str]:
+    """Tensor with all of its methods declared, and with only those defined that may be called.
+
+    A call to another leaves an undefined symbol, which shows when the module is loaded.
+    """
+    body = (root / "ATen/core/TensorBody.h").read_text()
+    callers = re.findall(r"^    .*", _METHOD.sub("", body), re.MULTILINE)
+    callers += [
+        _without_includes(root / f"ATen/{one}.h") for one in ("TensorOperators", "Functions")
+    ]
+    called = names.union(_NAME.findall(" ".join(callers)))
+    body = _METHOD.sub(lambda method: method[0] if method[1] in called else "", body)
+    structs = set(re.findall(r"at::_ops::(\w+)", body))
+    listed = re.findall(r"ATen/ops/(\w+)_ops", (root / "ATen/MethodOperators.h").read_text())
+    needed = [
+        f"ATen/ops/{name}_ops.h"
+        for name in listed
+        if structs.intersection(_STRUCT.findall((root / f"ATen/ops/{name}_ops.h").read_text()))
+    ]
+    return {
+        "ATen/core/TensorBody.h": body,
+        "ATen/MethodOperators.h": _includes(["ATen/core/ATen_fwd.h", *needed]),
+    }
+
+
 def _python_header(sources: Sequence[Preprocessed]) -> str:
     """CUDA files often include torch/extension.h and bind nothing. nvcc is then spared pybind11."""
     cuda = [one for one in sources if any(file.endswith(".cu") for file in one.user_files)]
@@ -132,7 +160,7 @@ def stand_ins_for(sources: Sequence[Preprocessed]) -> dict[str, str]:
         raise NeedsFullHeadersError("it includes none of PyTorch's slow headers")
     root = Path(umbrella).parents[1]
     code = " ".join(source.code for source in sources)
-    names = set(re.findall(r"[A-Za-z_]\w*", code))
+    names = set(_NAME.findall(code))
     operators = _operators(names, root)
     _refuse_unknown_names(code, operators)
 
@@ -146,6 +174,7 @@ def stand_ins_for(sources: Sequence[Preprocessed]) -> dict[str, str]:
         # Its own overloads matter: without them at::var(x, 0) would take the 0 for `false`.
         "ATen/Functions.h": _includes([f"ATen/ops/{name}.h" for name in operators])
         + _without_includes(root / "ATen/Functions.h"),
+        **_tensor_headers(root, names),
         "torch/types.h": _types_header(root, operators),
         "torch/all.h": _includes(_FRONTEND),
         "torch/python.h": _python_header(sources),
