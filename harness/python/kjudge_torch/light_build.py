@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .light_headers import NeedsFullHeadersError, stand_ins_for
+from .light_headers import BLANK_LISTS, NeedsFullHeadersError, stand_ins_for
 from .preprocessed import Preprocessed, read_preprocessed
 
 _COMPILES = re.compile(r"(.*) -c (.*) -o \S+(.*)")
@@ -25,6 +25,20 @@ _FAILED = re.compile(r"FAILED: (?:\[code=\d+\] )?(\S+)")
 
 def plain_builds_only() -> bool:
     return os.environ.get("KJUDGE_PLAIN_BUILDS", "") not in ("", "0")
+
+
+def _write_headers(folder: Path, headers: dict[str, str]) -> Path:
+    for name, text in headers.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"#pragma once\n#pragma GCC system_header\n{text}")
+    return folder
+
+
+def _environment(stand_ins: Path | None) -> dict[str, str]:
+    if stand_ins is None:
+        return dict(os.environ)
+    paths = filter(None, [str(stand_ins), os.environ.get("CPATH")])
+    return {**os.environ, "CPATH": ":".join(paths)}
 
 
 class _DoesNotCompileError(NeedsFullHeadersError):
@@ -39,47 +53,39 @@ class LightBuild:
     route: str = "plain"  # "light", or "plain" and the reason
     user_files: set[str] = field(default_factory=set)  # empty if they are not known
 
-    @property
-    def _stand_ins(self) -> Path:
-        return self.folder / "light_headers"
-
-    def _environment(self, light: bool) -> dict[str, str]:
-        paths = filter(None, [str(self._stand_ins), os.environ.get("CPATH")])
-        return {**os.environ, "CPATH": ":".join(paths)} if light else dict(os.environ)
-
-    def _ninja(self, *arguments: str, light: bool = False) -> subprocess.Popen[str]:
+    def _ninja(self, *arguments: str, stand_ins: Path | None = None) -> subprocess.Popen[str]:
         jobs = os.environ.get("MAX_JOBS", "")
         return subprocess.Popen(
             ["ninja", *(["-j", jobs] if jobs.isdigit() else []), *arguments],
             cwd=self.folder,
-            env=self._environment(light),
+            env=_environment(stand_ins),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
         )
 
-    def _preprocess(self, light: bool) -> list[Preprocessed]:
+    def _preprocess(self, stand_ins: Path) -> list[Preprocessed]:
         def preprocess(step: dict[str, str]) -> Preprocessed:
             command = _COMPILES.sub(r"\1 -E \2\3", step["command"])
             done = subprocess.run(
                 _LISTS_DEPENDENCIES.sub("", command),
                 shell=True,
                 cwd=self.folder,
-                env=self._environment(light),
+                env=_environment(stand_ins),
                 capture_output=True,
                 errors="replace",
             )
             if done.returncode != 0:
                 raise NeedsFullHeadersError(f"{step['file']} could not be preprocessed")
-            return read_preprocessed(done.stdout, self._stand_ins)
+            return read_preprocessed(done.stdout, stand_ins)
 
         steps = json.loads(self._ninja("-t", "compdb", "compile", "cuda_compile").communicate()[0])
         with ThreadPoolExecutor() as pool:
             return list(pool.map(preprocess, steps))
 
-    def _compile(self) -> None:
+    def _compile(self, stand_ins: Path) -> None:
         failed = ""
-        with self._ninja(light=True) as ninja:
+        with self._ninja(stand_ins=stand_ins) as ninja:
             for line in ninja.stdout or ():
                 if found := _FAILED.match(line):
                     failed = found[1]
@@ -93,15 +99,12 @@ class LightBuild:
             raise NeedsFullHeadersError("linking failed with lighter headers")
 
     def _build_lightly(self) -> None:
-        full = self._preprocess(light=False)
+        full = self._preprocess(_write_headers(self.folder / "blank_headers", BLANK_LISTS))
         self.user_files = {file for source in full for file in source.user_files}
-        for name, text in stand_ins_for(full).items():
-            path = self._stand_ins / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(f"#pragma once\n#pragma GCC system_header\n{text}")
+        stand_ins = _write_headers(self.folder / "light_headers", stand_ins_for(full))
         with ThreadPoolExecutor() as pool:
-            light = pool.submit(self._preprocess, light=True)
-            self._compile()
+            light = pool.submit(self._preprocess, stand_ins)
+            self._compile(stand_ins)
         # A macro that only the full headers define would change the code without any error.
         if [source.code for source in light.result()] != [source.code for source in full]:
             raise NeedsFullHeadersError("it depends on a macro of the full headers")

@@ -17,6 +17,10 @@ class NeedsFullHeadersError(Exception):
     """Its text is the reason."""
 
 
+# These list thousands of generated headers that define no macro. With them blank, the full headers
+# preprocess a source to the same code in a fraction of the time.
+BLANK_LISTS = {f"ATen/{kind}.h": "" for kind in ("Functions", "NativeFunctions", "MethodOperators")}
+
 _ATEN = (
     "stdlib.h",  # without it, abs(-0.5) would be the integer function
     "ATen/core/Tensor.h",
