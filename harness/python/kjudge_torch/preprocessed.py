@@ -19,7 +19,7 @@ def read_preprocessed(text: str, stand_ins: Path) -> Preprocessed:
     """Headers under `stand_ins` count as system headers."""
     pieces = _MARKER.split(text)
     is_system: dict[str, bool] = {}
-    code = []
+    code: list[str] = []
     for file, flags, lines in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
         # The first marker decides: a system header's macro brings flag 3 into the user's file.
         if file not in is_system:
