@@ -30,7 +30,8 @@ def plain_builds_only() -> bool:
 def _write_headers(folder: Path, headers: dict[str, str]) -> Path:
     for name, text in headers.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(f"#pragma once\n#pragma GCC system_header\n{text}")
+        # Without the name, GCC's #pragma once would take two headers of equal text for one.
+        (folder / name).write_text(f"// {name}\n#pragma once\n#pragma GCC system_header\n{text}")
     return folder
 
 
