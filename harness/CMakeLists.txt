@@ -34,7 +34,8 @@ kjudge_add_layer(checker USES worker)
 kjudge_add_layer(judge USES protocol)
 kjudge_add_layer(run USES judge checker formats report)
 kjudge_add_layer(batch USES run)
-kjudge_add_layer(cli USES batch)
+kjudge_add_layer(service USES batch)
+kjudge_add_layer(cli USES service)
 
 target_link_libraries(kjudge_support
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS}
@@ -66,7 +67,8 @@ set_target_properties(kjudge PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINA
 add_dependencies(kjudge kjudge-keeper kjudge-worker kjudge_modules)
 
 # These only wait for other processes and for people, and build a third faster so.
-foreach(target kjudge_process kjudge_submission kjudge_formats kjudge_run kjudge_batch kjudge_cli kjudge)
+foreach(target kjudge_process kjudge_submission kjudge_formats kjudge_run kjudge_batch kjudge_service
+    kjudge_cli kjudge)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 

@@ -8,7 +8,7 @@
 #include <stdexcept>
 
 #include "batch/batch_devices.hpp"
-#include "batch/scheduler.hpp"
+#include "batch/scheduled_events.hpp"
 #include "process/interrupt.hpp"
 #include "run/run.hpp"
 #include "run/runner.hpp"
@@ -16,22 +16,6 @@
 
 namespace kjudge {
 namespace {
-
-/// Makes one item's run wait for its turns, and keeps its chatter off the console.
-class ItemEvents final : public Events {
- public:
-  ItemEvents(Events& batch, Scheduler& scheduler, size_t lane)
-      : batch_(batch), scheduler_(scheduler), lane_(lane) {}
-
-  void waiting_for_gpu() override { batch_.waiting_for_gpu(); }
-  void while_building(const std::function<void()>& step) override { scheduler_.build(step); }
-  void while_judging(const std::function<void()>& step) override { scheduler_.judge(lane_, step); }
-
- private:
-  Events& batch_;
-  Scheduler& scheduler_;
-  size_t lane_;
-};
 
 Record refusal(const BatchItem& item, const ItemFiles& files, const Machine& machine) {
   Record record =
@@ -73,7 +57,8 @@ void judge_pending(const BatchPlan& plan, Events& events, const RecordStored& st
     if (devices.can_judge(*item)) items.push_back(item);
   }
   const size_t threads = devices.build_threads();
-  Scheduler scheduler(devices.count(), threads, devices.overlap());
+  Scheduler scheduler(devices.count(), threads, devices.overlap(),
+                      judgings_at_once(devices.overlap()));
   events.notice(fmt::format("judging {}, and building up to {} at a time",
                             counted(std::ssize(items), "submission"), threads));
 
@@ -83,7 +68,7 @@ void judge_pending(const BatchPlan& plan, Events& events, const RecordStored& st
     const BatchItem& item = *items[index];
     Record record;
     try {
-      ItemEvents own(events, scheduler, lane);
+      ScheduledEvents own(events, scheduler, lane);
       record = judge_item(plan, item, devices.machine(lane), own);
     } catch (const std::runtime_error& error) {
       check_interrupt();

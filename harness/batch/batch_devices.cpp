@@ -6,8 +6,8 @@
 #include <memory>
 #include <set>
 
-#include "device/host_info.hpp"
 #include "process/interrupt.hpp"
+#include "run/all_machines.hpp"
 #include "submission/builder.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -17,21 +17,12 @@ namespace kjudge {
 BatchDevices::BatchDevices(const BatchPlan& plan, Events& events) : plan_(plan), events_(events) {
   for (const BatchPlan::Pending& one : plan.pending)
     (one.item->device().empty() ? python_ : native_) = true;
-  const size_t gpus = plan.device.kind == "cpu" || plan.device.gpu ? 0 : most_gpus();
-  std::vector<std::string> failures;
-  for (size_t gpu = 0; gpus > 1 && gpu < gpus; ++gpu) {
-    try {
-      open(parse_device(fmt::format("cuda:{}", gpu)));
-    } catch (const MachineError& error) {
-      check_interrupt();
-      failures.push_back(fmt::format("going on without cuda:{}: {}", gpu, error.what()));
-    }
-  }
-  if (machines_.empty()) {
-    open(plan.device);
-  } else {
-    for (const std::string& failure : failures) events.notice(failure);
-  }
+  MachineSpec spec = machine_spec(plan.options, plan.device);
+  spec.sandboxed = plan.sandboxed();
+  spec.hidden = {plan.tree.root, plan.batch.out};
+  for (const ProblemPtr& task : plan.catalog.tasks())
+    spec.hidden.emplace_back(task->private_folder);
+  machines_ = open_machines(spec, events, [this](Machine& opened) { prepare(opened); });
 
   std::vector<std::string> names(count());
   for (size_t i = 0; i < count(); ++i) names[i] = machine(i).environment().device_name;
@@ -44,31 +35,23 @@ BatchDevices::BatchDevices(const BatchPlan& plan, Events& events) : plan_(plan),
   }
 }
 
-void BatchDevices::open(const DeviceChoice& device) {
-  MachineSpec spec = machine_spec(plan_.options, device);
-  spec.sandboxed = plan_.sandboxed();
-  spec.hidden = {plan_.tree.root, plan_.batch.out};
-  for (const ProblemPtr& task : plan_.catalog.tasks())
-    spec.hidden.emplace_back(task->private_folder);
-  auto opened = std::make_unique<Machine>(spec, events_);
-
+void BatchDevices::prepare(Machine& opened) {
   // An organiser's task that does not compile stops the batch now, and is no entrant's failure.
   std::set<std::string> tasks;
   for (const auto& [item, reason] : plan_.pending) {
     if (item->on_native_task() && tasks.insert(item->task).second)
-      opened->modules().with_libraries(*plan_.catalog.find(item->task), opened->environment());
+      opened.modules().with_libraries(*plan_.catalog.find(item->task), opened.environment());
   }
   try {
-    if (python_) opened->open_python(events_);
+    if (python_) opened.open_python(events_);
   } catch (const MachineError& error) {
     check_interrupt();
-    if (!native_ || !machines_.empty()) throw;
+    if (!native_ || !monitors_.empty()) throw;
     python_ = false;
     events_.notice(fmt::format("leaving the Python entries for a later run: {}", error.what()));
   }
-  opened->end_spare_processes();
-  monitors_.push_back(std::make_unique<GpuMonitor>(opened->environment().device_uuid));
-  machines_.push_back(std::move(opened));
+  opened.end_spare_processes();
+  monitors_.push_back(std::make_unique<GpuMonitor>(opened.environment().device_uuid));
 }
 
 bool BatchDevices::overlap() const {
@@ -77,13 +60,8 @@ bool BatchDevices::overlap() const {
 
 size_t BatchDevices::build_threads() const {
   if (const size_t jobs = plan_.batch.jobs; jobs > 0) return std::max(jobs, count());
-  // A PyTorch extension takes two compilers, and each of those far more memory.
-  const size_t bytes_each = size_t{python_ ? 4U : 1U} << 30;
-  const size_t cores =
-      static_cast<size_t>(usable_cores()) - (overlap() ? kSpareCores * count() : 0);
-  return std::max(
-      std::min({cores / (python_ ? 2 : 1), host_free_bytes() / bytes_each, plan_.pending.size()}),
-      count());
+  return std::min(kjudge::build_threads(overlap(), count(), python_),
+                  std::max(plan_.pending.size(), count()));
 }
 
 }  // namespace kjudge

@@ -26,7 +26,7 @@ class BatchDevices {
   size_t build_threads() const;
 
  private:
-  void open(const DeviceChoice& device);
+  void prepare(Machine& opened);
 
   const BatchPlan& plan_;
   Events& events_;

@@ -88,12 +88,12 @@ void Scheduler::build(const std::function<void()>& step) {
 
 void Scheduler::judge(size_t lane, const std::function<void()>& step) {
   std::unique_lock lock(mutex_);
-  bool& judging = lanes_.at(lane).judging;
+  size_t& judging = lanes_.at(lane).judging;
   ++built_;
-  changed_.wait(lock, [&] { return !judging && (overlap_ || building_ == 0); });
-  judging = true;
+  changed_.wait(lock, [&] { return judging < at_once_ && (overlap_ || building_ == 0); });
+  ++judging;
   take_turn(lock, step, [&] {
-    judging = false;
+    --judging;
     --built_;
   });
 }

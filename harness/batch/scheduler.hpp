@@ -13,11 +13,14 @@
 
 namespace kjudge {
 
+/// How many submissions share a GPU. They take turns to time, and start and check side by side.
+inline size_t judgings_at_once(bool overlap) { return overlap ? 4 : 1; }
+
 class Scheduler {
  public:
-  /// Without `overlap`, nothing is built while anything is judged.
-  Scheduler(size_t lanes, size_t threads, bool overlap)
-      : lanes_(lanes), threads_(std::max(threads, lanes)), overlap_(overlap) {}
+  /// Without `overlap`, nothing is built while anything is judged. A lane judges `at_once` items.
+  Scheduler(size_t lanes, size_t threads, bool overlap, size_t at_once = 1)
+      : lanes_(lanes), threads_(std::max(threads, lanes)), overlap_(overlap), at_once_(at_once) {}
 
   enum class Outcome {
     kJudged,
@@ -40,7 +43,7 @@ class Scheduler {
 
  private:
   struct Lane {
-    bool judging = false;
+    size_t judging = 0;
     int failures = 0;
 
     bool retired() const { return failures >= 3; }
@@ -63,6 +66,7 @@ class Scheduler {
   std::vector<Lane> lanes_;
   size_t threads_;
   bool overlap_;
+  size_t at_once_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Attempt> left_;

@@ -17,6 +17,9 @@
 namespace kjudge {
 namespace {
 
+/// The rest is for the allocator's rounding, kernel code, and what a submission allocates.
+size_t usable_share(Device& device) { return device.free_bytes() / 100 * 95; }
+
 /// The shapes come from the worker, so they are held to the room that the outputs have.
 std::vector<Shape> fitting_shapes(const CaseLayout& layout, std::vector<Shape> returned) {
   returned.resize(layout.outputs.size());
@@ -33,9 +36,7 @@ std::vector<Shape> fitting_shapes(const CaseLayout& layout, std::vector<Shape> r
 }  // namespace
 
 CheckerServer::CheckerServer(const std::string& device, const kjudge_host* host)
-    : Server(device, host, Party::kReference),
-      // The rest is for the allocator's rounding, kernel code, and what a submission allocates.
-      usable_bytes_(Server::device().free_bytes() / 100 * 95) {}
+    : Server(device, host, Party::kReference), usable_bytes_(usable_share(Server::device())) {}
 
 Reply CheckerServer::answer(const Message& message, Descriptor socket) {
   if (const auto* request = std::get_if<OpenCase>(&message))
@@ -84,6 +85,9 @@ int64_t CheckerServer::require_room(const CaseLayout& layout, size_t scratch_byt
 }
 
 OpenedCase CheckerServer::open(const OpenCase& request, const Descriptor& socket) {
+  // The most that was ever free counts, so that a submission cannot get a case skipped by holding
+  // memory.
+  usable_bytes_ = std::max(usable_bytes_, usable_share(device()));
   open_ = std::make_unique<Open>();
   Open& it = *open_;
   it.seed = request.seed;

@@ -24,6 +24,7 @@ int compare_command(const Options& options);
 int export_command(const Options& options);
 int leaderboard_command(const Options& options);
 int batch_command(const Options& options);
+int serve_command(const Options& options);
 int doctor_command(const Options& options);
 /// kjudge doctor --comparisons.
 int calibrate_command(const Options& options);

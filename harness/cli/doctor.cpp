@@ -27,7 +27,7 @@ void say(std::string_view topic, const std::string& text, Ink ink = Ink::kPlain)
 
 void say_sandbox() {
   try {
-    open_sandbox({});
+    open_sandbox();
     say("sandbox", "bubblewrap works");
   } catch (const MachineError& error) {
     say("sandbox", error.what(), Ink::kCaution);

@@ -79,22 +79,37 @@ void add_python_option(CLI::App& command, Options& options) {
       "A Python with PyTorch (default: python3 on PATH)");
 }
 
+void add_machine_options(CLI::App& command, Options& options) {
+  add_python_option(command, options);
+  add(command, "--env", "NAME[=VALUE]", options.variables,
+      "Pass a variable on to the submission and the reference, and show the sandbox a path in it; "
+      "repeatable");
+  command.add_flag_function(
+      "--sandbox,!--no-sandbox", [&options](int64_t given) { options.sandbox = given > 0; },
+      "Build and run in bubblewrap, away from the network and your files (default: in batch and "
+      "serve)");
+}
+
+void add_serve_options(CLI::App& command, Options& options) {
+  add(command, "--device", "NAME", options.device,
+      "auto (the default), cpu, cuda for every GPU, or cuda:N");
+  add_machine_options(command, options);
+  add(command, "--jobs", "N", options.batch.jobs,
+      "Requests at a time (default: by the cores and the memory)")
+      ->check(CLI::Range(1, 1024).description(""));
+}
+
 void add_process_options(CLI::App& command, Options& options) {
   add(command, "--mode", "NAME", options.mode,
       "Run the models in train or eval mode (default: eval for a folder, else train)");
   command.add_flag("--declared-only", options.declared_only, "Try only the reference's own inputs");
   command.add_flag("--non-finite", options.non_finite,
                    "Also try a reference's inputs with NaN and infinities");
-  add_python_option(command, options);
-  add(command, "--env", "NAME[=VALUE]", options.variables,
-      "Pass a variable on to the submission and the reference; repeatable");
+  add_machine_options(command, options);
   add(command, "--timeout", "SECONDS", options.timeout_s,
       "Per case, for the submission and for its checks alike; builds excluded (default: 30)");
   add(command, "--memory-limit", "MIB", options.memory_limit_mib,
       "Host memory that a submission may use, besides its tensors (default: 4096)");
-  command.add_flag_function(
-      "--sandbox,!--no-sandbox", [&options](int64_t given) { options.sandbox = given > 0; },
-      "Build and run in bubblewrap, away from the network and your files (default: in a batch)");
 }
 
 void add_worker_options(CLI::App& command, Options& options) {
@@ -172,7 +187,8 @@ void add_compare_options(CLI::App& command, Options& options) {
   add(command, "--drift", "PERCENT", options.drift,
       "How far a time may move between two runs (default: 0.8% on one GPU, 2% on two of a model, "
       "10% on the cpu device)");
-  command.add_flag("--force", options.force, "Compare records of different devices or methods");
+  command.add_flag("--force", options.force,
+                   "Compare records of different devices, methods, references or baselines");
   add_output_options(command, options, "table, json, markdown, csv or junit");
 }
 
@@ -236,6 +252,10 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
 
   add_batch_options(command("batch", batch_command, "Judge every submission below a folder"),
                     options);
+
+  add_serve_options(
+      command("serve", serve_command, "Answer runs on standard input, for the Python package"),
+      options);
 
   CLI::App& profile = command("profile", profile_command,
                               "Run one case in this process, for a profiler or a debugger");

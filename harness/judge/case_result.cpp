@@ -5,6 +5,9 @@
 namespace kjudge {
 namespace {
 
+/// The part of a run's seed that a model's weights come from. The other 48 bits stay secret.
+constexpr uint64_t kModelBits = 0xFFFF;
+
 uint64_t seed_for(uint64_t run_seed, const std::string& description) {
   for (const char letter : description)
     run_seed = mix(run_seed, static_cast<unsigned char>(letter));
@@ -15,7 +18,11 @@ uint64_t seed_for(uint64_t run_seed, const std::string& description) {
 
 uint64_t model_seed(uint64_t run_seed) {
   constexpr size_t kDigits = 15;  // PyTorch takes no seed beyond 63 bits
-  return std::stoull(sha256(std::to_string(run_seed)).substr(0, kDigits), nullptr, 16);
+  return std::stoull(sha256(std::to_string(run_seed & kModelBits)).substr(0, kDigits), nullptr, 16);
+}
+
+uint64_t with_model_of(uint64_t run_seed, uint64_t other) {
+  return (run_seed & ~kModelBits) | (other & kModelBits);
 }
 
 void describe_inputs(const CaseLayout& layout, CaseResult& result) {

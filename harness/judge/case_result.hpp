@@ -14,6 +14,9 @@ CaseResult blank_result(const CaseJob& job);
 /// gives away neither the run's seed nor any inputs.
 uint64_t model_seed(uint64_t run_seed);
 
+/// A seed with new inputs and the other's weights, for which a warm checker is calibrated.
+uint64_t with_model_of(uint64_t run_seed, uint64_t other);
+
 /// The shape and dtype are the first input's.
 void describe_inputs(const CaseLayout& layout, CaseResult& result);
 

@@ -13,6 +13,10 @@ namespace {
 /// PyTorch's intermediate tensors and copies of weights, as a multiple of the case's own memory.
 constexpr int64_t kPythonMemoryFactor = 8;
 
+/// A case shares the device if its tensors fit so many times. A reference's float64 pass and both
+/// sides' intermediate tensors take about eight times their memory, and four judgings overlap.
+constexpr int64_t kCasesThatShare = 32;
+
 /// Opens the case in the checker, and binds the submission to its tensors in the worker.
 OpenedCase open_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup& setup,
                      CaseOutcome& outcome) {
@@ -31,6 +35,7 @@ OpenedCase open_case(const CaseJob& job, const Endpoints& endpoints, const CaseS
   describe_inputs(opened.layout, outcome.result);
   outcome.result.warnings = opened.warnings;
   outcome.probes = opened.probes;
+  outcome.large = opened.buffer_bytes > opened.spare_bytes / kCasesThatShare;
   if (endpoints.worker == nullptr) return opened;
 
   const bool in_host_memory = !endpoints.on_gpu || job.problem->model || request.mirrored;

@@ -52,7 +52,6 @@ bool judge_cases(const SubmissionJob& job, Result& result, std::vector<Probes>& 
     job.progress(
         fmt::format("{} ({} of {})", one.spec.id, result.cases.size() + 1, job.cases.size()));
     CaseOutcome outcome = supervisor.judge(one);
-    if (outcome.result.timing && job.after_timing) job.after_timing();
     const Verdict verdict = outcome.result.verdict;
     if ((verdict == Verdict::kCompileError || supervisor.load_failure()) && result.cases.empty()) {
       result.verdict = verdict;
@@ -76,6 +75,7 @@ bool judge_cases(const SubmissionJob& job, Result& result, std::vector<Probes>& 
   }
   if (job.find_own_kernel) find_own_kernel(job, supervisor, result);
   explain_failures(job, supervisor, replays, result);
+  supervisor.start_afresh();  // in a turn, since closing a GPU is work on it
   return true;
 }
 

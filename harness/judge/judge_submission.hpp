@@ -25,8 +25,6 @@ struct SubmissionJob {
   std::function<Supervisor(const std::vector<std::string>& tool)> supervise;
   /// Told what is being done, such as "32x64x56x56 (3 of 40)".
   std::function<void(const std::string&)> progress;
-  /// Called straight after a case was timed, while its processes still hold the device.
-  std::function<void()> after_timing;
   /// The command that runs the job again.
   std::function<std::string(const CaseJob&, Replay)> replay;
 };

@@ -23,32 +23,40 @@ constexpr std::string_view kAdapterSays = "kjudge: ";
 
 const char* side_name(Side side) { return side == Side::kChecker ? "checker" : "worker"; }
 
-/// A submission sees these variables and no others, so none that holds a token or a key.
 Launch server_launch(const ProcessSetup& setup, const fs::path& scratch) {
-  Launch launch{setup.tool,
-                inherit({"PATH", "LD_LIBRARY_PATH", "CUDA_DEVICE_ORDER", "CUDA_VISIBLE_DEVICES",
-                         "OMP_NUM_THREADS"}),
-                scratch, setup.sandbox};
+  Launch launch = program_launch(setup);
+  launch.command.insert(launch.command.end(), {side_name(setup.side), setup.device});
+  launch.folder = scratch;
+  launch.sandbox = setup.sandbox;
   if (launch.sandbox && setup.device == "cuda") launch.sandbox->allow_gpus();
+  for (const std::string name : {"HOME", "TMPDIR"}) {
+    const auto is_given = [&](const std::string& one) { return one.starts_with(name + '='); };
+    if (std::ranges::none_of(setup.variables, is_given)) launch.set(name, scratch);
+  }
+  return launch;
+}
+
+}  // namespace
+
+/// A submission sees these variables and no others, so none that holds a token or a key.
+Launch program_launch(const ProcessSetup& setup) {
+  Launch launch{setup.tool, inherit({"PATH", "LD_LIBRARY_PATH", "CUDA_DEVICE_ORDER",
+                                     "CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS"})};
   if (setup.python) {
     std::ranges::copy(setup.python->command, std::back_inserter(launch.command));
     launch.set_all(setup.python->environment);
+    launch.fork_server = setup.python->fork_server;
     // A sanitizer sees only whole allocations, and not the blocks that PyTorch cuts from them.
     if (!setup.tool.empty()) launch.set("PYTORCH_NO_CUDA_MEMORY_CACHING", "1");
   } else {
     launch.command.push_back(home_folder() / "kjudge-worker");
   }
-  launch.command.insert(launch.command.end(), {side_name(setup.side), setup.device});
-  launch.set("HOME", scratch);
-  launch.set("TMPDIR", scratch);
   // The judge's own idle threads would otherwise spin on the cores that a submission needs.
   launch.set("OMP_WAIT_POLICY", "passive");
   launch.set_all(setup.variables);
   if (setup.gpu) launch.set("CUDA_VISIBLE_DEVICES", *setup.gpu);
   return launch;
 }
-
-}  // namespace
 
 std::string last_words(const Output& output) {
   constexpr size_t kKeptBytes = 2000;
@@ -73,6 +81,7 @@ const Environment& ServerProcess::environment() {
     throw MachineError(fmt::format("the {} did not start: {}\n{}", side_name(setup_.side),
                                    failure.what(), trim(printed)));
   }
+  tenant_.emplace(environment_->device_uuid);
   for (const ProcessInfo& process : child_.processes()) own_processes_.insert(process.pid);
   return *environment_;
 }

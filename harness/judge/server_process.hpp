@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "process/child.hpp"
+#include "process/gpu_lock.hpp"
 #include "protocol/endpoint.hpp"
 
 namespace kjudge {
@@ -25,7 +26,11 @@ struct ProcessSetup {
   std::optional<Launch> python;        ///< the adapter, if Python is to host the process
   std::vector<std::string> tool;       ///< a command that the process runs under
   std::optional<Sandbox> sandbox;
+  std::string problems;  ///< a checker with the same may serve again; empty if none may
 };
+
+/// With no side and no device: what a process of this setup, or a fork server, is started from.
+Launch program_launch(const ProcessSetup& setup);
 
 /// For one case, or for loading a submission. The checker and the worker each have their own.
 struct Allowances {
@@ -64,6 +69,7 @@ class ServerProcess final : public Endpoint {
 
   ProcessSetup setup_;
   ScratchFolder scratch_;
+  std::optional<GpuTenant> tenant_;
   Child child_;
   std::optional<Environment> environment_;
   std::set<pid_t> own_processes_;
@@ -86,6 +92,7 @@ class ProcessSlot {
   }
   bool running() const { return process_ != nullptr; }
   void end() { process_.reset(); }
+  std::unique_ptr<ServerProcess> release() { return std::move(process_); }
 
  private:
   Start start_;

@@ -10,20 +10,55 @@
 
 namespace kjudge {
 
+namespace {
+
+using Use = GpuLock::Use;
+
+bool takes_times(const CaseJob& job) {
+  return (job.is<Timed>() && job.spec.timed) || job.is<Sampling>() || job.is<PairedTiming>();
+}
+
+/// Whether other judgings on the GPU can bring this outcome about. They take memory, and unless the
+/// case had its turn alone, time.
+bool may_be_crowding(const CaseOutcome& outcome, bool alone) {
+  const Verdict verdict = outcome.result.verdict;
+  if (verdict == Verdict::kSkipped) return outcome.unclear || outcome.result.needed_bytes;
+  if (verdict == Verdict::kMemoryLimit) return true;
+  if (verdict == Verdict::kRuntimeError)  // cuBLAS and cuDNN report it in words of their own
+    return outcome.result.message.find("ALLOC") != std::string::npos ||
+           outcome.result.message.find("out of memory") != std::string::npos;
+  return !alone && (verdict == Verdict::kTimeLimit || verdict == Verdict::kJudgeError);
+}
+
+}  // namespace
+
 Supervisor::Supervisor(const Processes& processes, std::vector<SubmissionSpec> submissions)
     : checker_(processes.checker),
       worker_(processes.start_worker),
       memory_limit_bytes_(processes.memory_limit_bytes),
       submissions_(std::move(submissions)),
+      turns_(processes.turns),
       mirrored_(environment_value("KJUDGE_NO_IPC") == "1") {}
 
 void Supervisor::start_afresh() {
+  if (!worker_.running()) return;
+  const GpuLock lock = turns_.take(Use::kChecking);
+  end_worker();
+}
+
+void Supervisor::pause_worker() {
+  if (worker_.running() && worker_.get().setup().device == "cuda") worker_.get().set_paused(true);
+}
+
+void Supervisor::end_worker() {
   worker_.end();
   loaded_ = false;
 }
 
 void Supervisor::load(const CaseJob& job) {
+  ServerProcess& checker = checker_.get();  // so that it starts while the worker does
   ServerProcess& worker = worker_.get();
+  checker.environment();
   load_failure_.reset();
   loaded_ = true;
   try {
@@ -48,8 +83,7 @@ CaseOutcome Supervisor::run(const CaseJob& job, ServerProcess* worker) {
   return outcome;
 }
 
-CaseOutcome Supervisor::attempt(const CaseJob& job) {
-  checker_.get();  // so that it starts while the worker does
+CaseOutcome Supervisor::attempt_now(const CaseJob& job) {
   if (!loaded_) load(job);
   ServerProcess& worker = worker_.get();
   CaseOutcome outcome{.result = blank_result(job), .tainted = true};
@@ -71,10 +105,10 @@ CaseOutcome Supervisor::attempt(const CaseJob& job) {
   if (!outcome.tainted) return outcome;
   // A sanitizer may print its report only as its process ends.
   if (job.is<UnderTool>() && outcome.result.verdict != Verdict::kTimeLimit) finish();
-  start_afresh();
+  end_worker();
   if (!outcome.cannot_share || mirrored_ || can_share(job)) return outcome;
   mirrored_ = true;
-  return attempt(job);
+  return attempt_now(job);
 }
 
 /// Asks a worker that has loaded no submission. A submission could claim that sharing fails, in
@@ -82,7 +116,7 @@ CaseOutcome Supervisor::attempt(const CaseJob& job) {
 bool Supervisor::can_share(CaseJob job) {
   job.mode = MappingOnly();
   const bool failed = run(job, &worker_.get()).cannot_share;
-  start_afresh();
+  end_worker();
   return !failed;
 }
 
@@ -121,10 +155,32 @@ void Supervisor::place_blame(const CaseJob& job, CaseOutcome& outcome) {
   }
 }
 
-CaseOutcome Supervisor::judge(const CaseJob& job) {
-  CaseOutcome outcome = attempt(job);
-  if (outcome.unclear) place_blame(job, outcome);
-  return outcome;
+CaseOutcome Supervisor::in_turn(const CaseJob& job, bool blame) {
+  for (bool retried = false;; retried = true) {
+    const bool alone = needs_room_ || takes_times(job);
+    if (alone && !loaded_) {
+      const GpuLock lock = turns_.take(Use::kChecking);
+      load(job);
+      pause_worker();
+    }
+    const GpuLock lock = turns_.take(alone ? Use::kTiming : Use::kChecking);
+    CaseOutcome outcome = attempt_now(job);
+    if (outcome.result.timing) turns_.after_timing();
+    needs_room_ |= outcome.large;
+    if (!retried && may_be_crowding(outcome, alone) && turns_.crowded()) {
+      needs_room_ = true;
+      end_worker();
+      turns_.make_room();
+      continue;
+    }
+    if (blame && outcome.unclear) place_blame(job, outcome);
+    pause_worker();
+    return outcome;
+  }
 }
+
+CaseOutcome Supervisor::attempt(const CaseJob& job) { return in_turn(job, /*blame=*/false); }
+
+CaseOutcome Supervisor::judge(const CaseJob& job) { return in_turn(job, /*blame=*/true); }
 
 }  // namespace kjudge

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "judge/case_job.hpp"
+#include "judge/gpu_turns.hpp"
 #include "judge/server_process.hpp"
 
 namespace kjudge {
@@ -14,8 +15,11 @@ struct Processes {
   ProcessSlot& checker;  ///< it outlives the submission, and serves the next
   ProcessSlot::Start start_worker;
   int64_t memory_limit_bytes = 0;
+  GpuTurns turns;
 };
 
+/// It takes a turn on the GPU for each case: alone to time it, and otherwise beside others. Between
+/// turns its worker is paused.
 class Supervisor {
  public:
   /// Every worker loads all of `submissions`: one, or the new and the old of a paired timing.
@@ -36,6 +40,10 @@ class Supervisor {
   bool finish();
 
  private:
+  CaseOutcome in_turn(const CaseJob& job, bool blame);
+  CaseOutcome attempt_now(const CaseJob& job);
+  void end_worker();
+  void pause_worker();
   bool can_share(CaseJob job);
   void load(const CaseJob& job);
   CaseOutcome run(const CaseJob& job, ServerProcess* worker);
@@ -45,6 +53,8 @@ class Supervisor {
   ProcessSlot worker_;
   int64_t memory_limit_bytes_;
   std::vector<SubmissionSpec> submissions_;
+  GpuTurns turns_;
+  bool needs_room_ = false;  ///< its cases are too large to share the GPU's memory
   bool mirrored_;
   bool loaded_ = false;
   std::optional<FailureReport> load_failure_;

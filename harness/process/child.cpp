@@ -11,7 +11,9 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <tuple>
 
+#include "process/fork_server.hpp"
 #include "process/interrupt.hpp"
 #include "process/keeper.hpp"
 #include "support/errors.hpp"
@@ -55,7 +57,7 @@ std::vector<char*> as_pointers(const std::vector<std::string>& words) {
   return pointers;
 }
 
-pid_t spawn_keeper(const Launch& launch, int lifeline, int channel, int prints) {
+pid_t spawn_keeper(const Launch& launch, const KeeperEnds& ends) {
   std::vector<std::string> command = launch.command;
   command.insert(command.begin(), home_folder() / "kjudge-keeper");
   // The keeper goes inside, where it sees how the program ended, and the program cannot kill it.
@@ -67,10 +69,10 @@ pid_t spawn_keeper(const Launch& launch, int lifeline, int channel, int prints) 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, prints, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, prints, STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, lifeline, kLifelineDescriptor);
-  posix_spawn_file_actions_adddup2(&actions, channel, kChannelDescriptor);
+  posix_spawn_file_actions_adddup2(&actions, ends.prints.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, ends.prints.get(), STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, ends.lifeline.get(), kLifelineDescriptor);
+  posix_spawn_file_actions_adddup2(&actions, ends.channel.get(), kChannelDescriptor);
   posix_spawn_file_actions_addclosefrom_np(&actions, kChannelDescriptor + 1);
   if (!launch.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
 
@@ -130,16 +132,55 @@ void Launch::set_all(const std::vector<std::string>& variables) {
 }
 
 Child::Child(const Launch& launch) {
-  auto [lifeline, far_lifeline] = connect(/*socket=*/true);
-  auto [channel, far_channel] = connect(/*socket=*/true);
-  auto [prints, far_prints] = connect(/*socket=*/false);
-  keeper_ = spawn_keeper(launch, far_lifeline.get(), far_channel.get(), far_prints.get());
-  lifeline_ = std::move(lifeline);
-  channel_ = std::move(channel);
-  prints_ = std::move(prints);
+  if (!try_fork(launch)) keeper_ = spawn_keeper(launch, connect_ends());
+}
+
+KeeperEnds Child::connect_ends() {
+  KeeperEnds ends;
+  std::tie(lifeline_, ends.lifeline) = connect(/*socket=*/true);
+  std::tie(channel_, ends.channel) = connect(/*socket=*/true);
+  std::tie(prints_, ends.prints) = connect(/*socket=*/false);
+  return ends;
+}
+
+bool Child::try_fork(const Launch& launch) {
+  if (!launch.fork_server || !launch.fork_server->serves(launch)) return false;
+  std::unique_ptr<Child> host;
+  pid_t host_pid = 0;
+  if (launch.sandbox) {
+    const std::string stay = fmt::format("echo >&{0}; read line <&{0}", kChannelDescriptor);
+    host = std::make_unique<Child>(Launch{
+        {"/bin/sh", "-c", stay}, inherit({"LD_LIBRARY_PATH"}), launch.folder, launch.sandbox});
+    if (host->wait({}) != Event::kLine) return false;
+    const std::vector<ProcessInfo> inside = host->processes();
+    if (inside.empty()) return false;
+    host_pid = inside.back().pid;
+  }
+  const std::optional<pid_t> keeper = launch.fork_server->fork(launch, connect_ends(), host_pid);
+  if (!keeper) return false;
+  keeper_ = *keeper;
+  forked_by_ = launch.fork_server;
+  sandbox_host_ = std::move(host);
+  ask_keeper(kResumeRequest);  // once it answers, it has the program in its care
+  return true;
+}
+
+/// It closes the lifeline by ending, after all that it keeps.
+void Child::await_forked_keeper() {
+  sandbox_host_.reset();
+  ::shutdown(lifeline_.get(), SHUT_WR);
+  while (lifeline_) {
+    pollfd end{lifeline_.get(), POLLIN, 0};
+    if (::poll(&end, 1, kPollMs) == 0) ::kill(keeper_, SIGCONT);
+    read_ready(lifeline_, kTailBytes);
+  }
 }
 
 Child::~Child() {
+  if (forked_by_) {
+    await_forked_keeper();
+    return;
+  }
   lifeline_.close();
   while (true) {
     int status = 0;
@@ -193,10 +234,13 @@ void Child::write_channel() {
 // it knows that the number has not passed to another process.
 void Child::ask_keeper(char request) {
   awaits_keeper_ = ::send(lifeline_.get(), &request, 1, MSG_NOSIGNAL) == 1;
-  while (awaits_keeper_ && !status_) {
+  constexpr double kPatienceS = 10;
+  for (double waited_s = 0; awaits_keeper_ && !status_;) {
     pollfd answer{lifeline_.get(), POLLIN, 0};
-    // Outside a sandbox, the program can stop its keeper.
-    if (::poll(&answer, 1, kPollMs) == 0) ::kill(keeper_, SIGCONT);
+    if (::poll(&answer, 1, kPollMs) == 0) {  // the program may have stopped its keeper
+      waited_s += kPollMs / 1e3;
+      ::kill(keeper_, waited_s > kPatienceS ? SIGKILL : SIGCONT);
+    }
     read_status();
     check_interrupt();
   }

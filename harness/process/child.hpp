@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -15,11 +16,14 @@
 
 namespace kjudge {
 
+class ForkServer;
+
 struct Launch {
   std::vector<std::string> command;      ///< the program's full path, then its arguments
   std::vector<std::string> environment;  ///< NAME=value; nothing else is inherited
   std::filesystem::path folder;          ///< empty for ours
   std::optional<Sandbox> sandbox;
+  std::shared_ptr<ForkServer> fork_server;  ///< a quicker way to the same program, where it works
 
   /// In place of any value that the variable has.
   void set(std::string_view name, const std::string& value);
@@ -44,6 +48,13 @@ struct Output {
   std::string head;
   std::string tail;
   int64_t bytes = 0;
+};
+
+/// The far ends of a child's sockets and of its output.
+struct KeeperEnds {
+  Descriptor lifeline;
+  Descriptor channel;
+  Descriptor prints;
 };
 
 class Child {
@@ -98,12 +109,18 @@ class Child {
     size_t sent = 0;
   };
 
+  KeeperEnds connect_ends();
+  bool try_fork(const Launch& launch);
+  void await_forked_keeper();
   void ask_keeper(char request);
   void write_channel();
   void read_output();
   void read_channel();
   void read_status();
 
+  // A forked keeper is no child of ours, and its sandbox is held open by a process of its own.
+  std::shared_ptr<ForkServer> forked_by_;
+  std::unique_ptr<Child> sandbox_host_;
   pid_t keeper_ = -1;
   Descriptor lifeline_;
   Descriptor channel_;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <cstring>
+#include <random>
 
 #include "process/interrupt.hpp"
 #include "support/errors.hpp"
@@ -41,7 +42,7 @@ Descriptor open_lock_file(const fs::path& path) {
 }
 
 Descriptor take_lock(const fs::path& path, int kind, const std::function<void()>& waiting) {
-  constexpr useconds_t kRetryUs = 10'000;
+  constexpr useconds_t kRetryUs = 2000;
   Descriptor file = open_lock_file(path);
   for (bool first = true; ::flock(file.get(), kind | LOCK_NB) != 0; first = false) {
     if (errno != EWOULDBLOCK && errno != EINTR) cannot_lock(path);
@@ -50,6 +51,24 @@ Descriptor take_lock(const fs::path& path, int kind, const std::function<void()>
     ::usleep(kRetryUs);
   }
   return file;
+}
+
+/// Each tenant locks one byte of this file, at a random place.
+fs::path tenants_file(const std::string& uuid) {
+  return lock_folder() / ("kjudge." + uuid + ".tenants");
+}
+
+constexpr off_t kPlaces = off_t{1} << 62;
+
+int count_locks(const Descriptor& file, off_t begin, off_t end) {
+  struct flock found {
+    .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = begin, .l_len = end - begin
+  };
+  if (begin >= end || ::fcntl(file.get(), F_OFD_GETLK, &found) != 0 || found.l_type == F_UNLCK ||
+      found.l_len != 1) {
+    return 0;
+  }
+  return 1 + count_locks(file, begin, found.l_start) + count_locks(file, found.l_start + 1, end);
 }
 
 }  // namespace
@@ -61,6 +80,21 @@ GpuLock::GpuLock(const std::string& uuid, Use use, const std::function<void()>& 
   // and take it straight back.
   const Descriptor next = take_lock(stem + ".next", LOCK_EX, waiting);
   file_ = take_lock(stem + ".lock", use == Use::kTiming ? LOCK_EX : LOCK_SH, waiting);
+}
+
+GpuTenant::GpuTenant(const std::string& uuid) {
+  if (uuid.empty()) return;
+  file_ = open_lock_file(tenants_file(uuid));
+  std::random_device random;
+  struct flock place {
+    .l_type = F_RDLCK, .l_whence = SEEK_SET,
+    .l_start = std::uniform_int_distribution<off_t>(0, kPlaces - 1)(random), .l_len = 1
+  };
+  if (::fcntl(file_.get(), F_OFD_SETLK, &place) != 0) cannot_lock(tenants_file(uuid));
+}
+
+int GpuTenant::count(const std::string& uuid) {
+  return uuid.empty() ? 0 : count_locks(open_lock_file(tenants_file(uuid)), 0, kPlaces);
 }
 
 }  // namespace kjudge

@@ -22,4 +22,18 @@ class GpuLock {
   Descriptor file_;
 };
 
+/// Marks one of kjudge's processes as present on a GPU, for as long as it lives. Such a process
+/// works only under the lock, so it disturbs no timing.
+class GpuTenant {
+ public:
+  /// Throws MachineError.
+  explicit GpuTenant(const std::string& uuid);
+
+  /// Of every kjudge on the machine.
+  static int count(const std::string& uuid);
+
+ private:
+  Descriptor file_;
+};
+
 }  // namespace kjudge

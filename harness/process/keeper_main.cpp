@@ -1,7 +1,8 @@
 // kjudge-keeper PROGRAM [ARGUMENT...] runs one program, and leaves no process of it behind.
 //
 // Orphans come to the keeper, however they detach. It watches a lifeline to kjudge, so the cleaning
-// up happens even if kjudge is killed outright.
+// up happens even if kjudge is killed outright. With --adopt PID, the program is a child that the
+// process had before it became the keeper.
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -12,8 +13,11 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <string_view>
 
 #include "process/keeper.hpp"
+#include "process/namespaces.hpp"
 #include "process/process_tree.hpp"
 #include "support/descriptor.hpp"
 
@@ -21,15 +25,6 @@ namespace kjudge {
 namespace {
 
 constexpr int kCannotRun = 127;
-
-/// In a sandbox, the program may neither trace the keeper nor fork without end. The limit counts
-/// threads too, and only those inside.
-void guard_sandbox() {
-  constexpr rlim_t kMostThreads = 4096;
-  const rlimit threads{kMostThreads, kMostThreads};
-  ::setrlimit(RLIMIT_NPROC, &threads);
-  ::prctl(PR_SET_DUMPABLE, 0);
-}
 
 [[noreturn]] void become(char** command) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -97,13 +92,17 @@ int main(int argc, char** argv) {
     return 2;
   }
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  if (::getpid() == 1) guard_sandbox();
+  const bool adopts = argc == 3 && argv[1] == std::string_view("--adopt");
+  if (::getpid() == 1) limit_threads();
+  if (::getpid() == 1 || adopts)
+    ::prctl(PR_SET_DUMPABLE, 0);  // so that the program cannot trace it
   sigset_t handled;
   sigemptyset(&handled);
   for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE}) sigaddset(&handled, signal);
   ::sigprocmask(SIG_BLOCK, &handled, nullptr);
   const Descriptor signals(::signalfd(-1, &handled, SFD_CLOEXEC));
-  const pid_t program = signals ? ::fork() : -1;
+  pid_t program = -1;
+  if (signals) program = adopts ? static_cast<pid_t>(std::strtol(argv[2], nullptr, 10)) : ::fork();
   if (program < 0) {
     std::perror("kjudge-keeper");
     return kCannotRun;

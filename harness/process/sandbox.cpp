@@ -113,8 +113,7 @@ std::vector<std::string> Sandbox::command(const fs::path& folder) && {
   for (const fs::path& passage : passages_) {
     if (passage.has_relative_path() && !lies_in_view(passage)) add({"--dir", passage});
   }
-  // The user's name is not to be had from /etc/passwd, and PyTorch wants one.
-  add({"--remount-ro", "/dev", "--setenv", "USER", "kjudge", "--chdir", start, "--"});
+  add({"--remount-ro", "/dev", "--setenv", "USER", kSandboxUser, "--chdir", start, "--"});
   return words;
 }
 

@@ -9,6 +9,9 @@
 
 namespace kjudge {
 
+/// USER inside. The real name is not to be had from /etc/passwd, and PyTorch wants one.
+inline constexpr const char* kSandboxUser = "kjudge";
+
 /// Paths inside are the same as outside. Whatever is not shown lies in a small file system in
 /// memory, which the program may write to and which ends with it.
 class Sandbox {

@@ -1,4 +1,4 @@
-"""Started by kjudge: `checker DEVICE`, `worker DEVICE`, or `build ...` to compile ahead."""
+"""Started by kjudge: `checker DEVICE`, `worker DEVICE`, `build ...` or `fork-server`."""
 
 import gc
 import sys

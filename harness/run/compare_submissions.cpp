@@ -67,7 +67,7 @@ class SubmissionComparison {
   void compare_case(const Selection& selection, const std::array<Contender, 2>& sides,
                     Supervisor& supervisor, CaseJob job, const std::array<CaseResult*, 2>& cases) {
     const std::string place = fmt::format("{} {}", job.problem->name, job.spec.id);
-    TimedPair pair = time_in_pair(runner_, supervisor, job, rules_.threshold, alpha_);
+    TimedPair pair = time_in_pair(supervisor, job, rules_.threshold, alpha_);
     if (!pair.failure) {
       if (records_[0].environment.device == "cuda" && !pair.newer.held)
         warnings_.push_back(place +
@@ -92,7 +92,6 @@ class SubmissionComparison {
     job.least_calls = std::max(job.least_calls, failure.calls + 1);
     for (size_t side = 0; side < sides.size(); ++side) {
       runner_.events().progress(fmt::format("{}: {} alone", place, sides.at(side).submission.name));
-      const GpuLock lock = runner_.lock_gpu(/*timed=*/true);
       settle(side, runner_.supervise({sides.at(side)}).judge(job).result);
     }
     if (!cases[0]->timing || !cases[1]->timing) return;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 
+#include "process/fork_server.hpp"
 #include "submission/python.hpp"
 #include "submission/sandbox_policy.hpp"
 #include "support/errors.hpp"
@@ -21,8 +22,14 @@ ProcessSetup as(Side side, ProcessSetup setup) {
   return setup;
 }
 
+MachineSpec spec_for(const Request& request) {
+  MachineSpec spec = machine_spec(request.options, request.device);
+  spec.native_workers = !std::ranges::all_of(request.submissions, &SubmissionSpec::needs_python);
+  return spec;
+}
+
 Sandbox sandbox_for(const MachineSpec& spec) {
-  Sandbox sandbox = open_sandbox(spec.flags);
+  Sandbox sandbox = open_sandbox();
   for (const fs::path& folder : spec.hidden) sandbox.hide(folder);
   for (const std::string& variable : spec.variables) {
     const fs::path value = variable.substr(variable.find('=') + 1);
@@ -37,8 +44,7 @@ MachineSpec machine_spec(const RunOptions& options, const DeviceChoice& device) 
   return {.device = device,
           .python = options.python,
           .variables = passed_variables(options),
-          .sandboxed = options.sandbox.value_or(false),
-          .flags = compiler_flags(options)};
+          .sandboxed = options.sandbox.value_or(false)};
 }
 
 Machine::Machine(const MachineSpec& spec, Events& events)
@@ -48,24 +54,26 @@ Machine::Machine(const MachineSpec& spec, Events& events)
   if (spec.sandboxed) sandbox = sandbox_for(spec);
   // The device is first opened outside the sandbox, and by none but our own code. On a freshly
   // booted host that loads nvidia_uvm and makes its device nodes, which cannot be done inside.
-  open_device(events);
+  open_device(events, spec.native_workers && !sandbox);
   if (!sandbox) return;
   native_.sandbox = std::move(sandbox);
   spares_.clear();
 }
 
-void Machine::probe() {
+Machine::Machine(const Request& request, Events& events) : Machine(spec_for(request), events) {}
+
+void Machine::probe(bool with_worker) {
   spares_.clear();
-  for (const Side side : {Side::kChecker, Side::kWorker})
-    spares_.push_back(std::make_unique<ServerProcess>(as(side, native_)));
-  for (const auto& process : spares_) environment_ = process->environment();
+  spares_.push_back({std::make_unique<ServerProcess>(as(Side::kChecker, native_))});
+  if (with_worker) spares_.push_back({std::make_unique<ServerProcess>(as(Side::kWorker, native_))});
+  for (const Spare& spare : spares_) environment_ = spare.process->environment();
 }
 
-void Machine::open_device(Events& events) {
+void Machine::open_device(Events& events, bool with_worker) {
   const bool any_will_do = native_.device == "auto";
   if (any_will_do) native_.device = "cuda";
   try {
-    return probe();
+    return probe(with_worker);
   } catch (const MachineError& error) {
     if (!any_will_do || error.what() == std::string_view(kExclusiveMode)) {
       throw MachineError(fmt::format("cannot use the {} device{}: {}", native_.device,
@@ -74,26 +82,38 @@ void Machine::open_device(Events& events) {
     events.notice(fmt::format("using the cpu device, since no GPU can be used: {}", error.what()));
   }
   native_.device = "cpu";
-  probe();
+  probe(with_worker);
 }
 
-std::string Machine::open_python(Events& events, bool as_checker) {
-  const std::lock_guard lock(mutex_);
-  if (python_) return pytorch_;
+GpuLock Machine::take_turn(GpuLock::Use use, Events& events) const {
+  // Short waits are the rule where judgings overlap.
+  constexpr double kWorthTellingS = 3;
+  const Stopwatch clock;
+  return {environment_.device_uuid, use, [&] {
+            if (clock.seconds() > kWorthTellingS) events.waiting_for_gpu();
+          }};
+}
+
+fs::path Machine::interpreter() const { return find_python(interpreter_); }
+
+std::string Machine::open_python(Events& events) {
+  const std::lock_guard opening(opening_python_);
+  if (has_python_) return pytorch_;
   events.progress("starting PyTorch");
-  ProcessSetup hosted = native_;
+  ProcessSetup hosted = as(Side::kWorker, native_);
   Launch& launch = hosted.python.emplace(
       python_launch(interpreter_, environment_, BuildCache::from_environment()));
   launch.set_all(native_.variables);
   if (hosted.sandbox) show_python(*hosted.sandbox, launch);
-
-  // A process in the sandbox can see no submission and no problem, and so is of no further use.
-  auto worker = std::make_unique<ServerProcess>(as(Side::kWorker, hosted));
-  if (as_checker && !sandboxed())
-    spares_.push_back(std::make_unique<ServerProcess>(as(Side::kChecker, hosted)));
+  if (environment_value("KJUDGE_NO_FORK") != "1")
+    launch.fork_server = std::make_shared<ForkServer>(program_launch(hosted), sandboxed());
+  auto worker = std::make_unique<ServerProcess>(hosted);
   pytorch_ = worker->environment().pytorch;
-  if (!sandboxed()) spares_.push_back(std::move(worker));
+  const std::lock_guard lock(mutex_);
+  // A worker in the sandbox can see no submission, and so is of no further use.
+  if (!sandboxed()) spares_.push_back({std::move(worker)});
   python_ = std::move(hosted);
+  has_python_ = true;
   return pytorch_;
 }
 
@@ -105,26 +125,35 @@ ProcessSetup Machine::process_setup(Side side, bool with_python) {
 }
 
 std::unique_ptr<ServerProcess> Machine::start(const ProcessSetup& setup) {
-  const std::lock_guard lock(mutex_);
-  const auto spare = std::ranges::find_if(spares_, [&](const auto& process) {
-    return setup.tool.empty() && process->setup().side == setup.side &&
-           process->setup().python.has_value() == setup.python.has_value();
+  std::unique_lock lock(mutex_);
+  const auto spare = std::ranges::find_if(spares_, [&](const Spare& one) {
+    const ProcessSetup& its = one.process->setup();
+    return setup.tool.empty() && its.side == setup.side &&
+           its.python.has_value() == setup.python.has_value() &&
+           (one.problems.empty() || one.problems == setup.problems);
   });
-  if (spare == spares_.end()) return std::make_unique<ServerProcess>(setup);
-  std::unique_ptr<ServerProcess> taken = std::move(*spare);
+  if (spare == spares_.end()) {
+    lock.unlock();
+    return std::make_unique<ServerProcess>(setup);
+  }
+  std::unique_ptr<ServerProcess> taken = std::move(spare->process);
   spares_.erase(spare);
   return taken;
 }
 
-int Machine::spare_processes() {
+void Machine::keep_warm(std::unique_ptr<ServerProcess> checker, const std::string& problems) {
+  /// Each holds a CUDA context and its model's weights.
+  constexpr size_t kMostSpares = 4;
+  if (problems.empty() || checker->broken()) return;
   const std::lock_guard lock(mutex_);
-  return static_cast<int>(spares_.size());
+  spares_.push_back({std::move(checker), problems});
+  if (spares_.size() > kMostSpares) spares_.erase(spares_.begin());
 }
 
 void Machine::end_spare_processes(const std::function<bool(const ProcessSetup&)>& unwanted) {
   const std::lock_guard lock(mutex_);
   std::erase_if(spares_,
-                [&](const auto& process) { return !unwanted || unwanted(process->setup()); });
+                [&](const Spare& one) { return !unwanted || unwanted(one.process->setup()); });
 }
 
 }  // namespace kjudge

@@ -7,18 +7,15 @@
 
 namespace kjudge {
 
-TimedPair time_in_pair(Runner& runner, Supervisor& supervisor, CaseJob job, double threshold,
-                       double alpha) {
+TimedPair time_in_pair(Supervisor& supervisor, CaseJob job, double threshold, double alpha) {
   /// With less, the budget would end every timing.
   constexpr double kLeastThreshold = 0.002;
   // The strict interval then reaches half way to the threshold, so a change of twice the threshold
   // is missed only by a fluke, and no change at all is seen to be the same.
   job.mode = PairedTiming{std::max(threshold, kLeastThreshold) / 2 * critical_t(HUGE_VAL) /
                           critical_t(HUGE_VAL, alpha)};
-  const GpuLock lock = runner.lock_gpu(/*timed=*/true);
   CaseOutcome outcome = supervisor.attempt(job);
   if (!outcome.result.timing) return {.failure = std::move(outcome)};
-  runner.read_conditions();
 
   Timing& both = *outcome.result.timing;
   const auto side = [&](double time_us, std::vector<double> samples) {

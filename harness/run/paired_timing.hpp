@@ -15,7 +15,6 @@ struct TimedPair {
 
 /// The supervisor's workers load the new submission and then the old. It samples until a change of
 /// `threshold` can be told from none, with `alpha` of a false alarm.
-TimedPair time_in_pair(Runner& runner, Supervisor& supervisor, CaseJob job, double threshold,
-                       double alpha);
+TimedPair time_in_pair(Supervisor& supervisor, CaseJob job, double threshold, double alpha);
 
 }  // namespace kjudge

@@ -63,7 +63,7 @@ void add_settings(const ReplayContext& context, const CaseJob& job, Words& words
     for (const std::string& text : options.flags) words.add("--flags", text);
   }
   for (const std::string& variable : options.variables) words.add("--env", variable);
-  words.add("--seed", std::to_string(context.request.seed));
+  words.add("--seed", std::to_string(job.run_seed));
   if (job.least_calls > 1) words.add("--calls", std::to_string(job.least_calls));
   if (options.timeout_s != defaults.timeout_s)
     words.add("--timeout", fmt::format("{}", options.timeout_s));

@@ -50,7 +50,7 @@ Record run(const Request& request, Machine& machine, Events& events) {
   const auto judge = clocked([&] {
     for (const Selection& selection : runner->selections())
       judge_problem(*runner, selection, record);
-    runner->end_checker();
+    runner->release_checker();
   });
 
   try {

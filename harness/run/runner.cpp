@@ -8,10 +8,12 @@
 #include <memory>
 #include <utility>
 
+#include "judge/case_result.hpp"
 #include "judge/conclusion.hpp"
 #include "judge/timing.hpp"
 #include "run/replay.hpp"
 #include "submission/python.hpp"
+#include "submission/python_syntax.hpp"
 #include "submission/sandbox_policy.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
@@ -76,12 +78,26 @@ Runner::Runner(const Request& request, Machine& machine, Events& events)
     : request_(request),
       machine_(machine),
       events_(events),
+      seed_(request.options.seed.empty() ? with_model_of(request.seed, machine.seed())
+                                         : request.seed),
       sanitizer_(find_sanitizer(request.options)),
       environment_(open_environment()),
       selections_(open_selections()),
       monitor_(request.timed ? environment_.device_uuid : ""),
       builder_(build_order()),
       checker_([this] { return machine_.start(checker_setup()); }) {}
+
+/// Not if no submission even parses, since opening it takes seconds.
+bool Runner::needs_pytorch() const {
+  const auto may_run = [&](const SubmissionSpec& submission) {
+    if (submission.kind != SubmissionSpec::Kind::kPython) return true;
+    return machine_.has_python() ||
+           !find_syntax_error(machine_.interpreter(), submission.argument, submission.name);
+  };
+  return (std::ranges::any_of(request_.problems, has_model) ||
+          std::ranges::any_of(request_.submissions, &SubmissionSpec::needs_python)) &&
+         std::ranges::any_of(request_.submissions, may_run);
+}
 
 Environment Runner::open_environment() {
   Environment environment = machine_.environment();
@@ -91,8 +107,7 @@ Environment Runner::open_environment() {
   machine_.end_spare_processes([&](const ProcessSetup& spare) {
     return !spare.python && (spare.side == Side::kChecker ? python_checker : python_workers);
   });
-  if (python_checker || std::ranges::any_of(submissions, &SubmissionSpec::needs_python))
-    environment.pytorch = machine_.open_python(events_, python_checker);
+  if (needs_pytorch()) environment.pytorch = machine_.open_python(events_);
   return environment;
 }
 
@@ -136,9 +151,12 @@ BuildOrder Runner::build_order() {
                    .user_flags = compiler_flags(request_.options),
                    .python = setup.python,
                    .sandbox = setup.sandbox};
+  if (std::ranges::any_of(order.submissions, &SubmissionSpec::needs_python))
+    order.interpreter = machine_.interpreter();
   const ProblemSpec& problem = *selections_.front().problem;
   if (problem.model) order.reference = problem.model->file.path;
   if (!order.sandbox) return order;
+  show_flags(*order.sandbox, order.user_flags);
 
   for (const Selection& selection : selections_)
     order.sandbox->hide(selection.problem->private_folder);
@@ -151,9 +169,24 @@ BuildOrder Runner::build_order() {
   return order;
 }
 
+/// All that a checker reads. Outside a sandbox a reference can import any file, so there is no such
+/// list.
+std::string Runner::problems_key() const {
+  std::string key;
+  for (const Selection& selection : selections_) {
+    const ProblemSpec& problem = *selection.problem;
+    if (problem.model && !machine_.sandboxed()) return "";
+    if (problem.model) key += problem.model->file.path + problem.config.sha256;
+    key += hash_files(public_files(problem), "/");
+    for (const ModuleSpec& module : problem.modules) key += module.library + '\n';
+  }
+  return key;
+}
+
 ProcessSetup Runner::checker_setup() {
   ProcessSetup setup =
       machine_.process_setup(Side::kChecker, std::ranges::any_of(selections_, has_model));
+  setup.problems = checker_problems_ = problems_key();
   if (!setup.sandbox) return setup;
   for (const Selection& selection : selections_) {
     const ProblemSpec& problem = *selection.problem;
@@ -174,6 +207,7 @@ ProcessSetup Runner::worker_setup(const std::vector<Contender>& contenders) {
       machine_.process_setup(Side::kWorker, std::ranges::any_of(contenders, needs_python));
   if (!setup.sandbox) return setup;
   Sandbox& sandbox = *setup.sandbox;
+  show_flags(sandbox, compiler_flags(request_.options));
   for (const Selection& selection : selections_) {
     sandbox.hide(selection.problem->private_folder);
     if (selection.problem->model) sandbox.show(selection.problem->model->file.snapshot);
@@ -198,7 +232,7 @@ ProcessSetup Runner::worker_setup(const std::vector<Contender>& contenders) {
 }
 
 Record Runner::new_record() const {
-  return kjudge::new_record(environment_, machine_.sandboxed(), request_.seed, request_.timed);
+  return kjudge::new_record(environment_, machine_.sandboxed(), seed_, request_.timed);
 }
 
 Contender Runner::build(const Selection& selection, size_t index) {
@@ -221,7 +255,7 @@ CaseJob Runner::job(const Selection& selection, const Case& spec, const JobMode&
   return {.problem = selection.problem,
           .spec = spec,
           .mode = mode,
-          .run_seed = request_.seed,
+          .run_seed = seed_,
           .least_calls = request_.options.calls,
           .timeout_s = request_.options.timeout_s};
 }
@@ -234,7 +268,7 @@ Supervisor Runner::supervise(const std::vector<Contender>& contenders,
   submissions.reserve(contenders.size());
   for (const Contender& contender : contenders) submissions.push_back(contender.submission);
   return {{checker_, [this, setup] { return machine_.start(setup); },
-           request_.options.memory_limit_mib << 20},
+           request_.options.memory_limit_mib << 20, gpu_turns()},
           std::move(submissions)};
 }
 
@@ -269,26 +303,27 @@ void Runner::judge(const Selection& selection, const Contender& contender, bool 
       .sanitizer = sanitizer_,
       .supervise = [&](const auto& tool) { return supervise({contender}, tool); },
       .progress = [&](const std::string& activity) { events_.progress(place + activity); },
-      .after_timing = [&] { read_conditions(); },
       .replay = [&](const CaseJob& one,
                     Replay kind) { return replay(selection, contender, one, kind); }};
   for (const Case& spec : selection.config.cases)
     whole.cases.push_back(job(selection, spec, timed ? JobMode(Timed()) : CheckOnly()));
-  const GpuLock lock = lock_gpu(timed);
   judge_submission(whole, result);
 }
 
-GpuLock Runner::lock_gpu(bool timed) {
-  return {environment_.device_uuid, timed ? GpuLock::Use::kTiming : GpuLock::Use::kChecking, [&] {
-            // The other kjudge would count our idle processes as users of its GPU, and they have
-            // sized themselves by the memory that it left.
-            machine_.end_spare_processes();
-            checker_.end();
-            events_.waiting_for_gpu();
-          }};
+GpuTurns Runner::gpu_turns() {
+  constexpr int kOwnProcesses = 2;
+  const auto tenants = [this] { return GpuTenant::count(environment_.device_uuid); };
+  return {.take = [this](GpuLock::Use use) { return machine_.take_turn(use, events_); },
+          .crowded = [=] { return tenants() > kOwnProcesses; },
+          .make_room = [this] { machine_.end_spare_processes(); },
+          .after_timing = [=, this] { monitor_.read(tenants()); }};
 }
 
-void Runner::read_conditions() { monitor_.read(/*own_processes=*/2 + machine_.spare_processes()); }
+void Runner::release_checker() {
+  if (!checker_.running()) return;
+  const GpuLock lock = machine_.take_turn(GpuLock::Use::kChecking, events_);
+  machine_.keep_warm(checker_.release(), checker_problems_);
+}
 
 std::string Runner::replay(const Selection& selection, const Contender& contender,
                            const CaseJob& job, Replay kind) const {

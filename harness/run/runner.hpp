@@ -42,22 +42,21 @@ class Runner {
   /// If it throws, the result holds the finished cases.
   void judge(const Selection& selection, const Contender& contender, bool timed, Result& result);
 
-  // For commands that take cases one by one. Each must hold the GPU's lock while it does.
+  // For commands that take cases one by one.
   CaseJob job(const Selection& selection, const Case& spec, const JobMode& mode) const;
   /// Its workers load every one of the contenders, and run under `tool` if that is given.
   Supervisor supervise(const std::vector<Contender>& contenders,
                        const std::vector<std::string>& tool = {});
-  /// Waits until no other kjudge is in the way.
-  GpuLock lock_gpu(bool timed);
-  /// Notes the GPU's clocks and users, straight after a timing.
-  void read_conditions();
   std::string replay(const Selection& selection, const Contender& contender, const CaseJob& job,
                      Replay kind) const;
-  /// It is started again if it is needed.
-  void end_checker() { checker_.end(); }
+  /// The machine keeps it for the next request on the same problems, or ends it.
+  void release_checker();
 
  private:
   Environment open_environment();
+  bool needs_pytorch() const;
+  std::string problems_key() const;
+  GpuTurns gpu_turns();
   std::vector<Selection> open_selections();
   ProblemPtr prepare(const ProblemSpec& problem);
   BuildOrder build_order();
@@ -67,12 +66,14 @@ class Runner {
   const Request& request_;
   Machine& machine_;
   Events& events_;
+  uint64_t seed_;
   ScratchFolder scratch_;
   std::optional<fs::path> sanitizer_;
   Environment environment_;
   std::vector<Selection> selections_;
   GpuMonitor monitor_;
   Builder builder_;
+  std::string checker_problems_;
   ProcessSlot checker_;
 };
 

@@ -40,7 +40,6 @@ void BenchmarkRunner::add_problem(const Selection& selection) {
 }
 
 CaseResult BenchmarkRunner::take_samples(const Benchmark& benchmark, int64_t count) {
-  const GpuLock lock = runner_.lock_gpu(/*timed=*/true);
   const std::string wanted =
       benchmark.job.problem->name + '\n' + benchmark.host.submission.argument;
   if (!supervisor_ || std::exchange(serving_, wanted) != wanted) {

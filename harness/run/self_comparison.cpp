@@ -57,7 +57,7 @@ RepeatedComparisons compare_repeatedly(const Request& request, Machine& machine,
     events.progress(fmt::format("comparison {} of {}", done + 1, count));
     if (done > 0 && done % kComparisonsPerWorker == 0) supervisor.start_afresh();
     job.run_seed = mix(request.seed, static_cast<uint64_t>(done));
-    const TimedPair pair = time_in_pair(runner, supervisor, job, threshold, kAlpha);
+    const TimedPair pair = time_in_pair(supervisor, job, threshold, kAlpha);
     if (pair.failure) {
       found.failure = fmt::format("comparison {} failed with {}", done + 1,
                                   describe_failure(pair.failure->result));

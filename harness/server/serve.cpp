@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "checker/checker_server.hpp"
+#include "process/namespaces.hpp"
 #include "submission/build_cache.hpp"
 #include "support/socket.hpp"
 #include "support/text.hpp"
@@ -68,6 +69,14 @@ void answer_messages(Server& server, const Channel& channel) {
 
 }  // namespace
 }  // namespace kjudge
+
+int kjudge_enter_sandbox(int host) try {
+  kjudge::enter_sandbox_of(host);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
 
 void kjudge_building(int begins) {
   if (kjudge::open_channel != nullptr) kjudge::open_channel->send({.building = begins != 0});

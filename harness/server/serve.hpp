@@ -12,6 +12,9 @@ struct kjudge_host;  // worker/python_host.hpp defines it
 KJ_EXPORT int kjudge_serve(const char* role, const char* device, int channel,
                            const kjudge_host* host);
 
+/// For a fork server's child: see enter_sandbox_of. Returns 0, or prints the reason.
+KJ_EXPORT int kjudge_enter_sandbox(int host);
+
 /// Says that a build begins or has ended, so that it does not count against the time limit.
 KJ_EXPORT void kjudge_building(int begins);
 

@@ -4,13 +4,22 @@
 
 #include "device/host_info.hpp"
 #include "submission/python.hpp"
+#include "submission/python_syntax.hpp"
 #include "submission/sandbox_policy.hpp"
+#include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 
 namespace kjudge {
 
 bool builds_overlap_timing(const std::string& device, int gpus) {
   return device == "cuda" && usable_cores() > 2 * kSpareCores * gpus;
+}
+
+size_t build_threads(bool overlap, size_t gpus, bool python) {
+  // A PyTorch extension takes two compilers, and each of those far more memory.
+  const size_t bytes_each = size_t{python ? 4U : 1U} << 30;
+  const size_t cores = static_cast<size_t>(usable_cores()) - (overlap ? kSpareCores * gpus : 0);
+  return std::max(std::min(cores / (python ? 2 : 1), host_free_bytes() / bytes_each), gpus);
 }
 
 Builder::Builder(BuildOrder order)
@@ -37,11 +46,8 @@ Builder::Builder(BuildOrder order)
       }
     }
   };
-  // PyTorch runs two compilers for each extension.
-  const int cores =
-      (usable_cores() - (overlaps_timing_ ? kSpareCores : 0)) / (order_.python ? 2 : 1);
-  while (std::ssize(threads_) < std::min<ptrdiff_t>(std::ssize(submissions), std::max(cores, 1)))
-    threads_.emplace_back(work);
+  const size_t threads = build_threads(overlaps_timing_, 1, order_.python.has_value());
+  while (threads_.size() < std::min(submissions.size(), threads)) threads_.emplace_back(work);
 }
 
 Built Builder::build(size_t index, const std::stop_token& cancelled) {
@@ -50,7 +56,10 @@ Built Builder::build(size_t index, const std::stop_token& cancelled) {
   if (submission.native() && context_) return compile(submission, *context_, folder, cancelled);
   if (!submission.needs_python()) return {};
   Built built = python_build(submission, folder.string() + ".py");
-  if (submission.kind != SubmissionSpec::Kind::kPython || !order_.python) return built;
+  if (submission.kind != SubmissionSpec::Kind::kPython) return built;
+  built.error = find_syntax_error(order_.interpreter, built.python.snapshot,
+                                  fs::path(submission.argument).filename());
+  if (built.error || !order_.python) return built;
   Launch python = *order_.python;
   if (order_.sandbox) {
     const auto& lasting = own_caches_[index] =
@@ -61,9 +70,11 @@ Built Builder::build(size_t index, const std::stop_token& cancelled) {
     python.sandbox = with_files_of(*order_.sandbox, submission);
     python.sandbox->allow_writing(built.own_cache);
   }
-  // A lone entry builds in its worker, which saves starting PyTorch twice.
-  if (submission.build_ahead ||
-      std::ranges::count(order_.submissions, submission.kind, &SubmissionSpec::kind) > 1) {
+  // Ahead of its worker, a build keeps nobody from the GPU.
+  const auto builds = [](const fs::path& file) {
+    return is_python_file(file) && mentions(file, "cpp_extension");
+  };
+  if (builds(submission.argument) || std::ranges::any_of(submission.files, builds)) {
     built.error =
         build_ahead(python, order_.machine, submission, order_.reference, folder, cancelled);
   }

@@ -20,10 +20,14 @@ inline constexpr int kSpareCores = 2;
 /// Whether this machine can build while it times on so many GPUs, without disturbing that.
 bool builds_overlap_timing(const std::string& device, int gpus);
 
+/// How many submissions to build at once, by the cores and the memory.
+size_t build_threads(bool overlap, size_t gpus, bool python);
+
 struct BuildOrder {
   std::vector<SubmissionSpec> submissions;
   Environment machine;
   std::vector<std::string> user_flags;
+  fs::path interpreter;  ///< parses Python entries, even where PyTorch has not been opened
   std::optional<Launch> python;
   std::string reference;  ///< whose init list Python entries are built from, if any
   std::optional<Sandbox> sandbox;

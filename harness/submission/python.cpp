@@ -14,6 +14,17 @@
 namespace kjudge {
 namespace {
 
+void name_toolkit(const fs::path& cuda_home, Launch& python) {
+  python.set("CUDA_HOME", cuda_home);
+  // PyTorch links with the host's compiler, which needs the stub for an extension's own -lcuda.
+  if (const auto stubs = find_driver_stub_folder(cuda_home)) {
+    const std::string users = environment_value("LIBRARY_PATH");
+    python.set("LIBRARY_PATH", (users.empty() ? "" : users + ":") + stubs->string());
+  }
+}
+
+}  // namespace
+
 /// Links are not followed: a virtual environment is known by the path that it is started under.
 fs::path find_python(const std::string& interpreter) {
   if (!interpreter.empty()) {
@@ -26,17 +37,6 @@ fs::path find_python(const std::string& interpreter) {
   throw MachineError(
       "this run needs Python with PyTorch, and PATH has no python3; name one with --python");
 }
-
-void name_toolkit(const fs::path& cuda_home, Launch& python) {
-  python.set("CUDA_HOME", cuda_home);
-  // PyTorch links with the host's compiler, which needs the stub for an extension's own -lcuda.
-  if (const auto stubs = find_driver_stub_folder(cuda_home)) {
-    const std::string users = environment_value("LIBRARY_PATH");
-    python.set("LIBRARY_PATH", (users.empty() ? "" : users + ":") + stubs->string());
-  }
-}
-
-}  // namespace
 
 Launch python_launch(const std::string& interpreter, const Environment& machine,
                      const BuildCache& cache) {

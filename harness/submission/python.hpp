@@ -8,8 +8,11 @@
 
 namespace kjudge {
 
-/// The adapter under `interpreter`, or under the Python on PATH if that is empty. Throws
-/// UsageError if the one that was named is no program, and MachineError if there is none.
+/// `interpreter`, or the Python on PATH if that is empty. Throws UsageError if the one that was
+/// named is no program, and MachineError if there is none.
+fs::path find_python(const std::string& interpreter);
+
+/// The adapter under that Python.
 Launch python_launch(const std::string& interpreter, const Environment& machine,
                      const BuildCache& cache);
 

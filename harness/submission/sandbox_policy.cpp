@@ -61,15 +61,6 @@ void show_toolchain(Sandbox& sandbox) {
     show_search_path(sandbox, split(try_read_file(list).value_or(""), '\n'));
 }
 
-void show_flags(Sandbox& sandbox, const std::vector<std::string>& flags) {
-  for (size_t i = 0; i < flags.size(); ++i) {
-    for (const std::string_view option : {"-I", "-L", "-isystem", "-include"}) {
-      if (flags[i] == option && i + 1 < flags.size()) sandbox.show(flags[i + 1]);
-      if (flags[i].starts_with(option)) sandbox.show(flags[i].substr(option.size()));
-    }
-  }
-}
-
 void show_kjudge(Sandbox& sandbox) {
   sandbox.show(home_folder());
   const auto show_library = [](dl_phdr_info* library, size_t /*size*/, void* data) {
@@ -97,7 +88,16 @@ std::string remedy(const fs::path& bubblewrap) {
 
 }  // namespace
 
-Sandbox open_sandbox(const std::vector<std::string>& user_flags) {
+void show_flags(Sandbox& sandbox, const std::vector<std::string>& flags) {
+  for (size_t i = 0; i < flags.size(); ++i) {
+    for (const std::string_view option : {"-I", "-L", "-isystem", "-include"}) {
+      if (flags[i] == option && i + 1 < flags.size()) sandbox.show(flags[i + 1]);
+      if (flags[i].starts_with(option)) sandbox.show(flags[i].substr(option.size()));
+    }
+  }
+}
+
+Sandbox open_sandbox() {
   const std::optional<fs::path> bubblewrap = find_program("bwrap");
   if (!bubblewrap) {
     throw MachineError(fmt::format(
@@ -112,7 +112,6 @@ Sandbox open_sandbox(const std::vector<std::string>& user_flags) {
     sandbox.hide(folder);
   }
   show_toolchain(sandbox);
-  show_flags(sandbox, user_flags);
   show_kjudge(sandbox);
 
   Child probe({{"/bin/sh", "-c", ":"}, inherit({"LD_LIBRARY_PATH"}), "/", sandbox});

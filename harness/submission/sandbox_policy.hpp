@@ -6,9 +6,12 @@
 
 namespace kjudge {
 
-/// Shows the compilers, kjudge, and the folders that `user_flags` name. Proves that it works by
-/// running it, and otherwise throws MachineError with the remedy.
-Sandbox open_sandbox(const std::vector<std::string>& user_flags);
+/// Shows the compilers and kjudge. Proves that it works by running it, and otherwise throws
+/// MachineError with the remedy.
+Sandbox open_sandbox();
+
+/// Shows the folders and files that a compiler's flags name.
+void show_flags(Sandbox& sandbox, const std::vector<std::string>& flags);
 
 /// Shows the launch's Python and its packages. A wrapper such as pyenv's, which would need much
 /// more, gives way to the interpreter that it starts. Throws MachineError.

@@ -78,7 +78,7 @@ TEST_F(EntryFiles, HiddenItemsAreHiddenAtAnyDepthButALinkHidesNothingElse) {
                  "head -c 99999 /dev/zero >sub/deep/.git/large && echo room"},
                 inherit({"PATH", "LD_LIBRARY_PATH"}),
                 path("in/a"),
-                with_files_of(open_sandbox({}), {.files = files_of_first().all})});
+                with_files_of(open_sandbox(), {.files = files_of_first().all})});
   EXPECT_EQ(reader.wait({}), Child::Event::kExited);
   EXPECT_EQ(reader.take_output().head, "sub/deep/shown\n");
 }
@@ -89,7 +89,7 @@ TEST_F(EntryFiles, TheMostItemsThatAreAllowedFitInASandbox) {
   shell("cd in/a; touch {1..997}.txt; mkdir -p sub/.{1..1000}");
   const ItemFiles files = files_of_first();
   ASSERT_EQ(files.defect, "");
-  Child child({{"/bin/true"}, {}, "/", with_files_of(open_sandbox({}), {.files = files.all})});
+  Child child({{"/bin/true"}, {}, "/", with_files_of(open_sandbox(), {.files = files.all})});
   EXPECT_EQ(child.wait({}), Child::Event::kExited);
   EXPECT_TRUE(child.succeeded()) << child.take_output().head;
   write("in/a/sub/.one_more", "");

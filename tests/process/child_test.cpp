@@ -44,7 +44,7 @@ class AChild : public ::testing::TestWithParam<std::string> {
     if (const std::string why = sandbox_unavailable(); !why.empty()) GTEST_SKIP() << why;
   }
   static Launch placed(Launch launch) {
-    if (GetParam() == "sandboxed") launch.sandbox = open_sandbox({});
+    if (GetParam() == "sandboxed") launch.sandbox = open_sandbox();
     return launch;
   }
 };

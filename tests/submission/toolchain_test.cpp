@@ -111,7 +111,7 @@ TEST_F(Toolchains, OnlyAModuleThatCallsTheDriverIsLinkedWithItEvenInTheSandbox) 
   if (!find_cuda_tool("nvcc") || !find_driver_stub_folder(find_cuda_home().value_or("")))
     GTEST_SKIP() << "no nvcc, or no stub of libcuda";
   if (const std::string why = sandbox_unavailable(); !why.empty()) GTEST_SKIP() << why;
-  const Built calls = build(kWgmma, "sm_90", {}, open_sandbox({}));
+  const Built calls = build(kWgmma, "sm_90", {}, open_sandbox());
   ASSERT_EQ(calls.error, std::nullopt);
   EXPECT_TRUE(has(libraries_of(calls), "libcuda.so.1"));
   write("plain.cu", "__global__ void nothing() {}\n");
@@ -130,7 +130,7 @@ TEST_F(Toolchains, DebiansNvccFindsItsProfileInTheSandbox) {
   fs::create_directories(profile.parent_path());
   fs::create_symlink(path("etc/nvcc.profile"), profile);
   set_variable("CUDA_HOME", path("usr"));
-  Child nvcc({{path("usr/bin/nvcc")}, inherit({"PATH", "LD_LIBRARY_PATH"}), "/", open_sandbox({})});
+  Child nvcc({{path("usr/bin/nvcc")}, inherit({"PATH", "LD_LIBRARY_PATH"}), "/", open_sandbox()});
   EXPECT_EQ(nvcc.wait({}), Child::Event::kExited);
   EXPECT_EQ(nvcc.take_output().head, "profile\n");
 }

@@ -3,12 +3,13 @@
 import contextlib
 import ctypes
 import json
+import os
 import sys
 from pathlib import Path
 
 import torch
 
-from . import compilers, errors, extensions, library
+from . import compilers, errors, extensions, fork_server, library
 from .checker.role import Checker
 from .problem import Problem
 from .source import note_snapshot
@@ -78,4 +79,6 @@ def build(device: str, entry: str, reference: str, report: str) -> int:
 
 
 def main(job: str, *arguments: str) -> int:
+    if job == "fork-server":
+        os._exit(main(*fork_server.next_job()))  # a fork has nothing to tidy up
     return build(*arguments) if job == "build" else serve(job, *arguments)

@@ -65,7 +65,7 @@ def late_namesakes(first: Path, second: Path) -> list[str]:
 
 def note_snapshot(path: str, snapshot: str) -> None:
     """From now on the file at `path` is imported as the judge read and hashed it."""
-    if not snapshot:
+    if not snapshot or path in _snapshots:
         return
     _snapshots[path] = Path(snapshot).read_bytes()
     with contextlib.suppress(SyntaxError, UnicodeError):  # importing it will say so

@@ -102,7 +102,9 @@ class Reference:
     def perturbed(self, call: Call, runs: Iterable[int]) -> Iterator[Answer]:
         """A run that fails, for want of memory or on a moved value, is left out."""
         for run in runs:
-            hook = Perturbed(run, derived_seed(call.random_seed, run), self.trace.has_bounded_values)
+            hook = Perturbed(
+                run, derived_seed(call.random_seed, run), self.trace.has_bounded_values
+            )
             moves = not (self.trace.decides_on_inputs and self.trace.jumps)
             try:
                 inputs = [hook.moved_input(one) if moves else one for one in call.inputs]

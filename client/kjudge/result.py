@@ -1,0 +1,28 @@
+"""What came of judging one submission."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Result:
+    verdict: str
+    speedup: float | None  # only if it was accepted and timed, on a problem that is not weak
+    message: str
+    weak: bool
+    record: dict[str, Any] = field(repr=False)  # as `kjudge run --json` writes it
+
+    @property
+    def accepted(self) -> bool:
+        return self.verdict == "accepted"
+
+    @classmethod
+    def of(cls, record: dict[str, Any]) -> "Result":
+        result = record["results"][0]
+        return cls(
+            verdict=result["verdict"],
+            speedup=result.get("speedup"),
+            message=result.get("message", ""),
+            weak=result.get("weak", False),
+            record=record,
+        )

@@ -1,0 +1,21 @@
+// How a supervisor shares its GPU with the other judgings on the machine.
+#pragma once
+
+#include <functional>
+
+#include "process/gpu_lock.hpp"
+
+namespace kjudge {
+
+struct GpuTurns {
+  /// Waits until the GPU may be used so.
+  std::function<GpuLock(GpuLock::Use)> take;
+  /// Whether any other judging has a process on the GPU.
+  std::function<bool()> crowded;
+  /// Ends the processes that are only being kept warm.
+  std::function<void()> make_room;
+  /// Called straight after a case was timed, while the GPU is still held.
+  std::function<void()> after_timing;
+};
+
+}  // namespace kjudge

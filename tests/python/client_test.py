@@ -1,0 +1,211 @@
+"""The Python package, against the real engine on the cpu device."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+import unittest.mock
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "client"))
+
+import kjudge  # noqa: E402
+
+PROGRAM = os.environ["KJUDGE"]
+REFERENCE = """import torch
+print("imported")
+class Model(torch.nn.Module):
+    def forward(self, x):
+        return x * 3
+def get_inputs():
+    return [torch.randn(64, 64)]
+"""
+
+
+def entry(body, top=""):
+    return f"import os, sys, torch\n{top}\nclass ModelNew(torch.nn.Module):\n  def forward(self, x):\n    {body}\n"  # noqa: E501
+
+
+RIGHT = entry("return x + x + x")
+
+
+def descendants(pid):
+    found = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in map(int, listing.read_text().split()):
+            found += [child, *descendants(child)]
+    return found
+
+
+def alive(pid):
+    status = Path(f"/proc/{pid}/status")
+    return status.exists() and "zombie" not in status.read_text()
+
+
+@unittest.skipUnless(shutil.which("bwrap") or os.environ.get("CI"), "bubblewrap is missing")
+class OneJudge(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.judge = cls.enterClassContext(kjudge.Judge(PROGRAM, "cpu", jobs=2))
+
+    def check(self, submission, **options):
+        options = {"timed": False, "declared_only": True} | options
+        return self.judge.run(reference=REFERENCE, submission=submission, **options)
+
+    def printed(self, top):
+        result = self.check(entry(f"{top}; return x * 3"))
+        self.assertEqual(result.verdict, "accepted", result.message)
+        return result.record["results"][0]["cases"][0]["printed"].splitlines()[-1]
+
+    def test_a_right_entry_is_timed_in_the_sandbox(self):
+        result = self.judge.run(reference=REFERENCE, submission=RIGHT)
+        self.assertTrue(result.accepted, result.message)
+        self.assertGreater(result.speedup, 0)
+        self.assertTrue(result.record["sandboxed"])
+
+    def test_a_bad_kernel_is_a_verdict(self):
+        for verdict, code in {
+            "wrong_answer": entry("return x * 4"),
+            "compile_error": "def forward(:\n",
+            "runtime_error": entry("os.abort()"),
+            "time_limit": entry("__import__('time').sleep(60)"),
+            "memory_limit": entry("return [torch.ones(1 << 24) for _ in range(64)]"),
+        }.items():
+            timeout = 3 if verdict == "time_limit" else 60
+            result = self.check(code, timeout=timeout, memory_limit=1024)
+            self.assertEqual((result.verdict, result.speedup), (verdict, None), result.message)
+        self.assertEqual(self.check("").verdict, "compile_error")
+
+    def test_a_bad_argument_raises(self):
+        for cause, options in {
+            "--colour": {"colour": "red"},
+            "--timeout": {"timeout": -1},
+            "set once": {"device": "cpu"},
+            "--json": {"json": "out.json"},
+        }.items():
+            with self.assertRaisesRegex(kjudge.UsageError, cause):
+                self.check(RIGHT, **options)
+        with self.assertRaisesRegex(kjudge.UsageError, "missing.py"):
+            self.check("missing.py")
+        with self.assertRaisesRegex(kjudge.UsageError, "name a task"):
+            self.judge.run(submission=RIGHT)
+
+    def test_a_task_takes_native_text_and_the_commands_options(self):
+        source = kjudge.Source((ROOT / "baselines/cpu/elu_glu.cpp").read_text(), "mine.cpp")
+        result = self.judge.run("elu_glu", submission=source, shape=(4, 8), param={"alpha": 2})
+        (case,) = result.record["results"][0]["cases"]
+        self.assertEqual((result.verdict, case["shape"]), ("accepted", [4, 8]), result.message)
+        self.assertEqual(case["params"], {"alpha": 2})
+
+    def test_threads_get_their_own_answers(self):
+        factors = [3, 4, 3, 5, 6, 3]
+        with ThreadPoolExecutor(6) as pool:
+            results = pool.map(lambda factor: self.check(entry(f"return x * {factor}")), factors)
+        self.assertEqual([one.accepted for one in results], [one == 3 for one in factors])
+
+    def test_nothing_of_one_entry_reaches_the_next(self):
+        self.printed("torch.left = 1; open('/tmp/left', 'w'); os.environ['LEFT'] = '1'; print()")
+        look = "print(hasattr(torch, 'left'), os.path.exists('/tmp/left'), 'LEFT' in os.environ)"
+        self.assertEqual(self.printed(look), "False False False")
+
+    def test_a_forked_worker_is_confined(self):
+        status = "dict(line.split(':\\t') for line in open('/proc/self/status') if ':\\t' in line)"
+        facts = {
+            "b'fork-server' in open('/proc/self/cmdline', 'rb').read()": True,
+            f"os.path.exists({__file__!r})": False,
+            f"[int({status}[name], 16) for name in ('CapEff', 'CapPrm', 'CapBnd')]": [0, 0, 0],
+            f"int({status}['NoNewPrivs'])": 1,
+            "os.getpid() < 20": True,
+            "os.path.samefile('/proc/self/exe', sys.executable)": False,
+            f"os.readlink('/proc/self/ns/net') == {os.readlink('/proc/self/ns/net')!r}": False,
+        }
+        self.assertEqual(self.printed(f"print([{', '.join(facts)}])"), str(list(facts.values())))
+
+    def test_a_checker_stays_warm_and_draws_new_inputs(self):
+        show = "print(x.sum().item())"
+        first = self.printed(show)
+        processes = set(descendants(self.judge.pid))
+        self.assertNotEqual(self.printed(show), first)
+        self.assertEqual(set(descendants(self.judge.pid)), processes)
+
+
+class Ending(unittest.TestCase):
+    def setUp(self):
+        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.enterContext(unittest.mock.patch.dict(os.environ, TMPDIR=str(self.scratch)))
+        self.enterContext(unittest.mock.patch("tempfile.tempdir", str(self.scratch)))
+
+    def test_closing_finishes_the_work_and_leaves_nothing(self):
+        with kjudge.Judge(PROGRAM, "cpu", sandbox=False, max_pending=1) as judge:
+            first = judge.submit("elu_glu", shape="4x8", timed=False)
+            second = judge.submit("elu_glu", shape="4x8", timed=False)
+            self.assertTrue(first.result(timeout=1).accepted)  # the second had to wait for it
+            processes = descendants(judge.pid)
+        self.assertTrue(second.result(timeout=0).accepted)
+        self.assertEqual(list(filter(alive, processes)), [])
+        self.assertEqual(list(self.scratch.iterdir()), [])
+        with self.assertRaisesRegex(kjudge.EngineError, "closed"):
+            judge.run("elu_glu")
+
+    def test_the_engines_death_is_an_exception(self):
+        began = self.scratch / "began"
+        hangs = entry("__import__('time').sleep(60)", f"open({str(began)!r}, 'w')")
+        with kjudge.Judge(PROGRAM, "cpu", sandbox=False) as judge:
+            future = judge.submit(reference=REFERENCE, submission=hangs)
+            while not (began.exists() or future.done()):
+                time.sleep(0.05)
+            processes = descendants(judge.pid)
+            os.kill(judge.pid, signal.SIGKILL)
+            with self.assertRaisesRegex(kjudge.EngineError, "killed by signal 9"):
+                future.result()
+            with self.assertRaises(kjudge.EngineError):
+                judge.run("elu_glu")
+        deadline = time.monotonic() + 20
+        while any(map(alive, processes)) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        self.assertEqual(list(filter(alive, processes)), [])
+
+    def test_an_engine_that_cannot_start_says_why(self):
+        with self.assertRaisesRegex(kjudge.UsageError, "unknown device"):
+            kjudge.Judge(PROGRAM, "tpu")
+        with self.assertRaises(FileNotFoundError):
+            kjudge.Judge("no-such-program")
+
+
+class Examples(unittest.TestCase):
+    def grade(self, example):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        files = {"model.py": REFERENCE, "right.py": RIGHT, "wrong.py": entry("return x")}
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        environment = os.environ | {
+            "PYTHONPATH": str(ROOT / "client"),
+            "PATH": f"{Path(PROGRAM).parent}:{os.environ['PATH']}",
+            "CUDA_VISIBLE_DEVICES": "",
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # keeps Ray on the loopback address
+            "RAY_ADDRESS": "local",
+        }
+        command = [sys.executable, ROOT / "examples" / example, *files]
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+        self.assertRegex(
+            done.stdout, r"right.py accepted \d.*x\nwrong.py wrong_answer", done.stderr
+        )
+
+    def test_the_loop(self):
+        self.grade("grade_samples.py")
+
+    @unittest.skipUnless(find_spec("ray") or os.environ.get("CI"), "Ray is missing")
+    def test_ray(self):
+        self.grade("grade_with_ray.py")
+
+
+if __name__ == "__main__":
+    unittest.main()
