@@ -52,9 +52,7 @@ Reply CheckerServer::answer(const Message& message, Descriptor socket) {
   if (const auto* request = std::get_if<CheckOutputs>(&message))
     return {.checked = check(*request)};
 
-  if (std::holds_alternative<LookAgain>(message)) {
-    if (now().checked) now().timer->look_again();
-  } else if (std::holds_alternative<EndCall>(message)) {
+  if (std::holds_alternative<EndCall>(message)) {
     end_call();
   } else if (std::holds_alternative<CloseCase>(message)) {
     if (has_python()) python().ask({.action = "begin_case"});
@@ -171,7 +169,7 @@ void CheckerServer::end_call() {
   Open& it = now();
   CaseBuffers& buffers = *it.buffers;
   const bool made_here = std::exchange(it.made_here, false);
-  if (it.checked) {
+  if (it.checked && !(made_here && it.checker->baseline_is_reference())) {
     if (!made_here) buffers.refresh();
     MemoryWatch watch = *it.watch;
     for (size_t i = 0; i < it.shapes.size(); ++i) {

@@ -127,7 +127,7 @@ void CheckedCalls::inspect(Endpoint& host, const Call& call, const Sample& sampl
   constexpr std::chrono::milliseconds kGrace(2);
   if (checked.failure && !on_gpu()) std::this_thread::sleep_for(kGrace);
   // A broken rule is the deeper cause of a wrong answer, so it comes first.
-  if (!sample.shapes.empty()) host.ask(LookAgain());
+  if (!sample.shapes.empty() && &host == endpoints_.worker) host.ask(LookAgain());
   endpoints_.checker.ask(EndCall());
   if (checked.failure) throw Failure(*checked.failure);
 }
