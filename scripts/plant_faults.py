@@ -4,25 +4,31 @@
     scripts/plant_faults.py model.py
     scripts/plant_faults.py --shrink --problems 120 KernelBench/level[123]/*.py
 
-It runs the checker's own Python code on the cpu device, and needs no build. A fault counts only if
-it changes the answer in float64. It is caught only if its verdict is wrong_answer: one that crashes
-is left out. The status is 1 if a copy of a reference is refused.
+Each fault is an entry, which `kjudge check` judges on the cpu device. A fault counts only if it
+changes the answer in float64. It is caught only if its verdict is wrong_answer, so one that crashes
+counts as missed. The status is 1 if a copy of a reference is refused.
 """
 
 import argparse
 import multiprocessing
+import os
 import random
+import shutil
 import sys
 import tempfile
+import time
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import torch
-from fault_planting.driver import Judge
 from fault_planting.faults import KINDS, Fault, entry_source
+from fault_planting.judging import Kjudge
 from fault_planting.oracle import Oracle
 from fault_planting.shrink import shrink
+from fault_planting.warm_python import warm_python
 from kjudge_torch.problem import Problem
 
 _TRIES_FOR_A_FAULT = 10
@@ -30,10 +36,11 @@ _TRIES_FOR_A_FAULT = 10
 
 @dataclass
 class Tally:
+    name: str = ""
     copy: str = ""  # the verdict on a copy of the reference
     planted: Counter[str] = field(default_factory=Counter)
     caught: Counter[str] = field(default_factory=Counter)
-    crashed: int = 0
+    missed_as: Counter[str] = field(default_factory=Counter)  # by verdict
     notes: list[str] = field(default_factory=list)
 
 
@@ -51,38 +58,61 @@ def choose_faults(oracle: Oracle, count: int, chance: random.Random) -> list[Fau
     return list(faults)
 
 
-def plant(path: Path, options: argparse.Namespace) -> Tally:
+def plant(kjudge: Kjudge, options: argparse.Namespace, kept: Path, path: Path) -> Tally:
     torch.set_grad_enabled(False)
-    with tempfile.TemporaryDirectory() as folder:
-        reference = path
+    started, tally = time.monotonic(), Tally(path.name)
+    folder, reference = Path(tempfile.mkdtemp(prefix=f"{path.stem}-", dir=kept)), path
+    try:
         if options.shrink:
             if (source := shrink(path.read_text(), options.most_elements)) is None:
-                return Tally(notes=["left out: it cannot be shrunk enough"])
-            reference = Path(folder, path.name)
+                return Tally(path.name, notes=["left out: it cannot be shrunk enough"])
+            reference = folder / "reference.py"
             reference.write_text(source)
-        judge = Judge(reference, "cpu", options.mode, options.seed)
-        try:
-            oracle = Oracle(Problem(reference, options.mode, judge.model_seed, "cpu"))
-        except Exception as error:
-            return Tally(notes=[f"left out: it does not run in float64: {error}"])
-        faults = choose_faults(oracle, options.faults, random.Random(f"{options.seed} {path.name}"))
-        entries = [Path(folder, f"fault_{index}.py") for index in range(len(faults))]
-        for entry, fault in zip(entries, faults, strict=True):
-            entry.write_text(entry_source(fault))
-        copy, *outcomes = judge.judge(["torch:eager", *entries])
-    tally = Tally(copy.verdict)
-    if copy.verdict != "accepted" or copy.weak:
-        tally.notes.append("weak" if copy.weak else f"a copy is {copy.verdict}: {copy.message}")
-    for fault, outcome in zip(faults, outcomes, strict=True):
-        if outcome.verdict in ("runtime_error", "rule_violation"):
-            tally.crashed += 1
-            continue
+        oracle = Oracle(Problem(reference, options.mode, options.seed, "cpu"))
+    except Exception as error:
+        return Tally(path.name, notes=[f"left out: it does not run in float64: {error}"])
+    faults = choose_faults(oracle, options.faults, random.Random(f"{options.seed} {path.name}"))
+    entries = [folder / f"entry_{index}.py" for index in range(len(faults) + 1)]
+    for entry, fault in zip(entries, [None, *faults], strict=True):
+        entry.write_text(entry_source(fault))
+    try:
+        copy, *results = kjudge.check(reference, entries)
+    except RuntimeError as error:
+        return Tally(path.name, "no verdict", notes=[str(error)])
+    tally.copy = copy["verdict"]
+    if tally.copy != "accepted" or copy.get("weak"):
+        tally.notes.append(f"a copy is {tally.copy}: {copy['message']}")
+    for fault, entry, result in zip(faults, entries[1:], results, strict=True):
         tally.planted[fault.kind] += 1
-        if outcome.verdict == "wrong_answer":
+        # Refusing a fault shows nothing where a copy is refused too.
+        if result["verdict"] == "wrong_answer" and tally.copy == "accepted":
             tally.caught[fault.kind] += 1
-        else:
-            tally.notes.append(f"missed in {oracle.calls[fault.call]}: {fault}")
+            continue
+        tally.missed_as[result["verdict"]] += 1
+        place = f"{entry.name}, in {oracle.calls[fault.call]}"
+        tally.notes.append(f"{result['verdict']}: {place}: {fault} {result.get('message', '')}")
+    tally.name += f" ({time.monotonic() - started:.0f} s)"
     return tally
+
+
+def tallies(options: argparse.Namespace) -> Iterator[Tally]:
+    """In the order that the seed draws, whatever the number of jobs."""
+    paths = sorted(path.resolve() for path in options.references)
+    random.Random(options.seed).shuffle(paths)
+    torch.set_num_threads(1)
+    with tempfile.TemporaryDirectory() as scratch, warm_python(Path(scratch)) as python:
+        if options.shrink:
+            import torch._dynamo as _  # the meta device needs it, and each process would import it
+        kjudge = Kjudge(options.kjudge, python, options.mode, options.seed)
+        job = partial(plant, kjudge, options, options.keep or Path(scratch))
+        # A process for each reference, since one may change PyTorch's settings.
+        with multiprocessing.get_context("fork").Pool(options.jobs, maxtasksperchild=1) as pool:
+            paths, judged = paths[::-1], 0
+            while paths and (wanted := (options.problems or sys.maxsize) - judged):
+                batch = [paths.pop() for _ in range(min(wanted, len(paths)))]
+                for tally in pool.imap(job, batch):
+                    judged += bool(tally.copy)
+                    yield tally
 
 
 def parse_options() -> argparse.Namespace:
@@ -98,38 +128,39 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument("--mode", choices=("train", "eval"), default="train")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--kjudge", default="kjudge", help="the program (default: on PATH)")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--keep", type=Path, help="a folder in which to leave the entries")
     options = parser.parse_args()
+    if (program := shutil.which(options.kjudge)) is None:
+        parser.error(f"no such program: {options.kjudge}; name it with --kjudge")
+    options.kjudge = Path(program).resolve()
+    if min(options.jobs, options.faults, 1 if options.problems is None else options.problems) < 1:
+        parser.error("--jobs, --faults and --problems must be at least 1")
+    if options.keep:
+        options.keep = options.keep.resolve()
+        options.keep.mkdir(parents=True, exist_ok=True)
     if missing := [str(path) for path in options.references if not path.is_file()]:
         parser.error(f"no such file: {missing[0]}")
     return options
 
 
 def main() -> int:
-    options = parse_options()
-    paths = sorted(path.resolve() for path in options.references)
-    random.Random(options.seed).shuffle(paths)
-    torch.set_num_threads(1)
-    if options.shrink:
-        import torch._dynamo as _  # the meta device needs it, and each process would import it
     total, copies = Tally(), Counter[str]()
-    # A process for each reference, since one may change PyTorch's settings.
-    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
-        for path in paths:
-            if copies.total() == options.problems:
-                break
-            tally = pool.apply(plant, (path, options))
-            copies.update([tally.copy] if tally.copy else [])
-            total.planted += tally.planted
-            total.caught += tally.caught
-            total.crashed += tally.crashed
-            counts = f"{path.name}: {tally.caught.total()} of {tally.planted.total()}"
-            print(counts, *tally.notes, sep="\n  ", flush=True)
+    for tally in tallies(parse_options()):
+        copies.update([tally.copy] if tally.copy else [])
+        total.planted += tally.planted
+        total.caught += tally.caught
+        total.missed_as += tally.missed_as
+        counts = f"{tally.name}: {tally.caught.total()} of {tally.planted.total()}"
+        print(counts, *tally.notes, sep="\n  ", flush=True)
     print()
     for kind in KINDS:
         print(f"{kind:18}{total.caught[kind]:6} of {total.planted[kind]}")
     caught, planted = total.caught.total(), total.planted.total()
     print(f"{'all':18}{caught:6} of {planted} ({caught / max(planted, 1):.2%})")
-    print(f"{total.crashed} more crashed, and are not counted")
+    for verdict, count in total.missed_as.most_common():
+        print(f"{count} missed as {verdict}")
     print(f"a copy was accepted on {copies['accepted']} of {copies.total()} references")
     return int(copies["accepted"] != copies.total())
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -113,8 +114,12 @@ class Planted(TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-def entry_source(fault: Fault) -> str:
-    return f"""from fault_planting.faults import Fault, Planted
+def entry_source(fault: Fault | None) -> str:
+    """With no fault, a copy of the reference. It imports this file alone, and not its package,
+    which would put another kjudge_torch before the worker's own."""
+    return f"""import sys
+sys.path.append({str(Path(__file__).parent)!r})
+from faults import Fault, Planted
 
 class ModelNew(Model):
     def forward(self, *arguments):
