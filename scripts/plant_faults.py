@@ -76,7 +76,7 @@ def plant(kjudge: Kjudge, options: argparse.Namespace, kept: Path, path: Path) -
     for entry, fault in zip(entries, [None, *faults], strict=True):
         entry.write_text(entry_source(fault))
     try:
-        copy, *results = kjudge.check(reference, entries)
+        copy, *results = kjudge.check(reference, entries, "--mode", options.mode)
     except RuntimeError as error:
         return Tally(path.name, "no verdict", notes=[str(error)])
     tally.copy = copy["verdict"]
@@ -102,8 +102,8 @@ def tallies(options: argparse.Namespace) -> Iterator[Tally]:
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch, warm_python(Path(scratch)) as python:
         if options.shrink:
-            import torch._dynamo as _  # the meta device needs it, and each process would import it
-        kjudge = Kjudge(options.kjudge, python, options.mode, options.seed)
+            pass  # the meta device needs it, and each process would import it
+        kjudge = Kjudge(options.kjudge, python, "cpu", options.seed)
         job = partial(plant, kjudge, options, options.keep or Path(scratch))
         # A process for each reference, since one may change PyTorch's settings.
         with multiprocessing.get_context("fork").Pool(options.jobs, maxtasksperchild=1) as pool:

@@ -19,8 +19,7 @@ KINDS = (
 )
 # These compute nothing, so a kernel has no such step to get wrong.
 _BOOKKEEPING = frozenset(
-    "__get__ __getitem__ view reshape contiguous to clone detach size dim flatten squeeze unsqueeze "
-    "expand permute transpose t split chunk type_as view_as expand_as unbind zeros_like".split()
+    ["__get__", "__getitem__", "view", "reshape", "contiguous", "to", "clone", "detach", "size", "dim", "flatten", "squeeze", "unsqueeze", "expand", "permute", "transpose", "t", "split", "chunk", "type_as", "view_as", "expand_as", "unbind", "zeros_like"]
 )
 
 

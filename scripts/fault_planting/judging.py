@@ -4,21 +4,22 @@ import json
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from kjudge_torch.tensors import Json
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Kjudge:
     program: Path
     python: Path
-    mode: str
+    device: str
     seed: int
 
-    def check(self, reference: Path, entries: list[Path]) -> list[Json]:
+    def check(self, reference: Path, entries: list[Path], *flags: str) -> list[Json]:
         """The record's result for each entry. Raises RuntimeError if there is no such record."""
         command = [self.program, "check", "--reference", reference, "--python", self.python]
-        command += ["--device", "cpu", "--mode", self.mode, "--seed", self.seed]
+        command += ["--device", self.device, "--seed", self.seed, *flags]
         command += ["--env", "OMP_NUM_THREADS=1", "--fail-fast", "--json", "-"]
         command += [word for entry in entries for word in ("--submission", entry)]
         ran = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)

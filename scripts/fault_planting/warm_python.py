@@ -94,6 +94,9 @@ def warm_python(folder: Path) -> Iterator[Path]:
     client.chmod(0o700)
     command = [sys.executable, "-u", "-X", "utf8", __file__, str(folder)]
     settings = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    settings["PYTORCH_NVML_BASED_CUDA_CHECK"] = (
+        "1"  # a fork cannot use a GPU that was opened before
+    )
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=settings) as server:
         try:
             assert server.stdout is not None

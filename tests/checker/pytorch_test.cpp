@@ -1,6 +1,8 @@
 // PyTorch references, entries and peers.
 #include <fmt/core.h>
 
+#include <set>
+
 #include "formats/contest_folder.hpp"
 #include "helpers.hpp"
 #include "support/text.hpp"
@@ -71,6 +73,27 @@ Words all_problems() {
   return {names.begin(), names.end()};
 }
 
+/// The cases that the reference could not take. One that has nothing to vary is not among them.
+std::string unfit_cases(const Result& result) {
+  Words ids;
+  for (const CaseResult& one : result.cases) {
+    if (one.verdict == Verdict::kSkipped && !has(one.message, "nothing to vary"))
+      ids.push_back(one.id);
+  }
+  return join(ids, " ");
+}
+
+/// Warnings on the timing depend on how busy the machine is, and are left out.
+std::string checker_warnings(const Result& result) {
+  Words found;
+  for (const CaseResult& one : result.cases) {
+    for (const std::string& warning : one.warnings) {
+      if (has(warning, "would pass") || has(warning, "the reference")) found.push_back(warning);
+    }
+  }
+  return join(found, "\n");
+}
+
 /// Each file holds a reference and an entry.
 class Pair : public WithPyTorch {};
 
@@ -84,16 +107,19 @@ TEST_P(Pair, GetsItsVerdict) {
              &ran)
           .results.at(0);
   ASSERT_EQ(verdict_name(result.verdict), stated("verdict")) << ran.out;
-  EXPECT_TRUE(has(result.message, stated("says")));
-  EXPECT_TRUE(has(join(result.cases.at(0).warnings, "\n"), stated("warns")));
+  const auto expect_stated = [&](const std::string& text, const char* name) {
+    EXPECT_EQ(text.empty(), stated(name).empty()) << name << ": " << text;
+    EXPECT_TRUE(has(text, stated(name)));
+  };
+  expect_stated(result.message, "says");
+  expect_stated(checker_warnings(result), "warns");
+  EXPECT_EQ(is_weak(result), stated("weak") == "yes");
   if (!stated("allclose").empty()) {
     EXPECT_EQ(result.allclose, true);
   }
   if (result.verdict != Verdict::kAccepted) return;
-  EXPECT_TRUE(result.speedup);
-  for (const CaseResult& one : result.cases) {
-    EXPECT_EQ(one.verdict == Verdict::kSkipped, stated("skips") == one.id) << ran.out;
-  }
+  EXPECT_EQ(result.speedup.has_value(), !is_weak(result));
+  EXPECT_EQ(unfit_cases(result), stated("skips")) << ran.out;
 }
 
 INSTANTIATE_TEST_SUITE_P(, Pair,
@@ -192,11 +218,76 @@ TEST_P(Entries, ABuildIsNotTimedAndAKilledOneLeavesNoLock) {
   const Ran ran = shell(fmt::format(R"(
       chmod +x slow-c++; export CXX=$PWD/slow-c++ TMPDIR=$PWD
       command="$KJUDGE check --reference my_torch.py --declared-only --submission entry.py --timeout 5 {}"
-      $command & for i in $(seq 600); do [ -e began ] || sleep 0.1; done; kill -KILL $!
-      ls cache; $command)",
+      $command & for i in $(seq 600); do [ -e began ] || sleep 0.1; done
+      find "$PWD" -name lock >held; kill -KILL $!; rm began
+      $command)",
                                     on_device()));
   EXPECT_EQ(ran.status, 0) << ran.out;
-  EXPECT_FALSE(has(ran.out, "lock"));
+  // PyTorch waits for ever on a lock that it finds, so the second run built somewhere else.
+  EXPECT_TRUE(has(read("held"), "/lock"));
+  EXPECT_FALSE(has(read("held"), path("cache").string()));
+  EXPECT_TRUE(fs::exists(path("began")));
+}
+
+TEST_P(Entries, NothingThatAnEntrySetsReachesTheBaseline) {
+  // The worker imports this file too, but only the checker calls its model.
+  write("model.py", std::string(kReference) + R"(
+def settings():
+    return (torch.backends.cuda.flash_sdp_enabled(), torch.get_num_threads(),
+            torch.backends.cudnn.enabled, torch.get_float32_matmul_precision(),
+            torch.is_autocast_enabled("cpu"), torch.mul)
+AT_IMPORT = settings()
+def forward(self, x):
+    assert settings() == AT_IMPORT
+    return x * self.scale
+Model.forward = forward
+)");
+  write("entry.py", R"(import torch
+torch.backends.cuda.enable_flash_sdp(False)
+torch.set_num_threads(1 if torch.get_num_threads() > 1 else 2)
+torch.backends.cudnn.enabled = False
+torch.set_float32_matmul_precision("medium")
+torch.set_autocast_enabled("cpu", True)
+torch.mul = None
+class ModelNew(Model):
+    def forward(self, x):
+        assert all(now != before for now, before in zip(settings(), AT_IMPORT))
+        return x * self.scale
+)");
+  const Result result =
+      judged("run --reference model.py --submission entry.py --declared-only" + on_device())
+          .results.at(0);
+  EXPECT_EQ(result.verdict, Verdict::kAccepted) << result.message;
+  EXPECT_TRUE(result.speedup);
+}
+
+TEST_P(Entries, ACompiledEntryStaysCompiledOverATasksManyShapes) {
+  // The backend stands in for Inductor, which takes seconds for each shape.
+  write("entry.py", R"(import torch
+calls = []
+def backend(graph, _):
+    return lambda *inputs: (calls.append(1), graph(*inputs))[1]
+@torch.compile(dynamic=False, fullgraph=True, backend=backend)
+def glu(x, alpha):
+    gate, value = x.chunk(2, -1)
+    return torch.nn.functional.elu(gate, alpha) * value
+class ModelNew(torch.nn.Module):
+    def __init__(self, alpha=1.0):
+        super().__init__()
+        self.alpha = alpha
+    def forward(self, x):
+        calls.clear()
+        y = glu(x, self.alpha)
+        assert calls, "it ran uncompiled"
+        return y
+)");
+  const Result result =
+      judged("run elu_glu --suite quick --submission entry.py" + on_device()).results.at(0);
+  EXPECT_EQ(result.verdict, Verdict::kAccepted) << result.message;
+  EXPECT_TRUE(result.speedup);
+  std::set<std::vector<int64_t>> shapes;
+  for (const CaseResult& one : result.cases) shapes.insert(one.shape);
+  EXPECT_GT(shapes.size(), 8);  // torch.compile's usual limit
 }
 
 TEST_P(Entries, OursPyTorchsAndAnEntryAreRankedInOneRun) {

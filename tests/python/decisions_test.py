@@ -26,7 +26,9 @@ class Ties(PairTest):
     def test_a_tied_place_must_not_come_twice(self):
         problem = reference("torch.randn(64, 256).bfloat16()", "x.topk(4).indices")
         first_equal = "(x[:, None] == x.topk(4).values[..., None]).byte().argmax(-1)"
-        self.expect(problem, ["x.argsort(dim=1, descending=True, stable=True)[:, :4]"], [first_equal])
+        self.expect(
+            problem, ["x.argsort(dim=1, descending=True, stable=True)[:, :4]"], [first_equal]
+        )
 
     def test_a_stable_sort_has_no_ties(self):
         unstable = "63 - x.flip(1).argsort(dim=1, stable=True)"
@@ -40,7 +42,7 @@ class Ties(PairTest):
             "y[(x[:, None] - y).square().sum(-1).argmin(1)]",
         )
         nearest = "y[torch.cdist(x.float(), y.float(), p={}).argmin(1)]"
-        self.expect(problem, [nearest.format(2)], [nearest.format(2.2)], variants=["declared"])
+        self.expect(problem, [nearest.format(2)], [nearest.format(2.2)], flags="--declared-only")
 
     def test_the_places_of_a_pool(self):
         pool = "F.max_pool1d({}, 4, return_indices=True)"
@@ -109,13 +111,13 @@ class NotUnique(PairTest):
     def test_check_outputs_decides(self):
         problem = reference(self.INPUTS, "tuple(torch.linalg.eigh(x))", more=self.CHECK)
         other = "w, v = torch.linalg.eigh(x, 'U')\nreturn w, {} * v"
-        outcomes = self.expect(problem, [other.format(-1)], [other.format(0)])
-        self.assertIn("check_outputs: the vectors are not orthonormal", outcomes[1].message)
+        results = self.expect(problem, [other.format(-1)], [other.format(0)])
+        self.assertIn("check_outputs: the vectors are not orthonormal", results[1]["message"])
 
     def test_a_check_that_passes_anything_is_the_problems_fault(self):
         lax = "def check_outputs(inputs, outputs): pass"
-        (outcome,) = self.judge(reference(self.INPUTS, "x @ x", more=lax), [COPY])
-        self.assertEqual(outcome.verdict, "judge_error")
+        (result,) = self.judge(reference(self.INPUTS, "x @ x", more=lax), [COPY])
+        self.assertEqual(result["verdict"], "judge_error")
 
 
 if __name__ == "__main__":

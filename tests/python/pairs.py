@@ -1,5 +1,8 @@
-"""Judges a reference and an entry, given as text, with the checker and the worker in one process."""
+"""Has kjudge check entries against a reference, all given as text."""
 
+import contextlib
+import functools
+import importlib.util
 import os
 import sys
 import tempfile
@@ -10,18 +13,15 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "scripts"))
 
-try:
-    import torch
-except ImportError:
+if importlib.util.find_spec("torch") is None:
     print("skipped: this Python has no PyTorch")
     sys.exit(77)
 
-from fault_planting.driver import VARIANTS, Judge  # noqa: E402
+from fault_planting.judging import Kjudge  # noqa: E402
+from fault_planting.warm_python import warm_python  # noqa: E402
 
 DEVICE = os.environ.get("KJUDGE_TEST_DEVICE", "cpu")
 SEED = int(os.environ.get("KJUDGE_TEST_SEED", "0"))
-MORE_CALLS = int(os.environ.get("KJUDGE_TEST_CALLS", "2"))
-torch.set_num_threads(1)
 
 _IMPORTS = "import math, torch, torch.nn as nn, torch.nn.functional as F\n"
 
@@ -46,11 +46,25 @@ def entry(forward, init="", base="nn.Module"):
     return model(forward, init, "ModelNew", base)
 
 
+@functools.cache
+def kjudge():
+    """One warm Python serves a whole file of tests."""
+    stack = contextlib.ExitStack()
+    unittest.addModuleCleanup(stack.close)
+    python = stack.enter_context(
+        warm_python(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+    )
+    return Kjudge(Path(os.environ["KJUDGE"]), python, DEVICE, SEED)
+
+
+def warnings_of(result):
+    return [warning for case in result["cases"] for warning in case.get("warnings", [])]
+
+
 class PairTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
-        self.addCleanup(os.chdir, ROOT)
         self.folder = Path(folder.name)
 
     def write(self, text, suffix=".py"):
@@ -58,18 +72,18 @@ class PairTest(unittest.TestCase):
         path.write_text(text if "class " in text else entry(text))
         return path
 
-    def judge(self, problem, entries, mode="train", variants=VARIANTS):
-        judge = Judge(self.write(problem), DEVICE, mode, SEED)
-        return judge.judge([self.write(one) for one in entries], variants, MORE_CALLS)
+    def judge(self, problem, entries, flags=""):
+        """The record's result for each entry."""
+        return kjudge().check(self.write(problem), list(map(self.write, entries)), *flags.split())
 
-    def expect(self, problem, right=(), wrong=(), **options):
-        """The outcomes of the right entries and then of the wrong ones."""
-        outcomes = self.judge(problem, [*right, *wrong], **options)
+    def expect(self, problem, right=(), wrong=(), flags=""):
+        """The results of the right entries and then of the wrong ones."""
+        results = self.judge(problem, [*right, *wrong], flags)
         verdicts = ["accepted"] * len(right) + ["wrong_answer"] * len(wrong)
-        for text, outcome, verdict in zip([*right, *wrong], outcomes, verdicts, strict=True):
+        for text, result, verdict in zip([*right, *wrong], results, verdicts, strict=True):
             with self.subTest(entry=text):
-                self.assertEqual(outcome.verdict, verdict, outcome.message)
-        return outcomes
+                self.assertEqual(result["verdict"], verdict, result.get("message"))
+        return results
 
 
 COPY = "class ModelNew(Model): pass"

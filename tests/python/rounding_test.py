@@ -1,7 +1,6 @@
 """Honest formulas pass, and lower precision or a missing term does not."""
 
 import unittest
-from unittest import mock
 
 from pairs import COPY, PairTest, entry, reference
 
@@ -65,8 +64,8 @@ class Formulas(PairTest):
 
     def test_an_error_within_each_bound_fails_in_total(self):
         problem = reference("torch.rand(64, 1024).bfloat16()", "x.exp()")
-        (outcome,) = self.expect(problem, wrong=["(x.float().exp() * 1.018).bfloat16()"])
-        self.assertIn("root-mean-square error", outcome.message)
+        (result,) = self.expect(problem, wrong=["(x.float().exp() * 1.018).bfloat16()"])
+        self.assertIn("root-mean-square error", result["message"])
 
     def test_float64_is_held_to_float64(self):
         problem = reference("torch.randn(32, 32).double()", "x @ x")
@@ -77,7 +76,9 @@ class Tf32(PairTest):
     CONVOLUTION = "self.conv = nn.Conv2d(3, 16, 3)"
 
     def with_operands(self, change):
-        forward = f"f = lambda t: {change}\nreturn F.conv2d(f(x), f(self.conv.weight), self.conv.bias)"
+        forward = (
+            f"f = lambda t: {change}\nreturn F.conv2d(f(x), f(self.conv.weight), self.conv.bias)"
+        )
         return entry(forward, self.CONVOLUTION)
 
     def test_the_bound_follows_what_is_allowed(self):
@@ -85,8 +86,11 @@ class Tf32(PairTest):
         rounded = self.with_operands("((t.view(torch.int32) + 4096) & -8192).view(torch.float32)")
         cut = self.with_operands("(t.view(torch.int32) & -8192).view(torch.float32)")
         coarse = self.with_operands("t.bfloat16().float()")
-        with mock.patch("kjudge_torch.checker.perturbed.may_use_tf32", return_value=True):
-            self.expect(problem, [COPY, rounded, cut], [coarse])
+        # Only a GPU allows TF32 of itself. The checker imports the reference, and with it this.
+        allow = (
+            "from kjudge_torch.checker import perturbed\nperturbed.may_use_tf32 = lambda *_: True"
+        )
+        self.expect(problem + allow, [COPY, rounded, cut], [coarse])
 
 
 if __name__ == "__main__":

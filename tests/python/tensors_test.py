@@ -1,29 +1,30 @@
 """Dtypes, strides, written inputs, large calls, and files as people save them."""
 
 import contextlib
-import json
+import re
 import unittest
-from unittest import mock
 
-from pairs import COPY, DEVICE, Judge, PairTest, entry, reference
+from pairs import COPY, PairTest, entry, kjudge, reference, warnings_of
 
 
 class Dtypes(PairTest):
     def test_int64_is_compared_exactly(self):
         problem = reference("torch.randint(100, (64,))", "x + 2**60")
-        outcomes = self.expect(problem, ["2**60 + x"], ["x + 2**60 + 7"])
-        wrong = json.loads(outcomes[1].message.partition(": ")[2])
-        self.assertEqual(int(wrong["got_text"]) - int(wrong["expected_text"]), 7)
+        results = self.expect(problem, ["2**60 + x"], ["x + 2**60 + 7"])
+        got, expected = re.search(r"got (\d+), expected (\d+)", results[1]["message"]).groups()
+        self.assertEqual(int(got) - int(expected), 7)
 
     def test_every_other_whole_type(self):
         for dtype in ("int16", "uint16", "uint32", "uint64", "uint8", "bool"):
-            problem = reference(f"torch.randint(100, (64,)).to(torch.{dtype})", "x.clone(), x.long()")
+            problem = reference(
+                f"torch.randint(100, (64,)).to(torch.{dtype})", "x.clone(), x.long()"
+            )
             self.expect(problem, [COPY], ["x.long().roll(1).to(x.dtype), x.long()"])
 
     def test_complex(self):
         problem = reference("torch.randn(8, 32, dtype=torch.complex64)", "(x * x).conj()")
-        outcomes = self.expect(problem, ["x.conj() ** 2"], ["x * x"])
-        self.assertIn('j"', outcomes[1].message)
+        results = self.expect(problem, ["x.conj() ** 2"], ["x * x"])
+        self.assertIn("j, expected", results[1]["message"])
 
     def test_scalars_among_the_inputs_and_outputs(self):
         inputs = "torch.randn(8), {'k': float(torch.rand(()))}, torch.empty(0)"
@@ -34,7 +35,7 @@ class Dtypes(PairTest):
         problem = reference("torch.randn(16, 64)", "x.relu()")
         swallows = "torch.where(x > 0, x, 0)"
         self.expect(problem, [swallows])
-        self.expect(problem, ["x.clamp(min=0)"], [swallows], variants=["non_finite"] * 3)
+        self.expect(problem, ["x.clamp(min=0)"], [swallows], flags="--non-finite --calls 9")
 
 
 class Layouts(PairTest):
@@ -44,9 +45,11 @@ class Layouts(PairTest):
         self.expect(reference(inputs, "x * y"), [right])
 
     def test_a_written_input_is_an_output(self):
-        problem = reference("torch.randn(8, 8), torch.randn(8, 16)[:, :8]", "y.add_(x)\nreturn x * 2")
-        outcomes = self.expect(problem, ["y += x\nreturn x + x"], ["x * 2"])
-        self.assertIn("input x1", outcomes[1].message)
+        problem = reference(
+            "torch.randn(8, 8), torch.randn(8, 16)[:, :8]", "y.add_(x)\nreturn x * 2"
+        )
+        results = self.expect(problem, ["y += x\nreturn x + x"], ["x * 2"])
+        self.assertIn("input x1", results[1]["message"])
 
     def test_a_reference_that_only_writes(self):
         problem = reference("torch.randn(8, 8), torch.randn(8, 8)", "y.add_(x)\nreturn None")
@@ -57,11 +60,11 @@ class Layouts(PairTest):
         self.expect(reference(inputs, "x @ y"), ["x.t() @ y.triu()"])
 
 
-@mock.patch("kjudge_torch.checker.pieces.PIECE_ELEMENTS", 512)
 class Pieces(PairTest):
     def rows_in_float64(self, inputs, forward):
         note = "if x.dtype == torch.float64: open('rows', 'a').write(f'{len(x)} ')\nreturn "
-        return reference(inputs, note + forward)
+        small = "from kjudge_torch.checker import pieces\npieces.PIECE_ELEMENTS = 512"
+        return reference(inputs, note + forward, more=small)
 
     def most_rows(self):
         return max(map(int, (self.folder / "rows").read_text().split()))
@@ -69,9 +72,9 @@ class Pieces(PairTest):
     def test_float64_takes_a_few_rows_at_a_time(self):
         problem = self.rows_in_float64("torch.randn(64, 64), torch.randn(64, 64)", "1 / (x @ y)")
         right = "1 / (x.flip(1) @ y.flip(0))"
-        outcomes = self.expect(problem, [right], [f"out = {right}\nout[50, 3] *= 2\nreturn out"])
+        results = self.expect(problem, [right], [f"out = {right}\nout[50, 3] *= 2\nreturn out"])
         self.assertEqual(self.most_rows(), 8)
-        self.assertIn(f'"first_wrong": {50 * 64 + 3}', outcomes[1].message)
+        self.assertIn("y[50, 3]", results[1]["message"])
 
     def test_a_mean_over_the_batch_does_too(self):
         problem = self.rows_in_float64("torch.rand(60, 64), torch.rand(60, 64)", "F.mse_loss(x, y)")
@@ -85,22 +88,24 @@ class Pieces(PairTest):
     def test_a_fallback_is_never_silent(self):
         forward = "assert x.dtype == torch.float32, 'float32 only'\nreturn x.exp()"
         problem = reference("torch.randn(64, 64)", forward)
-        outcomes = self.expect(problem, ["2 ** (x / math.log(2))"], ["x.half().exp().float()"])
-        self.assertIn("does not run in float64 (AssertionError: float32 only)", outcomes[0].warnings[0])
+        results = self.expect(problem, ["2 ** (x / math.log(2))"], ["x.half().exp().float()"])
+        self.assertIn(
+            "does not run in float64 (AssertionError: float32 only)", warnings_of(results[0])[0]
+        )
 
 
 class Files(PairTest):
     def test_an_entry_sees_its_references_names_but_not_its_entry(self):
         problem = reference("torch.randn(8)", "x * FACTOR", more="FACTOR = 3\n" + COPY)
-        outcomes = self.judge(problem, ["x * FACTOR", "class Other: pass"])
-        self.assertEqual([one.verdict for one in outcomes], ["accepted", "compile_error"])
+        results = self.judge(problem, ["x * FACTOR", "class Other: pass"])
+        self.assertEqual([one["verdict"] for one in results], ["accepted", "compile_error"])
 
     def test_a_suffix_in_capitals(self):
         (self.folder / "shouting_helper.PY").write_text("FACTOR = 3")
         problem = self.write(reference("torch.randn(8)", "x * 3"), ".PY")
         right = self.write("import shouting_helper\n" + entry("x * shouting_helper.FACTOR"), ".PY")
-        (outcome,) = Judge(problem, DEVICE).judge([right])
-        self.assertEqual(outcome.verdict, "accepted", outcome.message)
+        (result,) = kjudge().check(problem, [right])
+        self.assertEqual(result["verdict"], "accepted", result.get("message"))
 
 
 class Compiling(unittest.TestCase):

@@ -2,7 +2,7 @@
 
 import unittest
 
-from pairs import COPY, PairTest, entry, reference
+from pairs import COPY, PairTest, entry, reference, warnings_of
 
 LAYERS = "self.conv = nn.Conv2d(3, 8, 3); self.bn = nn.BatchNorm2d(8)"
 FOLD = """
@@ -33,8 +33,8 @@ class MovedWeights(PairTest):
             entry("self.conv(x)", LAYERS + kept.replace("- self.bn.running_mean", "")),
             entry("self.conv(x)", LAYERS + kept.replace("self.bn.running_var", "torch.ones(8)")),
         ]
-        outcomes = self.expect(problem, right, wrong, mode="eval")
-        self.assertEqual(outcomes[-1].variant, "reweighted")
+        results = self.expect(problem, right, wrong, flags="--mode eval")
+        self.assertIn("reweighted: ", results[-1]["message"])
 
     def test_each_norm_has_weights_of_its_own(self):
         layers = "self.a, self.b = nn.LayerNorm(8), nn.LayerNorm(8)"
@@ -51,7 +51,9 @@ class MovedWeights(PairTest):
                 if isinstance(one, nn.LayerNorm):
                     one.weight.data.fill_(1); nn.init.zeros_(one.bias)
         """
-        self.expect(reference("torch.randn(2, 4, 8)", "self.net(x)", layers), [COPY], mode="eval")
+        self.expect(
+            reference("torch.randn(2, 4, 8)", "self.net(x)", layers), [COPY], flags="--mode eval"
+        )
 
     def test_any_fixed_start_is_moved_but_no_constant_buffer(self):
         layers = """
@@ -66,8 +68,8 @@ class MovedWeights(PairTest):
     def test_a_deep_model_whose_biases_drown_its_input(self):
         layers = "self.net = nn.Sequential(*[nn.Sequential(nn.Linear(16, 16), nn.ReLU()) for _ in range(22)])"  # noqa: E501
         problem = reference("torch.rand(32, 16)", "self.net(x)", layers)
-        outcomes = self.expect(problem, [COPY], [entry("self.net(x * 0)", layers)])
-        self.assertFalse(outcomes[0].weak)
+        results = self.expect(problem, [COPY], [entry("self.net(x * 0)", layers)])
+        self.assertFalse(results[0].get("weak"))
 
 
 class Pairing(PairTest):
@@ -86,7 +88,10 @@ class Pairing(PairTest):
             self.register_buffer("both", torch.cat([up.weight, gate.weight]).t())
         """
         right = [
-            entry("F.silu(x @ self.w_gate) * (x @ self.w_up)", f"self.w_up, self.w_gate = {new}, {new}"),
+            entry(
+                "F.silu(x @ self.w_gate) * (x @ self.w_up)",
+                f"self.w_up, self.w_gate = {new}, {new}",
+            ),
             entry(cached, f"self.a, self.b = {new}, {new}"),
             entry(cached, "torch.rand(1)\n" + joined.replace("            ", "")),
         ]
@@ -117,7 +122,9 @@ class State(PairTest):
         """
         start = "self.calls, self.last = 0, None"
         problem = reference("torch.rand(4, 8)", step, start)
-        self.expect(problem, [COPY, entry(step.replace("last", "sum"), start.replace("last", "sum"))])
+        self.expect(
+            problem, [COPY, entry(step.replace("last", "sum"), start.replace("last", "sum"))]
+        )
 
     def test_an_entry_must_carry_its_state_on(self):
         start = "self.register_buffer('h', torch.zeros(4, 8))"
@@ -127,9 +134,9 @@ class State(PairTest):
     def test_dropout_draws_alike(self):
         problem = reference("torch.rand(16, 64)", "F.dropout(x.exp(), 0.25).softmax(1)")
         right = "(x.exp() * F.dropout(torch.ones_like(x), 0.25)).softmax(1)"
-        outcomes = self.expect(problem, [right], ["x.exp().softmax(1)"])
-        self.assertEqual(outcomes[0].warnings, [])
-        self.assertIn("draws random numbers", outcomes[1].message)
+        results = self.expect(problem, [right], ["x.exp().softmax(1)"])
+        self.assertEqual(warnings_of(results[0]), [])
+        self.assertIn("draws random numbers", results[1]["message"])
 
 
 if __name__ == "__main__":

@@ -39,8 +39,16 @@ class Problem:
         seed_everything(derived_seed(self.model_seed, purpose), self.device)
         model = model_class(*arguments)
         model.to(self.device)
+        if any(map(torch.nn.parameter.is_lazy, [*model.parameters(), *model.buffers()])):
+            self._make_lazy_weights(model, purpose)
         model.train(self.mode == "train")
         return model
+
+    def _make_lazy_weights(self, model: Any, purpose: str) -> None:
+        """A layer such as LazyLinear makes its weights in its first call."""
+        inputs = map_tensors(lambda one: one.to(self.device), self.get_inputs(self.model_seed))
+        seed_everything(derived_seed(self.model_seed, purpose), self.device)
+        model.eval()(*inputs)
 
     def get_inputs(self, seed: int) -> list[Any]:
         """The arguments of one call. Their tensors may be on any device."""

@@ -1,6 +1,6 @@
 """What a model holds, by dotted name: its weights, and the state that a call may change."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import torch
@@ -29,6 +29,12 @@ def named_tensors(model: torch.nn.Module) -> dict[str, torch.Tensor]:
         if isinstance(value, torch.Tensor) and value.layout == torch.strided and not value.is_meta:
             found.setdefault(id(value), (name, value))
     return dict(found.values())
+
+
+def delete_attributes(model: torch.nn.Module, keep: Container[str]) -> None:
+    for name, module, key, _ in list(attributes(model)):
+        if name not in keep:
+            delattr(module, key)
 
 
 def _same(first: Any, second: Any) -> bool:

@@ -1,20 +1,23 @@
 """Learns what a case may ask of an entry, before any entry runs."""
 
 import math
+from collections.abc import Iterator
 from functools import cache, partial
+from itertools import starmap
 
 import torch
 
 from ..source import derived_seed
 from ..tensors import Json, describe
 from .case import Case, unfit
-from .comparison import Bound, chunks, compare, elements
+from .comparison import Bound, bits, chunks, compare, elements
 from .custom_check import CustomCheck
 from .inputs import shapes_change
 from .operators import is_discrete
 from .pieces import fits_in_float64, plan_pieces
-from .probes import ZEROS, Draw, Probes
+from .probes import AN_INPUT, OTHER_ANSWER, ZEROS, Draw, Probes
 from .reference import Answer, Call
+from .sampling import sample
 from .second_look import Finding
 from .survey import survey
 from .tolerance import ENOUGH_VALUES, Tolerance, longest_sum
@@ -26,6 +29,7 @@ _CHEAP = 2**19
 # Above this many elements, an output whose shape held over two draws is taken to keep it.
 _MOST_RESHAPED = 2**24
 _LOOSE_TOTAL = 0.05
+_SAMPLED = 2**11
 # float64 answers for the same call differ by more than this only if the reference is random.
 _SAME_IN_FLOAT64 = 1e-6
 _SAME_WITHOUT_FLOAT64 = 0.05
@@ -42,6 +46,15 @@ def _non_finite(answer: Answer) -> bool:
     return bool(tops) and not torch.stack(tops).max() < math.inf
 
 
+def _fails_on_a_sample(got: torch.Tensor, true: torch.Tensor, tolerance: Tolerance) -> bool:
+    """Most trivial answers do, which saves passes over the whole output."""
+    bound = tolerance.bound_on(elements(true))
+    ours, theirs = (
+        sample(bits(flat), _SAMPLED).view(flat.dtype) for flat in map(elements, (got, true))
+    )
+    return compare(ours, theirs, bound).wrong > 0
+
+
 class Calibration:
     def __init__(self, case: Case, seed: int) -> None:
         self.case, self._seed = case, seed
@@ -54,6 +67,7 @@ class Calibration:
             if draw > 1 and not self._is_coarse():
                 break
             self._another_draw(draw)
+        self.probes.finish()
         self._size_outputs()
         is_hidden = ZEROS in self.probes.passing() and ZEROS not in self.probes.trivially_right()
         if is_hidden and case.variation.variant not in (DECLARED, NON_FINITE):
@@ -64,9 +78,23 @@ class Calibration:
         found = [
             f"the reference's own rounding error is large, so the bound on {name} is loose"
             for name, tolerance in zip(case.names, case.tolerances, strict=True)
-            if tolerance.total > _LOOSE_TOTAL and case.variation.variant == DECLARED
+            if tolerance.total > _LOOSE_TOTAL
         ]
+        found = [*found, *self._trivial_answers()] if case.variation.variant == DECLARED else []
         return [*found, case.float64_warning()] if case.no_float64 else found
+
+    def _trivial_answers(self) -> Iterator[str]:
+        """The other cases may refuse these, but the declared one is the one that is timed."""
+        passing = self.probes.passing()
+        if ZEROS in passing:
+            yield "on the declared inputs, zeros would pass"
+        elif OTHER_ANSWER in passing:
+            yield (
+                "on the declared inputs, one answer would pass on every call: get_inputs fixes "
+                "its own seed, or the output barely depends on it"
+            )
+        if any(name.startswith(AN_INPUT) for name in passing):
+            yield "on the declared inputs, the input itself would pass as the output"
 
     def _call(self, draw: int) -> Call:
         tensors, arguments = self.case.draw(derived_seed(self._seed, draw))
@@ -74,7 +102,7 @@ class Calibration:
 
     def _first_draw(self) -> tuple[Call, Answer]:
         case, reference, call = self.case, self.case.reference, self._call(0)
-        found = survey(reference, call)
+        found = survey(reference, call, tests_repeating=case.variation.variant == DECLARED)
         plain, self.state_matters = found.answer, found.state_matters
         self.inputs = describe(call.inputs, "x")
         self.outputs = describe(plain[: len(plain) - len(reference.written)], "y")
@@ -183,8 +211,9 @@ class Calibration:
             outputs = [one.to(dtype) for one, dtype in zip(answer, dtypes, strict=False)]
             if case.custom.reason(call, outputs) is not None:
                 return False
-        return all(
-            Finding.of(answer[i], truth[i], case.tolerances[i]).passes for i in case.compared()
+        outputs_compared = [(answer[i], truth[i], case.tolerances[i]) for i in case.compared()]
+        return not any(starmap(_fails_on_a_sample, outputs_compared)) and all(
+            Finding.of(*one).passes for one in outputs_compared
         )
 
     def _size_outputs(self) -> None:

@@ -9,7 +9,7 @@ from ..errors import KnownError, describe
 from ..handover import Handover, Weight
 from ..problem import Problem
 from ..source import derived_seed
-from ..state import Snapshot, named_tensors
+from ..state import Snapshot, attributes, delete_attributes, named_tensors
 from .calibration import Calibration
 from .case import Case, unfit
 from .inputs import draw
@@ -31,7 +31,7 @@ from .variants import (
 # Tried in turn while a wrong answer passes. In a deep model, the biases can drown a smaller input.
 _STRONGER = {"scaled": (1e2, 1e4, 1e6), "spiked": (1e2, 1e4)}
 # Tried in turn while the reference overflows or is ill-conditioned.
-_WEAKER = {"scaled": (0.1,), "spiked": (0,)}
+_WEAKER = {"negated": (0.01,), "scaled": (0.1,), "spiked": (0,)}
 # A model with state takes this many steps in each reweighted call, so that an entry must carry its
 # state on as the reference does.
 _STEPS_WITH_STATE = 3
@@ -54,11 +54,29 @@ class Cases:
         self._problem = problem
         self._model = problem.construct(problem.module.Model)
         self._as_constructed = Snapshot(self._model, watched_names(self._model))
+        self._constructed_names = {name for name, *_ in attributes(self._model)}
         self._starts = named_tensors(self._model)
         self._characters: list[Character] | None = None
         self._declared: Calibration | None = None
+        self._known: dict[str, tuple[int, Calibration]] = {}  # by variant, with its seed
 
     def open(self, variant: str, seed: int) -> Calibration:
+        """A case is calibrated once for all entries. One that lost float64 gets another try, since
+        an entry may have held the memory."""
+        for _, other in self._known.values():
+            other.case.reference.forget_float64_weights()
+        known_seed, known = self._known.get(variant, (None, None))
+        if known is None or known_seed != seed or known.case.no_float64:
+            known = self._open(variant, seed)
+            self._known[variant] = seed, known
+        return known
+
+    def _restore(self) -> None:
+        """To the model as constructed, without what a call has added to it."""
+        self._as_constructed.restore()
+        delete_attributes(self._model, keep=self._constructed_names)
+
+    def _open(self, variant: str, seed: int) -> Calibration:
         if variant not in (*VARIANTS, NON_FINITE):
             raise KnownError("skip", f"there is no case called {variant}")
         if variant == DECLARED:
@@ -78,7 +96,7 @@ class Cases:
     def handover(self, calibration: Calibration) -> Handover:
         """The weights as constructed, and as this case has them."""
         reference = calibration.case.reference
-        self._as_constructed.restore()
+        self._restore()
         reference.reset()
         now = named_tensors(reference.model) if reference.model is not self._model else {}
         weights = []
@@ -115,7 +133,7 @@ class Cases:
         return unfit(variation.variant, f"fails: {found['error']}")
 
     def _calibrate(self, variation: Variation, seed: int) -> Calibration:
-        self._as_constructed.restore()
+        self._restore()
         reference = Reference(self._model, self._problem.device)
         case = Case(self._problem, reference, variation, self._characters or [])
         if variation.variant == REWEIGHTED:

@@ -101,9 +101,9 @@ def _careful_sums(got: torch.Tensor, expected: torch.Tensor, bound: Bound) -> to
 
 
 def compare(got: torch.Tensor, expected: torch.Tensor, bound: Bound) -> Errors:
-    """Both are flat. It waits for the device once or twice, however many chunks there are."""
+    """Both are flat. Equal bits, which many entries give, take a single pass."""
     count = len(got)
-    if count == 0 or (is_discrete(got.dtype) and _identical(got, expected)):
+    if count == 0 or _identical(got, expected):
         return Errors(count)
     for sums in [_careful_sums] if is_discrete(got.dtype) else [_quick_sums, _careful_sums]:
         rows = torch.stack([sums(a, b, bound) for _, (a, b) in chunks(got, expected)]).tolist()

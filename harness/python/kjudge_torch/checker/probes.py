@@ -13,6 +13,7 @@ from .tolerance import Tolerance
 
 ZEROS = "zeros"
 OTHER_ANSWER = "another input's answer"
+AN_INPUT = "input "  # and its name
 _SPOILED_SHARE = 1 / 8
 # Within this share of the rounding errors of the reference's precision, a value is the exact one.
 _SHARE_OF_NOISE = 1e-3
@@ -76,6 +77,10 @@ class Probes:
     def trivially_right(self) -> list[str]:
         return [name for name in self.passing() if name not in self._inexact]
 
+    def finish(self) -> None:
+        """Frees the first draw's answer, which may take gigabytes."""
+        self._first = None
+
     def try_on(self, draw: Draw, tolerances: list[Tolerance]) -> None:
         for name, make in self._probes(draw, tolerances):
             self._tried[name] = None
@@ -114,7 +119,7 @@ class Probes:
         yield "a constant", lambda: filled([_middle(one) for one in self._first or draw.truth])
         for name, given in zip(self._input_names, draw.inputs, strict=True):
             if all(_could_be(given, true, limits) for true, limits in outputs):
-                yield f"input {name}", lambda: [given.contiguous()] * len(outputs)  # noqa: B023
+                yield AN_INPUT + name, lambda: [given.contiguous()] * len(outputs)  # noqa: B023
         if (first := self._first) is not None:
             yield OTHER_ANSWER, lambda: first
         for index, name in enumerate(self._names):

@@ -62,10 +62,13 @@ class Reference:
     def reset(self) -> None:
         self._state.restore()
 
+    def forget_float64_weights(self) -> None:
+        self._wide = None
+
     def release_memory(self) -> None:
         """The worker shares the device, and most checks never need the float64 weights."""
         if self.device == "cuda" and torch.cuda.memory_reserved() > _MOST_HELD_BYTES:
-            self._wide = None
+            self.forget_float64_weights()
             torch.cuda.empty_cache()
 
     def invoke(self, call: Call, hook: Hook | None = None, model: Any = None) -> Any:
@@ -102,7 +105,9 @@ class Reference:
     def perturbed(self, call: Call, runs: Iterable[int]) -> Iterator[Answer]:
         """A run that fails, for want of memory or on a moved value, is left out."""
         for run in runs:
-            hook = Perturbed(run, derived_seed(call.random_seed, run), self.trace.has_bounded_values)
+            hook = Perturbed(
+                run, derived_seed(call.random_seed, run), self.trace.has_bounded_values
+            )
             moves = not (self.trace.decides_on_inputs and self.trace.jumps)
             try:
                 inputs = [hook.moved_input(one) if moves else one for one in call.inputs]

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from ..state import Snapshot, attributes
+from ..state import Snapshot, attributes, delete_attributes
 from ..tensors import copy_with_strides, outputs_in, same_bits, span
 from .reference import Answer, Call, Reference
 
@@ -68,7 +68,7 @@ def _same(first: Answer, second: Answer) -> bool:
     return len(first) == len(second) and all(map(same_bits, first, second))
 
 
-def survey(reference: Reference, call: Call) -> Survey:
+def survey(reference: Reference, call: Call, tests_repeating: bool) -> Survey:
     """Leaves the reference set to reset whatever state it needs to."""
     model = reference.model
     starts = {name: value for name, _, _, value in attributes(model)}
@@ -79,9 +79,7 @@ def survey(reference: Reference, call: Call) -> Survey:
     carried = reference.plain(call) if state else []
     if state:
         before.restore()
-        for name, module, key, _ in list(attributes(model)):
-            if name not in starts:
-                delattr(module, key)
+        delete_attributes(model, keep=starts)
         reference.keep_state(state)
     answer = reference.plain(call)
     matters = bool(state) and not _same(answer, carried)
@@ -89,4 +87,5 @@ def survey(reference: Reference, call: Call) -> Survey:
     if not matters:
         # Resetting a cache would slow the baseline. A counter may matter only on a later call.
         reference.keep_state([name for name in state if type(starts.get(name)) in (int, float)])
-    return Survey(answer, returned, matters, _same(answer, reference.plain(call)))
+    repeats = not tests_repeating or _same(answer, reference.plain(call))
+    return Survey(answer, returned, matters, repeats)

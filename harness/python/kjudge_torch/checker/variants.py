@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import torch
 
+from ..tensors import is_uniform
 from .sampling import sample, split
 
 DECLARED = "declared"
@@ -36,6 +37,7 @@ class Character:
     varies: bool = False
     one_sign: bool = False
     symmetric: bool = False
+    at_rest: bool = False  # all zeros, as a new cache is, or a vector of ones, as a new gain is
 
 
 def character_of(tensor: torch.Tensor) -> Character:
@@ -44,7 +46,9 @@ def character_of(tensor: torch.Tensor) -> Character:
     values = sample(real_view(tensor), 16 * _SAMPLED).double()
     square = tensor.ndim >= 2 and tensor.shape[-1] == tensor.shape[-2] > 1 and tensor.itemsize > 1
     corner = tensor[(0,) * (tensor.ndim - 2)][:64, :64] if square else tensor
+    rests = not values.any() or (tensor.ndim <= 1 and bool((values == 1).all()))
     return Character(
+        at_rest=rests and is_uniform(tensor),
         varies=not values.equal(values.round()),
         one_sign=len(values) > 1 and not values.min() < 0 < values.max(),
         symmetric=square and torch.allclose(corner, corner.mH, atol=0),
@@ -52,6 +56,8 @@ def character_of(tensor: torch.Tensor) -> Character:
 
 
 def applies(variant: str, character: Character) -> bool:
+    if character.at_rest:
+        return variant == "shifted"
     if variant in (DECLARED, REWEIGHTED) or not character.varies:
         return False
     return character.one_sign or variant != "centered"
@@ -72,8 +78,11 @@ class Variation:
             return
         real = real_view(tensor)
         flat = real.as_strided((real.numel(),), (1,))
-        if self.variant == "negated":
-            flat.neg_()
+        if character.at_rest:
+            _stir(flat, generator)
+        elif self.variant == "negated":
+            # Inputs of one sign reach large values of the other in no other case.
+            flat.mul_(-_SCALED * self.strength if character.one_sign else -1)
         elif self.variant == "scaled":
             flat.mul_(_SCALED * self.strength)
         elif self.variant == "small":
@@ -113,6 +122,15 @@ class Variation:
 def _nonzero_sample(flat: torch.Tensor) -> torch.Tensor:
     values = sample(flat, _SAMPLED).double().nan_to_num(0, 0, 0)
     return values[values != 0] if values.any() else values
+
+
+def _stir(flat: torch.Tensor, generator: torch.Generator) -> None:
+    """Upwards only, since a variance or a sum of weights must not fall below zero."""
+    own = torch.Generator(flat.device).manual_seed(
+        int(torch.randint(2**62, (), generator=generator))
+    )
+    for part in split(flat):
+        part.add_(torch.empty_like(part).uniform_(0.1, 0.9, generator=own))
 
 
 def _spoil(flat: torch.Tensor, generator: torch.Generator) -> None:
