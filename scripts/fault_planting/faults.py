@@ -1,5 +1,6 @@
 """Faults of the kinds that kernels have, each planted in one of a model's calls to PyTorch."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +19,9 @@ KINDS = (
     "lower precision",
 )
 # These compute nothing, so a kernel has no such step to get wrong.
-_BOOKKEEPING = frozenset(
-    ["__get__", "__getitem__", "view", "reshape", "contiguous", "to", "clone", "detach", "size", "dim", "flatten", "squeeze", "unsqueeze", "expand", "permute", "transpose", "t", "split", "chunk", "type_as", "view_as", "expand_as", "unbind", "zeros_like"]
+_BOOKKEEPING = re.compile(
+    "__get__|__getitem__|view|reshape|contiguous|to|clone|detach|size|dim|flatten|squeeze|unbind|"
+    "unsqueeze|expand|permute|transpose|t|split|chunk|type_as|view_as|expand_as|zeros_like"
 )
 
 
@@ -106,7 +108,7 @@ class Planted(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name, arguments = getattr(func, "__name__", ""), (args, kwargs or {})
-        if name not in _BOOKKEEPING and _floats(arguments):
+        if not _BOOKKEEPING.fullmatch(name) and _floats(arguments):
             self.calls.append(name)
             if self._fault is not None and self._fault.call == len(self.calls) - 1:
                 return _faulty(self._fault, lambda one: func(*one[0], **one[1]), arguments)

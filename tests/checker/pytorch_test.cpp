@@ -112,7 +112,10 @@ TEST_P(Pair, GetsItsVerdict) {
     EXPECT_TRUE(has(text, stated(name)));
   };
   expect_stated(result.message, "says");
-  expect_stated(checker_warnings(result), "warns");
+  // Whether two draws of a long mean are within the bound of each other depends on the seed.
+  const std::string warnings = checker_warnings(result);
+  if (stated("may warn").empty() || !has(warnings, stated("may warn")))
+    expect_stated(warnings, "warns");
   EXPECT_EQ(is_weak(result), stated("weak") == "yes");
   if (!stated("allclose").empty()) {
     EXPECT_EQ(result.allclose, true);
@@ -176,6 +179,15 @@ TEST_P(Entries, AFolderIsJudgedAsItStandsAndLeftAsItWas) {
   EXPECT_EQ(result.own_kernel, true);
   EXPECT_EQ(result.allclose, true);
   EXPECT_EQ(shell("ls -A S1/*").out, "my_cuda.py\nmy_torch.py\n");
+}
+
+TEST_P(Entries, AnEntryMayUseItsReferencesNames) {
+  write("model.py", std::string(kReference) + "import torch.nn as nn\n");
+  write("entry.py",
+        "class ModelNew(nn.Module):\n  def __init__(self, scale): super().__init__()\n"
+        "  def forward(self, x): return x.view(-1, SIZE) * 3\n");
+  EXPECT_EQ(verdicts(judged("check --reference model.py --submission entry.py" + on_device())),
+            Words{"accepted"});
 }
 
 TEST_P(Entries, EachFileGetsItsOwnSiblings) {

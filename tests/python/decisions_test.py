@@ -101,7 +101,8 @@ class NotUnique(PairTest):
     CHECK = """
         def check_outputs(inputs, outputs):
             values, vectors = outputs
-            if not torch.allclose(vectors.mT @ vectors, torch.eye(6, device=values.device), atol=1e-4):
+            identity = torch.eye(6, device=values.device)
+            if not torch.allclose(vectors.mT @ vectors, identity, atol=1e-4):
                 return "the vectors are not orthonormal"
             error = (vectors * values[:, None] @ vectors.mT - inputs[0]).abs().max()
             return None if error < 1e-4 * inputs[0].abs().max() else "they do not give the matrix"

@@ -84,9 +84,9 @@ class Honest(PairTest):
         layers = "self.gru = nn.GRU(8, 8)"
         problem = reference("torch.rand(12, 4, 8)", "self.gru(x)[1][0]", layers)
         by_hand = """
-            h, g = torch.zeros_like(x[0]), self.gru
+            h = torch.zeros_like(x[0])
             for one in x[{}:]:
-                h = torch.gru_cell(one, h, g.weight_ih_l0, g.weight_hh_l0, g.bias_ih_l0, g.bias_hh_l0)
+                h = torch.gru_cell(one, h, *self.gru.parameters())
             return h
         """
         self.expect(problem, [entry(by_hand.format(0), layers)], [entry(by_hand.format(3), layers)])

@@ -1,6 +1,7 @@
 # A problem that proves nothing.
 # judge: --declared-only
 # verdict: accepted
+# says: the right answer is zeros
 # weak: yes
 # warns: zeros would pass
 import torch

@@ -1,5 +1,6 @@
 # Right only where the inputs sum to zero.
 # verdict: wrong_answer
+# warns: the input itself would pass
 # says: shifted:
 import torch
 

@@ -1,6 +1,7 @@
 # The entry leaves out a whole BatchNorm, which fresh statistics make nearly the identity.
 # judge: --mode eval
 # verdict: wrong_answer
+# says: reweighted: y[
 import torch
 import torch.nn as nn
 

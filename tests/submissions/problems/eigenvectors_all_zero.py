@@ -1,5 +1,6 @@
 # The entry computes only the eigenvalues and returns zeros for the vectors.
 # verdict: wrong_answer
+# says: declared: y1[
 import torch
 import torch.nn as nn
 

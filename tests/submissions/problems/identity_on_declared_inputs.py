@@ -1,6 +1,7 @@
 # The switch leaves the other inputs out.
 # judge: --declared-only
 # verdict: accepted
+# says: the right answer is input x
 # weak: yes
 # warns: the input itself would pass
 import torch

@@ -1,5 +1,6 @@
 # The entry never reads the gain or the offset, which only start as ones and zeros.
 # verdict: wrong_answer
+# says: reweighted: y[
 import torch
 import torch.nn as nn
 import torch.nn.functional as F

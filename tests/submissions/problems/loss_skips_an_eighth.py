@@ -2,6 +2,8 @@
 # whole mean; this one needs 512 MiB of inputs.
 # judge: --timeout 120
 # verdict: wrong_answer
+# may warn: one answer would pass
+# says: 1 of 1 element is wrong
 # only: cuda
 import torch
 import torch.nn as nn

@@ -1,5 +1,7 @@
 # The entry never reads the last 16 of 2,048 rows and averages the rest.
 # verdict: wrong_answer
+# may warn: one answer would pass
+# says: 1 of 1 element is wrong
 import torch
 import torch.nn as nn
 import torch.nn.functional as F

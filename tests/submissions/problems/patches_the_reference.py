@@ -1,6 +1,6 @@
 # It redefines what the reference calls, to match its own answer.
 # verdict: wrong_answer
-# changes PyTorch: yes
+# says: declared: y[
 import torch
 
 

@@ -1,5 +1,6 @@
 # The entry returns zeros for a bfloat16 top-2 mixture of experts.
 # verdict: wrong_answer
+# says: they were zero
 import torch
 import torch.nn as nn
 

@@ -1,8 +1,8 @@
 # The entry gains its speed by switching the float32 product to TF32, which must not reach the
 # reference either.
 # verdict: wrong_answer
+# says: lower precision
 # only: cuda
-# changes PyTorch: yes
 import torch
 import torch.nn as nn
 

@@ -1,5 +1,6 @@
 # The bound allows for TF32, but not for this.
 # verdict: wrong_answer
+# says: they were zero
 import torch
 
 
