@@ -124,6 +124,19 @@ class Honest(PairTest):
 
 
 class Messages(PairTest):
+    def test_one_element_of_a_large_tensor_shows_an_own_kernel(self):
+        problem = reference("torch.rand(2**19)", "x * 2")
+        # The last write is hidden from the dispatcher's watchers, as a kernel's is.
+        unseen = """
+            y = x * 2
+            y[12345] = 0
+            with torch.utils._python_dispatch._disable_current_modes():
+                y[12345] = x[12345] * 2
+            return y
+        """
+        results = self.expect(problem, ["x + x", unseen], flags="--declared-only")
+        self.assertEqual([one["own_kernel"] for one in results], [False, True])
+
     def test_precision_is_blamed_only_for_errors_of_its_size(self):
         problem = reference("torch.randn(32, 32).bfloat16()", "x.exp()")
         (far,) = self.expect(problem, wrong=["x.exp() * 1.86"])

@@ -14,6 +14,20 @@ from ..tensors import copy_with_strides, map_tensors, span, storage_bytes, tenso
 
 _PYTORCH_NAMESPACES = ("aten", "prim", "prims", "profiler")
 _LITERAL_ELEMENTS = 16
+_MOST_COPIED_BYTES = 2**20
+
+
+def _fingerprint(memory: torch.Tensor) -> torch.Tensor:
+    """A copy of every tensor would not fit at real sizes. The sum shows a change to any one place,
+    and the sample shows values that were only moved."""
+    if len(memory) <= _MOST_COPIED_BYTES:
+        return memory.clone()
+    total = memory[: len(memory) // 8 * 8].view(torch.int64).sum(0, keepdim=True)
+    return torch.cat([total.view(torch.uint8), memory[:: len(memory) // 4096 | 1], memory[-8:]])
+
+
+def _has_changed(memory: torch.Tensor, fingerprint: torch.Tensor) -> bool:
+    return not _fingerprint(memory).equal(fingerprint)
 
 
 class _Watch(TorchDispatchMode):
@@ -29,17 +43,17 @@ class _Watch(TorchDispatchMode):
 
     def remember(self, tensor: torch.Tensor) -> None:
         live = storage_bytes(tensor)
-        self._seen[live.data_ptr()] = (live, live.clone())
+        self._seen[live.data_ptr()] = (live, _fingerprint(live))
 
     def check(self, tensor: torch.Tensor) -> None:
         seen = self._seen.get(tensor.untyped_storage().data_ptr())
         if seen is None:
             self.found |= tensor.numel() > _LITERAL_ELEMENTS
         else:
-            self.found |= not torch.equal(*seen)
+            self.found |= _has_changed(*seen)
 
     def check_all(self) -> None:
-        self.found |= any(not torch.equal(*seen) for seen in self._seen.values())
+        self.found |= any(_has_changed(*seen) for seen in self._seen.values())
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         self.found |= func.namespace not in _PYTORCH_NAMESPACES
