@@ -106,6 +106,8 @@ class Perturbed:
             return operator(*args, **kwargs)
         name = operators.name_of(operator)
         gate = args[0].abs().clamp_(max=8) if name in operators.GATED else None
+        if name.startswith("scaled_dot_product"):
+            args = (args[0], self._with_rounded_scores(args[1]), *args[2:])
         result = as_allowed(operator, args, kwargs, self._truncations > 0)
         self._truncations -= name in operators.PRODUCTS and may_use_tf32(name, args[0])
         made = tensors_in(result)
@@ -122,6 +124,13 @@ class Perturbed:
                 output.addcmul_(gate, self._noise(gate), value=2 * rounding(output.dtype))
         self._move(output, roundings, absolute=name in operators.NEAR_ONE)
         return result
+
+    def _with_rounded_scores(self, keys: torch.Tensor) -> torch.Tensor:
+        """Attention that is not fused rounds each score to the dtype, before and after scaling it.
+        Stretching a key moves its scores by the same share."""
+        share = 2 * self._roughness * rounding(keys.dtype)
+        stretched = torch.addcmul(keys, keys, self._noise(keys[..., :1]), value=share)
+        return torch.empty_like(keys).copy_(stretched)
 
     def _noise(self, like: torch.Tensor) -> torch.Tensor:
         """Uniform in [-1, 1], from a generator that is not the model's. Read only."""
