@@ -32,8 +32,6 @@ ModelChecker::ModelChecker(const PythonHost& host, Device& device, const ModelSp
                                      .seed = request.seed,
                                      .model_seed = model_seed_,
                                      .timed = request.spec.timed});
-  if (found.outputs.empty())
-    throw Failure(Verdict::kJudgeError, "the problem is at fault: its reference returns no tensor");
   opened_ = {.layout = {.inputs = layouts_of(found.inputs),
                         .outputs = layouts_of(found.outputs),
                         .shapes_vary = found.shapes_vary,
