@@ -17,6 +17,7 @@ import socket
 import socketserver
 import subprocess
 import sys
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -59,7 +60,8 @@ class _Handler(socketserver.StreamRequestHandler):
         if (job := os.fork()) == 0:
             try:
                 os._exit(_run(received, request))
-            finally:
+            except BaseException:  # it must not return into the server's loop
+                traceback.print_exc()
                 os._exit(1)
         for one in received:
             os.close(one)

@@ -79,7 +79,7 @@ class Pieces(PairTest):
     def test_a_mean_over_the_batch_does_too(self):
         problem = self.rows_in_float64("torch.rand(60, 64), torch.rand(60, 64)", "F.mse_loss(x, y)")
         self.expect(problem, ["(x - y).square().mean(1).mean()"], ["F.mse_loss(x[1:], y[1:])"])
-        self.assertEqual(self.most_rows(), 8)
+        self.assertEqual(self.most_rows(), 9)  # pieces of 8 and of 9 must give the same mean
 
     def test_rows_that_depend_on_each_other_stay_together(self):
         self.expect(self.rows_in_float64("torch.randn(64, 64)", "x - x.mean(0)"), [COPY])
