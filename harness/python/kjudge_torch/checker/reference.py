@@ -62,10 +62,13 @@ class Reference:
     def reset(self) -> None:
         self._state.restore()
 
+    def forget_float64_weights(self) -> None:
+        self._wide = None
+
     def release_memory(self) -> None:
         """The worker shares the device, and most checks never need the float64 weights."""
         if self.device == "cuda" and torch.cuda.memory_reserved() > _MOST_HELD_BYTES:
-            self._wide = None
+            self.forget_float64_weights()
             torch.cuda.empty_cache()
 
     def invoke(self, call: Call, hook: Hook | None = None, model: Any = None) -> Any:
