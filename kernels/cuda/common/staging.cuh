@@ -1,0 +1,154 @@
+// Copies between any run of a tensor and shared memory, by all the threads of a block.
+//
+// A staged run lies in shared memory just as far past a line's edge as it does in the tensor. So it
+// moves in aligned vectors wherever it begins, and threads then reach its elements in any order.
+// On Hopper one thread hands the whole run to the copy engine, which costs the others nothing.
+#pragma once
+
+#include <cuda_pipeline.h>
+
+#include "cuda/common/pack.cuh"
+#include "cuda/common/rows.hpp"
+
+#if __CUDA_ARCH__ >= 900 && !defined(NO_BULK)
+#define KJ_BULK_COPIES 1
+#else
+#define KJ_BULK_COPIES 0
+#endif
+
+namespace kjudge::kernels {
+
+__device__ inline uint32_t shared_address(const void* place) {
+  return static_cast<uint32_t>(__cvta_generic_to_shared(place));
+}
+
+/// Tells a block when its copies have reached shared memory, where this must lie too.
+class Arrival {
+ public:
+  /// `copies` calls of stage_in make up one round. A barrier must come between this and `wait`.
+  __device__ void prepare(int copies = 1) {
+#if KJ_BULK_COPIES
+    if (threadIdx.x != 0) return;
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(&word_)), "r"(copies));
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+  }
+
+  /// Starts a copy of whole, aligned vectors.
+  __device__ void copy(void* to, const void* from, int bytes) {
+#if KJ_BULK_COPIES
+    if (threadIdx.x != 0) return;
+    const uint32_t word = shared_address(&word_);
+    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(word), "r"(bytes));
+    if (bytes == 0) return;
+    asm volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+            "r"(shared_address(to)), "l"(from), "r"(bytes), "r"(word)
+        : "memory");
+#else
+    for (int at = threadIdx.x * kVectorBytes; at < bytes; at += blockDim.x * kVectorBytes) {
+      __pipeline_memcpy_async(static_cast<char*>(to) + at, static_cast<const char*>(from) + at,
+                              kVectorBytes);
+    }
+    __pipeline_commit();
+#endif
+  }
+
+  /// Waits for a round's copies. This is a barrier for the block too.
+  __device__ void wait(int round = 0) {
+#if KJ_BULK_COPIES
+    __syncthreads();
+    for (int done = 0; done == 0;) {  // each try sleeps in the hardware, and a copy always ends
+      asm volatile(
+          "{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; }"
+          : "=r"(done)
+          : "r"(shared_address(&word_)), "r"(round % 2)
+          : "memory");
+    }
+#else
+    __pipeline_wait_prior(0);
+    __syncthreads();
+#endif
+  }
+
+ private:
+  uint64_t word_;
+};
+
+/// Where the run that starts at element `first` of its tensor lies in `room`, which begins on a
+/// line's edge and has kStagingSlack bytes to spare.
+template <class T>
+__device__ T* staged_at(void* room, int64_t first) {
+  return static_cast<T*>(room) + static_cast<uint32_t>(first) % (kLineBytes / sizeof(T));
+}
+
+/// Starts to copy `count` elements from tensor[first], and returns where they will be. The vectors
+/// at the two ends come whole, unless that would pass the tensor's `size`.
+template <class T>
+__device__ T* stage_in(Arrival& arrival, void* room, const T* tensor, int64_t size, int64_t first,
+                       int count) {
+  constexpr uint32_t kWidth = kPerVector<T>;
+  T* staged = staged_at<T>(room, first);
+  const int before = static_cast<uint32_t>(first) % kWidth;
+  int end = (before + count + kWidth - 1) / kWidth * kWidth - before;
+  if (first + end > size) {
+    end -= kWidth;
+    if (const int at = end + threadIdx.x; at < count) staged[at] = tensor[first + at];
+  }
+  arrival.copy(staged - before, tensor + first - before, (before + end) * sizeof(T));
+  return staged;
+}
+
+/// Waits until the block has finished writing to a staged run, and starts to copy it out.
+template <class T>
+__device__ void stage_out(T* to, const T* staged, int count) {
+  const RowCut cut = cut_row(shared_address(staged), count, sizeof(T));
+#if KJ_BULK_COPIES
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");  // the copy engine sees my writes
+  __syncthreads();
+  if (threadIdx.x == 0 && cut.vectors > 0) {
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(to + cut.head),
+                 "r"(shared_address(staged + cut.head)), "r"(cut.vectors * kVectorBytes)
+                 : "memory");
+    asm volatile("cp.async.bulk.commit_group;");
+  }
+#else
+  __syncthreads();
+  for (int vector = threadIdx.x; vector < cut.vectors; vector += blockDim.x) {
+    const int at = cut.head + vector * kPerVector<T>;
+    store(to + at, load<Vector<T>>(staged + at));
+  }
+#endif
+  if (threadIdx.x < cut.loose) to[cut.loose_at(threadIdx.x)] = staged[cut.loose_at(threadIdx.x)];
+}
+
+/// Must come between stage_out and the block's end, or the next stage_in to the same room.
+__device__ inline void finish_stage_out() {
+#if KJ_BULK_COPIES
+  if (threadIdx.x == 0) asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+#endif
+}
+
+/// Asks L2 for whole vectors that a later block will read.
+__device__ inline void prefetch(const void* from, int bytes) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes));
+#endif
+}
+
+/// Calls visit(value) for one lane's share of a staged row, in vectors as far as possible.
+template <class T, class Visit>
+__device__ void for_each_staged(const T* row, int length, int lane, int lanes, Visit visit) {
+  const RowCut cut = cut_row(shared_address(row), length, sizeof(T));
+#pragma unroll 1
+  for (int which = lane; which < cut.loose; which += lanes)
+    visit(static_cast<float>(row[cut.loose_at(which)]));
+#pragma unroll 2
+  for (int vector = lane; vector < cut.vectors; vector += lanes) {
+    const auto values = widen(load<Vector<T>>(row + cut.head + vector * kPerVector<T>));
+#pragma unroll
+    for (const float value : values.at) visit(value);
+  }
+}
+
+}  // namespace kjudge::kernels
