@@ -16,9 +16,8 @@ kj_status solve(const kj_call* call) {
   for (int64_t row = 0; row < rows; ++row) {
     const T* x = kj::input<T>(call) + row * width;
     std::iota(order.begin(), order.end(), int64_t{0});
-    std::partial_sort(order.begin(), order.begin() + k, order.end(), [x](int64_t a, int64_t b) {
-      return x[a] > x[b] || (x[a] == x[b] && a < b);
-    });
+    std::partial_sort(order.begin(), order.begin() + k, order.end(),
+                      [x](int64_t a, int64_t b) { return x[a] > x[b] || (x[a] == x[b] && a < b); });
     for (int64_t rank = 0; rank < k; ++rank) {
       const int64_t index = order[static_cast<size_t>(rank)];
       kj::output<T>(call, 0)[row * k + rank] = x[index];

@@ -62,7 +62,8 @@ kj_status solve(const kj_call* call) {
   const int64_t rows = call->inputs[0].shape[0];
   const int64_t width = call->inputs[0].shape[1];
   const int64_t chunks = chunks_per_row(call);
-  const auto blocks = static_cast<unsigned>(rows * chunks < kMostBlocks ? rows * chunks : kMostBlocks);
+  const auto blocks =
+      static_cast<unsigned>(rows * chunks < kMostBlocks ? rows * chunks : kMostBlocks);
   const cudaStream_t stream = kj::stream(call);
   const T* x = kj::input<T>(call);
   auto* sums = static_cast<double*>(call->workspace);

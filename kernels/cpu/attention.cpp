@@ -36,7 +36,8 @@ KJ_VECTORISED void attend(Problem problem, T* y) {
       weights[key] = dot(problem.q, problem.k + (first + key) * width, width) * scale;
       largest = std::max(largest, weights[key]);
     }
-    for (int64_t key = 0; key < count; ++key) weights[key] = exp_nonpositive(weights[key] - largest);
+    for (int64_t key = 0; key < count; ++key)
+      weights[key] = exp_nonpositive(weights[key] - largest);
     const float factor = exp_nonpositive(earlier - largest);
     total *= factor;
     for (int64_t i = 0; i < width; ++i) sums[i] *= factor;

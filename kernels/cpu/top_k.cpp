@@ -48,7 +48,7 @@ kj_status solve(const kj_call* call) {
   in_batches_of_rows(call->inputs[0].shape[0], width, [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       keep_best(kj::input<T>(call) + row * width, width, k, kj::output<T>(call, 0) + row * k,
-             kj::output<int64_t>(call, 1) + row * k);
+                kj::output<int64_t>(call, 1) + row * k);
     }
   });
   return KJ_OK;

@@ -7,4 +7,6 @@ size_t kj_workspace_bytes(const kj_call* call) {
   return attention::workspace_bytes(call, attention::plan_for(call));
 }
 
-kj_status kj_solve(const kj_call* call) { return attention::solve(call, attention::plan_for(call)); }
+kj_status kj_solve(const kj_call* call) {
+  return attention::solve(call, attention::plan_for(call));
+}

@@ -69,12 +69,14 @@ template <class T>
 __global__ void combine_parts(Rows<T> rows, const LogSum* partial, int64_t parts) {
   const int64_t row = blockIdx.x;
   const int64_t target = rows.targets[row];
-  const float chosen = rows.is_class(target) ? static_cast<float>(rows.logits[row * rows.classes + target]) : 0;
+  const float chosen =
+      rows.is_class(target) ? static_cast<float>(rows.logits[row * rows.classes + target]) : 0;
   wait_for_earlier_kernel();
   LogSum total;
 #pragma unroll 4
   for (int64_t part = threadIdx.x; part < parts; part += blockDim.x)
-    total.add(same_bits<LogSum>(__ldcg(reinterpret_cast<const float2*>(partial + row * parts + part))));
+    total.add(
+        same_bits<LogSum>(__ldcg(reinterpret_cast<const float2*>(partial + row * parts + part))));
   total.join(blockDim.x);
   if (threadIdx.x == 0) rows.losses[row] = rows.is_class(target) ? total.minus(chosen) : 0;
 }

@@ -2,81 +2,49 @@
 //
 // x and y are [B, D]: each element is read once and written once, so a row must stay on chip until
 // its moments are known. Where it stays depends on its length.
-//   normalise_staged:       short rows that sectors do not divide, in shared memory.
-//   normalise_in_registers: up to 32 KiB, in the registers of two to 512 threads.
-//   normalise_in_teams:     up to some 8 MiB, in the shared memory of a team of blocks.
-//   measure_parts, measure_rows and normalise_parts: a longer row has to be read twice.
-#include "cuda/common/staging.cuh"
+//   normalise_in_registers: up to 32 KiB of whole sectors, in the registers of 2 to 512 threads.
+//   normalise_staged:       any other short row, in shared memory.
+//   normalise_in_teams:     on Hopper, up to some 7 MiB, in the shared memory of a team of blocks.
+//   measure_parts, measure_rows and normalise_patches: a longer row has to be read twice.
 #include "cuda/layer_norm/split_rows.cuh"
+#include "cuda/layer_norm/whole_rows.cuh"
 
 namespace kjudge::kernels::norm {
 namespace {
 
+/// The blocks of normalise_in_teams that the chip runs at once, or 0 if it cannot run them.
 template <class T>
-__global__ void __launch_bounds__(StagedRows::kThreads)
-    normalise_staged(Rows<T> rows, NormPlan plan) {
-  __shared__ Vector<T> tile[StagedRows::kTileBytes / kVectorBytes];
-  __shared__ float2 weight_and_bias[StagedRows::kMostRowBytes / sizeof(T)];
-  const auto length = static_cast<int>(rows.length);
-  const int64_t first = int64_t{blockIdx.x} * plan.rows_per_block;
-  const auto count = static_cast<int>(min(rows.count - first, int64_t{plan.rows_per_block}));
-  stage_in(tile->at, rows.x + first * length, count * length);
-  for (int at = threadIdx.x; at < length; at += StagedRows::kThreads)
-    weight_and_bias[at] = {rows.weight[at], rows.bias[at]};
-  await_staged();
-
-  // Past `count`, the tile holds leftovers, which are normalised too but never written out.
-  const int lanes = min(plan.threads_per_row, kWarp);
-  const int log_lanes = __ffs(lanes) - 1;
-  const int lane = threadIdx.x & (lanes - 1);
-  for (int done = 0; done < count; done += StagedRows::kThreads >> log_lanes) {
-    T* row = tile->at + (done + (threadIdx.x >> log_lanes)) * length;
-    const auto for_each_value = [&](auto visit) {
-#pragma unroll 4
-      for (int at = lane; at < length; at += lanes) visit(static_cast<float>(row[at]), at);
-    };
-    float sum = 0;
-    for_each_value([&](float value, int) { sum += value; });
-    const float mean = group_sum(sum, lanes) * rows.inverse_length;
-    float squares = 0;
-    for_each_value([&](float value, int) { squares += (value - mean) * (value - mean); });
-    const Scaler scaler(rows, {mean, group_sum(squares, lanes)});
-    for_each_value([&](float value, int at) {
-      row[at] = scaler(value, weight_and_bias[at].x, weight_and_bias[at].y);
-    });
-  }
-  stage_out(rows.y + first * length, tile->at, count * length);
-}
-
-/// Weight and bias come from L1, which keeps them since x passes through marked for eviction.
-template <class T, bool Ragged>
-__global__ void __launch_bounds__(NormPlan::kMostThreads, LN_OCC)
-    normalise_in_registers(Rows<T> rows, NormPlan plan) {
-  const int threads = plan.threads_per_row;
-  const int group = threads > kWarp ? 0 : threadIdx.x >> (__ffs(threads) - 1);
-  // Threads past the last row repeat it, since they must take part in their warp's shuffles.
-  const int64_t row = min(int64_t{blockIdx.x} * plan.rows_per_block + group, rows.count - 1);
-  const Share<T, Ragged> share(rows, plan.vectors_per_part, row, 0, threadIdx.x - group * threads,
-                               threads);
-  const Held<T> x = share.read_x();
-  const Scaler scaler(rows, share.moments(x, rows.inverse_length));
-  share.for_each_vector([&](int k) {
-    share.write_vector(k, scaler, x.vectors[k], share.read_columns(rows.weight, k),
-                       share.read_columns(rows.bias, k));
-  });
-  share.write_loose(scaler, x.loose, share.read_loose(rows.weight), share.read_loose(rows.bias));
+int resident_team_blocks() {
+  constexpr int kSharedBytes = NormPlan::team_shared_bytes(sizeof(T));
+  const auto kernel = normalise_in_teams<T>;
+  const Chip chip = chip_for(kernel);
+  if (!chip.hopper || chip.shared_bytes < kSharedBytes) return 0;
+  int per_processor = 0;
+  cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kSharedBytes);
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_processor, kernel, kThreads, kSharedBytes);
+  return per_processor * chip.processors;
 }
 
 template <class T>
 NormPlan plan_for(const kj_call* call) {
-  const auto kernel = normalise_in_teams<T>;
-  int per_processor = 0;
-  cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                       NormPlan::kTeamSharedBytes);
-  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_processor, kernel, kThreads,
-                                                NormPlan::kTeamSharedBytes);
-  return plan_norm(call->inputs[0].shape[0], call->inputs[0].shape[1], sizeof(T),
-                   TUNE(LN_RES, per_processor) * chip_for(kernel).processors);
+  const int64_t* shape = call->inputs[0].shape;
+  return plan_norm(shape[0], shape[1], sizeof(T), resident_team_blocks<T>());
+}
+
+/// The workspace holds each row's moments, and then those of its parts.
+template <class T>
+void launch_two_passes(cudaStream_t stream, const Rows<T>& rows, const NormPlan& plan,
+                       Moments* of_rows) {
+  Moments* of_parts = of_rows + rows.count;
+  const bool may_overlap = chip_for(measure_rows<T>).hopper;
+  const auto count = static_cast<unsigned>(rows.count);
+  const unsigned bands = grid_for(rows.count, Patch::kRows);
+  Launch{count * plan.parts, kThreads}(stream, measure_parts<T>, rows, plan, of_parts);
+  Launch{.blocks = count,
+         .threads = power_of_two_for(plan.parts, kWarp, kThreads),
+         .early = may_overlap}(stream, measure_rows<T>, rows, plan, of_parts, of_rows);
+  Launch{.blocks = bands * Patch::across(rows.length), .threads = kThreads, .early = may_overlap}(
+      stream, normalise_patches<T>, rows, bands, of_rows);
 }
 
 template <class T>
@@ -91,30 +59,24 @@ void launch(const kj_call* call) {
                      static_cast<float>(1.0 / static_cast<double>(shape[1])),
                      static_cast<float>(call->params[0])};
   const NormPlan plan = plan_for<T>(call);
-  const RowOrder order(rows.count, rows.length, sizeof(T));
   const cudaStream_t stream = kj::stream(call);
-  const unsigned bands = grid_for(rows.count, plan.rows_per_block);
+  const Launch by_rows{grid_for(rows.count, plan.block.rows), plan.block.threads,
+                       plan.shared_bytes};
   switch (plan.kind) {
+    case NormKind::kRegisters:
+      return by_rows(stream, normalise_in_registers<T>, rows, plan.block);
     case NormKind::kStaged:
-      return normalise_staged<<<bands, plan.threads, 0, stream>>>(rows, plan);
-    case NormKind::kRegisters: {
-      const bool ragged = rows.length * sizeof(T) % kSectorBytes != 0;
-      const auto kernel = ragged ? normalise_in_registers<T, true> : normalise_in_registers<T, false>;
-      return kernel<<<bands, plan.threads, 0, stream>>>(rows, plan);
-    }
+      return with_constant<1, 2, 3, 4, 0>(static_cast<int>(rows.length), [&](auto length) {
+        by_rows(stream, normalise_staged<T, length()>, rows, plan.block);
+      });
     case NormKind::kTeams:
       return Launch{.blocks = static_cast<unsigned>(plan.teams * plan.parts),
                     .threads = kThreads,
-                    .shared_bytes = NormPlan::kTeamSharedBytes,
-                    .cooperative = true}(stream, normalise_in_teams<T>, rows, plan, order,
+                    .shared_bytes = plan.shared_bytes,
+                    .cooperative = true}(stream, normalise_in_teams<T>, rows, plan,
                                          static_cast<Posted*>(call->workspace));
-    case NormKind::kTwoPasses: {
-      auto* of_rows = static_cast<Moments*>(call->workspace);
-      Moments* of_parts = of_rows + rows.count;
-      measure_parts<<<bands * plan.parts, kThreads, 0, stream>>>(rows, plan, of_parts);
-      measure_rows<<<bands, 1024, 0, stream>>>(rows, plan, of_parts, of_rows);
-      normalise_parts<<<plan.parts, kThreads, 0, stream>>>(rows, plan, order, of_rows);
-    }
+    case NormKind::kTwoPasses:
+      return launch_two_passes(stream, rows, plan, static_cast<Moments*>(call->workspace));
   }
 }
 

@@ -97,8 +97,6 @@ __global__ void __launch_bounds__(ScanPlan::kThreads)
   arrival.prepare();
   T* tile = stage_in(arrival, room, x, elements, first, count);
   const auto skew = static_cast<int>(tile - reinterpret_cast<T*>(room));
-  if (const int64_t later = first + int64_t{plan.ahead} * kRoom; threadIdx.x == 0 && plan.ahead > 0 && plan.totals() > 0 && later + kRoom <= elements)
-    prefetch(x + later, ScanPlan::kTileBytes);
 
   const int64_t row_start = length.quotient(first) * length.divisor();
   const int64_t to_next = row_start == first ? skew : row_start + length.divisor() - first;
@@ -144,8 +142,7 @@ ScanPlan plan_for(const kj_call* call) {
 
 template <class T>
 void launch(const kj_call* call) {
-  ScanPlan plan = plan_for<T>(call);
-  plan.ahead = (TUNE(PS_PF, 0) << 20) / ScanPlan::kTileBytes;
+  const ScanPlan plan = plan_for<T>(call);
   const int64_t length = call->inputs[0].shape[1];
   const cudaStream_t stream = kj::stream(call);
   auto* totals = static_cast<Total*>(call->workspace);

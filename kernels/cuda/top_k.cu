@@ -3,8 +3,8 @@
 //
 // x is [B, D], and each element must be read once. The outputs are [B, k].
 //   select_by_rank:  in a very short row, every element counts those that beat it.
-//   select_by_warp:  for a small k, a warp sifts a short row down to a few elements, and ranks them.
-//   take_maxima:     over a row much longer than k, builds one level of a tree of maxima.
+//   select_by_warp:  for a small k, a warp sifts a short row down to a few elements, and ranks
+//   them. take_maxima:     over a row much longer than k, builds one level of a tree of maxima.
 //   select_by_block: walks down that tree, if any, by radix select, and sorts what it finds.
 #include "cuda/top_k/short_rows.cuh"
 #include "cuda/top_k/tree.cuh"
@@ -25,9 +25,9 @@ void launch_blocks(const Rows<T>& rows, const SelectPlan& plan, Key* tree, cudaS
     const int64_t warps_per_row = divide_up(plan.size[level], kGroupsPerWarp);
     Launch{.blocks = grid_for(rows.count * warps_per_row, SelectPlan::kThreads / kWarp),
            .threads = SelectPlan::kThreads,
-           .early = may_overlap && level > 1}(stream, take_maxima<Below>, below, plan.size[level - 1],
-                                              tree + plan.start[level], plan.size[level],
-                                              rows.count, Divider<uint32_t>(warps_per_row));
+           .early = may_overlap && level > 1}(
+        stream, take_maxima<Below>, below, plan.size[level - 1], tree + plan.start[level],
+        plan.size[level], rows.count, Divider<uint32_t>(warps_per_row));
   };
   if (plan.levels > 0) build(1, rows.x);
   for (int level = 2; level <= plan.levels; ++level) build(level, tree + plan.start[level - 1]);
@@ -40,12 +40,9 @@ void launch_blocks(const Rows<T>& rows, const SelectPlan& plan, Key* tree, cudaS
 template <class T>
 void launch(const kj_call* call) {
   const int64_t* shape = call->inputs[0].shape;
-  const Rows<T> rows{kj::input<T>(call),
-                     kj::output<T>(call, 0),
-                     kj::output<int64_t>(call, 1),
-                     shape[0],
-                     static_cast<uint32_t>(shape[1]),
-                     static_cast<int>(call->params[0])};
+  const Rows<T> rows{
+      kj::input<T>(call), kj::output<T>(call, 0),          kj::output<int64_t>(call, 1),
+      shape[0],           static_cast<uint32_t>(shape[1]), static_cast<int>(call->params[0])};
   const SelectPlan plan = plan_for(call);
   const cudaStream_t stream = kj::stream(call);
   const unsigned blocks = grid_for(rows.count, plan.rows_per_block);

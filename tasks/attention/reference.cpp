@@ -38,15 +38,14 @@ struct Layout {
   int64_t heads, length, width;
   int64_t tiles = divide_up(length, kTile);
   int64_t value_tiles = 2 * width / kTile + 1;
-  int64_t strip_tiles =
-      std::min(tiles, divide_up(kStripScores, kTile * heads * length));
+  int64_t strip_tiles = std::min(tiles, divide_up(kStripScores, kTile* heads* length));
   LineReduction strip{heads * strip_tiles * kTile, length, false};
   LineReduction keys{heads, length, true};
 
-  int64_t q = 0;                                        ///< [heads, D, tiles]
-  int64_t k = q + heads * width * tiles;                ///< the same
-  int64_t v = k + heads * width * tiles;                ///< [heads, S, value_tiles]
-  int64_t sums = v + heads * length * value_tiles;      ///< [heads, 8 * tiles, value_tiles]
+  int64_t q = 0;                                                ///< [heads, D, tiles]
+  int64_t k = q + heads * width * tiles;                        ///< the same
+  int64_t v = k + heads * width * tiles;                        ///< [heads, S, value_tiles]
+  int64_t sums = v + heads * length * value_tiles;              ///< [heads, 8 * tiles, value_tiles]
   int64_t scores = sums + heads * kTile * tiles * value_tiles;  ///< [8 * tiles, heads, strip_tiles]
   int64_t rest = scores + tiles * strip.lines;
 
@@ -132,7 +131,8 @@ struct Strip {
 
   KJ_PORTABLE double operator()(int64_t column, int64_t key) const {
     // Divisions in 32 bits are several times quicker on a GPU, and a strip has far fewer columns.
-    const int64_t query = first_query + static_cast<uint32_t>(column) % static_cast<uint32_t>(queries);
+    const int64_t query =
+        first_query + static_cast<uint32_t>(column) % static_cast<uint32_t>(queries);
     return causal && key > query ? -INFINITY : scores[key * columns + column];
   }
 };
@@ -142,7 +142,8 @@ void weigh(const kj_call* call, const Layout& layout, Strip strip, int64_t keys,
   constexpr int64_t kKeysPerThread = 16;
   double* top = rest + layout.top_scores;
   const double scale = 1 / std::sqrt(static_cast<double>(layout.width));
-  LineReduction{strip.columns, keys, false}.run(call, -INFINITY, strip, Max(), rest + layout.scratch, top);
+  LineReduction{strip.columns, keys, false}.run(call, -INFINITY, strip, Max(),
+                                                rest + layout.scratch, top);
   for_each(call, divide_up(keys, kKeysPerThread) * strip.columns, [=] KJ_PORTABLE(int64_t index) {
     const int64_t column = index % strip.columns, first = index / strip.columns * kKeysPerThread;
     for (int64_t key = first; key < first + kKeysPerThread && key < keys; ++key)
@@ -224,8 +225,8 @@ void conclude(const kj_call* call, const Layout& layout, const Eight* room, Expe
                                rest[layout.query_norms + row] * rest[layout.key_norms + head];
     const double summed = (expm1(2 * score_error) + (16 + 2 * keys) * kRound) * mean_size;
     // Tensor cores take the weights as halves. The smallest of them underflow, or are flushed.
-    const double rounded = narrowing(dtype, mean_size) +
-                           keys * (narrowing(dtype, 0) + kFlush) * largest_value / total;
+    const double rounded =
+        narrowing(dtype, mean_size) + keys * (narrowing(dtype, 0) + kFlush) * largest_value / total;
     // One rounding is y's own. The other is for a total that adds up the rounded weights.
     const double bound = summed + rounded + 2 * narrowing(dtype, y) + kFlush;
     const bool defined = score_error <= 1 && keys * largest_value <= FLT_MAX;

@@ -23,9 +23,9 @@ struct Layout {
   int64_t across = divide_up(n, kTile);
   LineReduction rows{m + n, k, true};  ///< of a, and then of w
 
-  int64_t a = 0;                             ///< [K, down]
-  int64_t w = a + k * down;                  ///< [K, across]
-  int64_t y = w + k * across;                ///< [8 * down, across]
+  int64_t a = 0;                                ///< [K, down]
+  int64_t w = a + k * down;                     ///< [K, across]
+  int64_t y = w + k * across;                   ///< [8 * down, across]
   int64_t squares = y + kTile * down * across;  ///< each row's sum of squares, and then scratch
 };
 

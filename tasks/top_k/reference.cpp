@@ -71,7 +71,8 @@ struct Tournament {
 
 size_t kj_workspace_bytes(const kj_call* call) {
   const Tournament tournament(call);
-  return static_cast<size_t>(tournament.rows * (tournament.k + tournament.matches)) * sizeof(Player);
+  return static_cast<size_t>(tournament.rows * (tournament.k + tournament.matches)) *
+         sizeof(Player);
 }
 
 void kj_reference_prepare(const kj_call* call) {

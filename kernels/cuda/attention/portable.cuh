@@ -61,7 +61,8 @@ __global__ void __launch_bounds__(kPortableThreads)
     scale_rows(sums, softmax.weigh(scores));
 
     finish_panel_copies();  // and with the keys
-    if (key + kPortableRows < job.end_key) keys.start_copy(k + head, key + kPortableRows, shape.length);
+    if (key + kPortableRows < job.end_key)
+      keys.start_copy(k + head, key + kPortableRows, shape.length);
 #pragma unroll
     for (int j = 0; j < kPortableRows; j += kMmaDepth) {
       const Operand weights = to_operand<T>(scores, j / kMmaDepth);

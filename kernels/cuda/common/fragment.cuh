@@ -18,10 +18,6 @@ inline constexpr int kMmaDepth = 16;
 
 __device__ inline int lane_index() { return threadIdx.x % kWarp; }
 
-__device__ inline uint32_t shared_address(const void* pointer) {
-  return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
-}
-
 /// A lane's part of 16 x Columns sums. Index it with constants only, or it leaves the registers.
 template <int Columns>
 struct Fragment {
@@ -49,8 +45,8 @@ __device__ Operand to_operand(const Fragment<Columns>& sums, int step) {
   return same_bits<Operand>(narrow<T>(wide));
 }
 
-/// Stores as T those of a warp's sums that lie within `rows` and `columns` of `first`. If `pitch` is
-/// even, `columns` must be too.
+/// Stores as T those of a warp's sums that lie within `rows` and `columns` of `first`. If `pitch`
+/// is even, `columns` must be too.
 template <class T, int Columns>
 __device__ void store_fragment(const Fragment<Columns>& sums, T* first, int64_t pitch, int64_t rows,
                                int64_t columns) {

@@ -25,6 +25,16 @@ void with_index(int64_t elements, Body body) {
   body(uint64_t{});
 }
 
+/// For __launch_bounds__: `wanted` blocks on a multiprocessor, or the most that its threads allow.
+/// Turing has 1,024 threads, and every later GPU at least 1,536.
+constexpr int resident_blocks(int threads, int wanted) {
+#if __CUDA_ARCH__ >= 800
+  return std::min(wanted, 1536 / threads);
+#else
+  return std::min(wanted, 1024 / threads);
+#endif
+}
+
 inline unsigned grid_for(int64_t items, int64_t per_block) {
   return static_cast<unsigned>(divide_up(items, per_block));
 }

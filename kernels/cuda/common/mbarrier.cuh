@@ -1,7 +1,7 @@
 // Barriers in shared memory, and the ring of buffers that a producer and its consumers share.
 #pragma once
 
-#include "cuda/common/fragment.cuh"
+#include "cuda/common/pack.cuh"
 
 namespace kjudge::kernels {
 
@@ -21,7 +21,8 @@ class MBarrier {
   /// One arrival for a whole warp, all of whose lanes call.
   __device__ void arrive_as_warp() {
     asm volatile(
-        "{ .reg .pred p; elect.sync _|p, 0xffffffff; @p mbarrier.arrive.shared::cta.b64 _, [%0]; }" ::"r"(address())
+        "{ .reg .pred p; elect.sync _|p, 0xffffffff; @p mbarrier.arrive.shared::cta.b64 _, [%0]; "
+        "}" ::"r"(address())
         : "memory");
   }
 

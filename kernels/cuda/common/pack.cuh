@@ -36,6 +36,11 @@ __device__ To same_bits(From from) {
   return to;
 }
 
+/// An address in shared memory, as PTX instructions take it.
+__device__ inline uint32_t shared_address(const void* pointer) {
+  return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
 template <class P>
 __device__ P load(const void* from) {
   return same_bits<P>(*static_cast<const Bits<sizeof(P)>*>(from));

@@ -1,8 +1,8 @@
 // The layout of halves in shared memory that the copy engine and wgmma both understand.
 //
 // A panel is some rows of 64 halves, or 128 bytes each. A wider tile is several panels, one after
-// another. The eight 16-byte vectors of row r are swizzled: vector v is stored at place v ^ (r % 8),
-// so that a column of vectors falls in eight different banks.
+// another. The eight 16-byte vectors of row r are swizzled: vector v is stored at place v ^ (r %
+// 8), so that a column of vectors falls in eight different banks.
 #pragma once
 
 #include "cuda/common/plan.hpp"

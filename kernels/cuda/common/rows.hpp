@@ -15,13 +15,16 @@ struct RowCut {
   int loose;  ///< at both ends together; fewer than a warp has lanes
   int body;   ///< elements in the vectors
 
-  KJ_PORTABLE constexpr int loose_at(int which) const { return which < head ? which : which + body; }
+  KJ_PORTABLE constexpr int loose_at(int which) const {
+    return which < head ? which : which + body;
+  }
 };
 
 KJ_PORTABLE constexpr RowCut cut_row(uint32_t address, int length, int element_bytes) {
   const int to_edge = static_cast<int>(-address % kVectorBytes) / element_bytes;
   const int head = to_edge < length ? to_edge : length;
-  const auto vectors = static_cast<int>(static_cast<uint32_t>((length - head) * element_bytes) / kVectorBytes);
+  const auto vectors =
+      static_cast<int>(static_cast<uint32_t>((length - head) * element_bytes) / kVectorBytes);
   const int body = vectors * (kVectorBytes / element_bytes);
   return {head, vectors, length - body, body};
 }
@@ -38,7 +41,7 @@ struct StagedRows {
 /// Gives each thread up to `thread_bytes`, in which a row counts `extra_bytes` beyond its elements.
 inline StagedRows plan_staged_rows(int64_t row_bytes, int64_t extra_bytes, int thread_bytes) {
   /// Small blocks wait less at their barriers, and enough of them still fit a multiprocessor.
-  const int kThreads = TUNE(ST_T, 128);
+  constexpr int kThreads = 128;
   const int64_t wanted = divide_up(row_bytes, thread_bytes);
   if (wanted > kWarp) {
     const auto threads =
@@ -46,7 +49,8 @@ inline StagedRows plan_staged_rows(int64_t row_bytes, int64_t extra_bytes, int t
     return {threads, threads, 1};
   }
   // Rows of a multiple of 2^n vectors begin in the same few banks, unless 2^n lanes share each.
-  const int64_t against_conflicts = std::min<int64_t>(row_bytes & -row_bytes, kLineBytes) / kVectorBytes;
+  const int64_t against_conflicts =
+      std::min<int64_t>(row_bytes & -row_bytes, kLineBytes) / kVectorBytes;
   const int lanes = power_of_two_for(std::max(wanted, against_conflicts), 1, kWarp);
   // Short shares take several rounds, as near as they can to the bytes that were asked for.
   const int64_t share = row_bytes + extra_bytes;

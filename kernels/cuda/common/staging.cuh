@@ -7,20 +7,16 @@
 
 #include <cuda_pipeline.h>
 
-#include "cuda/common/pack.cuh"
+#include "cuda/common/mbarrier.cuh"
 #include "cuda/common/rows.hpp"
 
-#if __CUDA_ARCH__ >= 900 && !defined(NO_BULK)
+#if __CUDA_ARCH__ >= 900
 #define KJ_BULK_COPIES 1
 #else
 #define KJ_BULK_COPIES 0
 #endif
 
 namespace kjudge::kernels {
-
-__device__ inline uint32_t shared_address(const void* place) {
-  return static_cast<uint32_t>(__cvta_generic_to_shared(place));
-}
 
 /// Tells a block when its copies have reached shared memory, where this must lie too.
 class Arrival {
@@ -29,7 +25,7 @@ class Arrival {
   __device__ void prepare(int copies = 1) {
 #if KJ_BULK_COPIES
     if (threadIdx.x != 0) return;
-    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(&word_)), "r"(copies));
+    landed_.init(copies);
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 #endif
   }
@@ -38,12 +34,12 @@ class Arrival {
   __device__ void copy(void* to, const void* from, int bytes) {
 #if KJ_BULK_COPIES
     if (threadIdx.x != 0) return;
-    const uint32_t word = shared_address(&word_);
-    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(word), "r"(bytes));
+    landed_.arrive_and_expect(bytes);
     if (bytes == 0) return;
     asm volatile(
         "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
-            "r"(shared_address(to)), "l"(from), "r"(bytes), "r"(word)
+            "r"(shared_address(to)),
+        "l"(from), "r"(bytes), "r"(landed_.address())
         : "memory");
 #else
     for (int at = threadIdx.x * kVectorBytes; at < bytes; at += blockDim.x * kVectorBytes) {
@@ -58,13 +54,7 @@ class Arrival {
   __device__ void wait(int round = 0) {
 #if KJ_BULK_COPIES
     __syncthreads();
-    for (int done = 0; done == 0;) {  // each try sleeps in the hardware, and a copy always ends
-      asm volatile(
-          "{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; }"
-          : "=r"(done)
-          : "r"(shared_address(&word_)), "r"(round % 2)
-          : "memory");
-    }
+    landed_.wait(round % 2);
 #else
     __pipeline_wait_prior(0);
     __syncthreads();
@@ -72,7 +62,7 @@ class Arrival {
   }
 
  private:
-  uint64_t word_;
+  MBarrier landed_;
 };
 
 /// Where the run that starts at element `first` of its tensor lies in `room`, which begins on a
@@ -126,13 +116,7 @@ __device__ void stage_out(T* to, const T* staged, int count) {
 __device__ inline void finish_stage_out() {
 #if KJ_BULK_COPIES
   if (threadIdx.x == 0) asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
-#endif
-}
-
-/// Asks L2 for whole vectors that a later block will read.
-__device__ inline void prefetch(const void* from, int bytes) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes));
+  __syncwarp();  // the other lanes of its warp may write to the room in stage_in
 #endif
 }
 

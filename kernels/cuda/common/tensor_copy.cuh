@@ -5,6 +5,7 @@
 
 #include <cuda.h>
 
+#include "cuda/common/fragment.cuh"
 #include "cuda/common/hopper.cuh"
 #include "cuda/common/mbarrier.cuh"
 #include "cuda/common/panel.hpp"

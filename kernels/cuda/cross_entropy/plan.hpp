@@ -17,9 +17,9 @@ struct LossPlan {
 inline LossPlan plan_loss(int64_t classes, int element_bytes) {
   constexpr int kTargetBytes = 8;
   /// Enough that a thread's logits outweigh its share of the reductions.
-  const int kThreadBytes = TUNE(CE_TB, 192);
+  constexpr int kThreadBytes = 192;
   /// Several tiles fit a multiprocessor, so that some are loading while others are summed.
-  const int64_t kMostTileBytes = TUNE(CE_TILE, 32) << 10;
+  constexpr int64_t kMostTileBytes = 32 << 10;
 
   const int64_t parts = divide_up(classes * element_bytes, kMostTileBytes);
   const int64_t columns =

@@ -18,15 +18,19 @@ struct NormPlan {
   static constexpr int kMostThreads = 512;
 
   /// A long row is cut into parts, each for one block.
-  static constexpr int kPartThreads = LN_TT;
+  static constexpr int kPartThreads = 256;
   /// A thread's columns of a part. Two blocks' stages then just fill Hopper's shared memory.
-  static constexpr int kColumns = LN_E;
+  static constexpr int kColumns = 28;
   static constexpr int kMostPartColumns = kPartThreads * kColumns;
-  /// Rows that a team has on chip: one leaving, one being normalised, one measured and one arriving.
-  static constexpr int kStages = LN_ST;
+  /// Rows that a team has on chip: one leaving, one being normalised, one measured and one
+  /// arriving.
+  static constexpr int kStages = 4;
 
   KJ_PORTABLE static constexpr int stage_bytes(int element_bytes) {
     return kMostPartColumns * element_bytes + kLineBytes;
+  }
+  static constexpr int team_shared_bytes(int element_bytes) {
+    return kStages * stage_bytes(element_bytes);
   }
 
   NormKind kind = NormKind::kRegisters;
@@ -40,19 +44,21 @@ struct NormPlan {
 /// `resident` is how many blocks of the teams' kernel the chip can run at once, and may be 0.
 inline NormPlan plan_norm(int64_t rows, int64_t length, int element_bytes, int resident) {
   constexpr int kSmallBlock = 128;
-  const int kStagedThreadBytes = TUNE(LN_TBY, 128);
+  /// Enough that a thread's elements outweigh its share of the reductions.
+  constexpr int kStagedThreadBytes = 128;
   /// Beyond this, weight and bias would crowd L1 beside the tiles.
-  const int64_t kMostStagedColumns = TUNE(LN_STAGE, 5000);
+  constexpr int64_t kMostStagedColumns = 5000;
 
   const int64_t row_bytes = length * element_bytes;
   const int64_t threads = divide_up(row_bytes, NormPlan::kVectors * kVectorBytes);
-  if (row_bytes % kSectorBytes == 0 && threads <= NormPlan::kMostThreads && row_bytes > TUNE(LN_MIN, 0)) {
+  if (row_bytes % kSectorBytes == 0 && threads <= NormPlan::kMostThreads) {
     if (threads > kWarp) {
       const auto block = static_cast<int>(round_up(threads, kWarp));
       return {.block = {block, block, 1}};
     }
     // Neighbouring lanes should write whole lines, or at least a whole sector.
-    const int64_t least = std::clamp<int64_t>(row_bytes / (2 * kVectorBytes), 2, kLineBytes / kVectorBytes);
+    const int64_t least =
+        std::clamp<int64_t>(row_bytes / (2 * kVectorBytes), 2, kLineBytes / kVectorBytes);
     const int lanes = power_of_two_for(std::max(threads, least), 1, kWarp);
     return {.block = {kSmallBlock, lanes, kSmallBlock / lanes}};
   }
@@ -63,12 +69,14 @@ inline NormPlan plan_norm(int64_t rows, int64_t length, int element_bytes, int r
 
   NormPlan plan{.kind = NormKind::kTwoPasses};
   int64_t parts = divide_up(length, NormPlan::kMostPartColumns);
-  if (parts <= resident) {
+  // Each part's moments are read by one thread of every block in the team.
+  const int most_in_team = std::min(resident, NormPlan::kPartThreads);
+  if (parts <= most_in_team) {
     plan.kind = NormKind::kTeams;
-    plan.shared_bytes = NormPlan::kStages * NormPlan::stage_bytes(element_bytes);
+    plan.shared_bytes = NormPlan::team_shared_bytes(element_bytes);
     plan.teams = static_cast<int>(std::min(resident / parts, rows));
     // Teams grow to use the blocks that are left over, while a part stays worth its barriers.
-    parts = std::min<int64_t>(resident / plan.teams, 2 * parts);
+    parts = std::min<int64_t>(std::min(resident / plan.teams, most_in_team), 2 * parts);
   }
   plan.part_columns = static_cast<int>(round_up(divide_up(length, parts), kWarp));
   plan.parts = static_cast<int>(divide_up(length, plan.part_columns));

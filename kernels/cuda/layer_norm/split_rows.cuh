@@ -28,7 +28,9 @@ struct Part {
     return {has(k) ? from[k * kThreads + threadIdx.x] : T()};
   }
 
-  __device__ bool has(int k) const { return k * kThreads < columns - static_cast<int>(threadIdx.x); }
+  __device__ bool has(int k) const {
+    return k * kThreads < columns - static_cast<int>(threadIdx.x);
+  }
 
   template <class T>
   __device__ Moments moments(const T* from) const {
@@ -72,7 +74,7 @@ using Posted = Mailbox<uint64_t>;
 /// row's moments in `posted`, which is [rows, parts], one turn before the team needs them, and
 /// later rows are loading meanwhile. So memory need not wait for the team.
 template <class T>
-__global__ void __launch_bounds__(kThreads, LN_TB)
+__global__ void __launch_bounds__(kThreads, 2)
     normalise_in_teams(Rows<T> rows, NormPlan plan, Posted* posted) {
 #if KJ_BULK_COPIES
   constexpr int kStages = NormPlan::kStages;
@@ -85,7 +87,9 @@ __global__ void __launch_bounds__(kThreads, LN_TB)
 
   const auto row = [&](uint32_t turn) { return int64_t{turn * plan.teams + team}; };
   const auto first = [&](uint32_t turn) { return row(turn) * rows.length + part.first_column; };
-  const auto room = [&](uint32_t turn) { return rooms + turn % kStages * NormPlan::stage_bytes(sizeof(T)); };
+  const auto room = [&](uint32_t turn) {
+    return rooms + turn % kStages * NormPlan::stage_bytes(sizeof(T));
+  };
   const auto mailboxes = [&](uint32_t turn) { return posted + row(turn) * plan.parts; };
   const auto fetch = [&](uint32_t turn) {
     if (turn >= turns || threadIdx.x >= kWarp) return;
@@ -123,7 +127,8 @@ __global__ void __launch_bounds__(kThreads, LN_TB)
     finish_stage_out();  // of the last turn, whose room is now filled again
     fetch(turn + kStages - 1);
     if (mine < plan.parts) seen = mailboxes(turn)[mine].await(seen);
-    const Scaler scaler(rows, join_parts(rows, plan, joiners, [&](int) { return same_bits<Moments>(seen); }));
+    const Scaler scaler(
+        rows, join_parts(rows, plan, joiners, [&](int) { return same_bits<Moments>(seen); }));
 
     // Past the part's end the room holds leftovers, which are never written out.
     T* staged = staged_at<T>(room(turn), first(turn));
@@ -137,7 +142,7 @@ __global__ void __launch_bounds__(kThreads, LN_TB)
 #endif
 }
 
-/// The first of two passes. The grid is [parts, rows], and `of_parts` is [rows, parts].
+/// The first of two passes. Blocks are numbered as [parts, rows], and `of_parts` is [rows, parts].
 template <class T>
 __global__ void __launch_bounds__(kThreads)
     measure_parts(Rows<T> rows, NormPlan plan, Moments* of_parts) {
@@ -151,20 +156,24 @@ __global__ void __launch_bounds__(kThreads)
 
 /// One block per row.
 template <class T>
-__global__ void measure_rows(Rows<T> rows, NormPlan plan, const Moments* of_parts, Moments* of_rows) {
+__global__ void measure_rows(Rows<T> rows, NormPlan plan, const Moments* of_parts,
+                             Moments* of_rows) {
   const int64_t row = blockIdx.x;
   let_next_kernel_start();
   wait_for_earlier_kernel();
-  const Moments moments =
-      join_parts(rows, plan, blockDim.x, [&](int part) { return of_parts[row * plan.parts + part]; });
+  const Moments moments = join_parts(rows, plan, blockDim.x,
+                                     [&](int part) { return of_parts[row * plan.parts + part]; });
   if (threadIdx.x == 0) of_rows[row] = moments;
 }
 
 /// A block of the second pass takes a few rows, so that they share its weights and biases in L1.
 struct Patch {
-  static constexpr int kRows = LN_PR;
-  static constexpr int kColumnsPerThread = LN_PC;
+  static constexpr int kRows = 2;
+  static constexpr int kColumnsPerThread = 8;
   static constexpr int kColumns = kThreads * kColumnsPerThread;
+
+  /// The patches side by side in a row, whose columns may move left by up to a warp.
+  static unsigned across(int64_t length) { return grid_for(length + kWarp - 1, kColumns); }
 };
 
 /// The second pass. It starts with the last columns, which L2 still holds from the first.
@@ -191,14 +200,16 @@ __global__ void __launch_bounds__(kThreads)
     }
   };
   T x[Patch::kRows][Patch::kColumnsPerThread];
-  for_each_element([&](int r, int k, int64_t at, int64_t) { x[r][k] = __ldcs(rows.x + at + k * kThreads); });
+  for_each_element(
+      [&](int r, int k, int64_t at, int64_t) { x[r][k] = __ldcs(rows.x + at + k * kThreads); });
   wait_for_earlier_kernel();
   Moments moments[Patch::kRows];
 #pragma unroll
   for (int r = 0; r < Patch::kRows; ++r) moments[r] = of_rows[min(first_row + r, rows.count - 1)];
   for_each_element([&](int r, int k, int64_t at, int64_t column) {
-    rows.y[at + k * kThreads] = Scaler(rows, moments[r])(x[r][k], __ldg(rows.weight + column + k * kThreads),
-                                          __ldg(rows.bias + column + k * kThreads));
+    rows.y[at + k * kThreads] =
+        Scaler(rows, moments[r])(x[r][k], __ldg(rows.weight + column + k * kThreads),
+                                 __ldg(rows.bias + column + k * kThreads));
   });
 }
 

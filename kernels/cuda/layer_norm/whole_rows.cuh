@@ -1,19 +1,25 @@
 // layer_norm on rows that one block holds whole. Weight and bias come from L1.
 #pragma once
 
+#include "cuda/common/launch.cuh"
 #include "cuda/common/staging.cuh"
 #include "cuda/layer_norm/moments.cuh"
 #include "cuda/layer_norm/plan.hpp"
 
 namespace kjudge::kernels::norm {
 
+/// Some blocks must be loading their rows while others reduce theirs.
+inline constexpr int kRegisterBlocksPerProcessor = resident_blocks(NormPlan::kMostThreads, 3);
+
 template <class T>
-__global__ void __launch_bounds__(NormPlan::kMostThreads, LN_OCC)
+__global__ void __launch_bounds__(NormPlan::kMostThreads, kRegisterBlocksPerProcessor)
     normalise_in_registers(Rows<T> rows, StagedRows block) {
   constexpr int kWidth = kPerVector<T>;
   const Group group(block.lanes);
+  const int64_t first_row = int64_t{blockIdx.x} * block.rows;
+  const auto count = static_cast<int>(min(rows.count - first_row, int64_t{block.rows}));
   // Threads past the last row repeat it, since they must take part in their warp's shuffles.
-  const int64_t row = min(int64_t{blockIdx.x} * block.rows + group.index, rows.count - 1);
+  const int start = min(group.index, count - 1) * static_cast<int>(rows.length);
   const auto for_each_vector = [&](auto visit) {
 #pragma unroll
     for (int k = 0; k < NormPlan::kVectors; ++k) {
@@ -23,22 +29,23 @@ __global__ void __launch_bounds__(NormPlan::kMostThreads, LN_OCC)
   };
 
   Vector<T> held[NormPlan::kVectors];
-  const T* x = rows.x + row * rows.length;
+  const T* x = rows.x + first_row * rows.length + start;
   for_each_vector([&](int k, int column) { held[k] = load_once<Vector<T>>(x + column); });
   const Scaler scaler(rows, measure(block.lanes, rows.inverse_length, [&](auto visit) {
-    for_each_vector([&](int k, int /*column*/) {
+                        for_each_vector([&](int k, int /*column*/) {
 #pragma unroll
-      for (const float value : widen(held[k]).at) visit(value);
-    });
-  }));
+                          for (const float value : widen(held[k]).at) visit(value);
+                        });
+                      }));
 
-  T* y = rows.y + row * rows.length;
+  T* y = rows.y + first_row * rows.length + start;
   for_each_vector([&](int k, int column) {
     auto values = widen(held[k]);
     const auto weights = widen(load_once<Vector<T>>(rows.weight + column));
     const auto biases = widen(load_once<Vector<T>>(rows.bias + column));
 #pragma unroll
-    for (int i = 0; i < kWidth; ++i) values.at[i] = scaler(values.at[i], weights.at[i], biases.at[i]);
+    for (int i = 0; i < kWidth; ++i)
+      values.at[i] = scaler(values.at[i], weights.at[i], biases.at[i]);
     // The compiler splits a plain store here into four, which wastes sectors. This one stays whole.
     __stwb(reinterpret_cast<uint4*>(y + column), same_bits<uint4>(narrow<T>(values)));
   });
@@ -55,7 +62,8 @@ __global__ void __launch_bounds__(StagedRows::kMostThreads)
   const int64_t first_row = int64_t{blockIdx.x} * block.rows;
   const auto count = static_cast<int>(min(rows.count - first_row, int64_t{block.rows}));
   arrival.prepare();
-  T* tile = stage_in(arrival, room, rows.x, rows.count * length, first_row * length, count * length);
+  T* tile =
+      stage_in(arrival, room, rows.x, rows.count * length, first_row * length, count * length);
   arrival.wait();
 
   // Past `count` the room holds leftovers, which are normalised too but never written out.
@@ -63,9 +71,12 @@ __global__ void __launch_bounds__(StagedRows::kMostThreads)
   for (int done = 0; done < count; done += group.count) {
     T* row = tile + (done + group.index) * length;
     const Scaler scaler(rows, measure(lanes, rows.inverse_length, [&](auto visit) {
-      if (Length == 0) return for_each_staged(row, length, group.lane, lanes, visit);
-      for (int at = 0; at < Length; ++at) visit(row[at]);
-    }));
+                          if constexpr (Length == 0) {
+                            for_each_staged(row, length, group.lane, lanes, visit);
+                          } else {
+                            for (int at = 0; at < Length; ++at) visit(row[at]);
+                          }
+                        }));
     __syncwarp();  // the lanes of a row have read it, and now divide it another way
 #pragma unroll 4
     for (int at = group.lane; at < length; at += lanes)

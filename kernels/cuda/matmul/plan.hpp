@@ -53,7 +53,8 @@ inline Plan complete(Plan plan, const Shape& shape, const Chip& chip) {
   plan.across = divide_up(shape.n, plan.columns);
   plan.steps = divide_up(shape.steps(), plan.splits);
   plan.splits = static_cast<int>(divide_up(shape.steps(), plan.steps));
-  plan.stages = std::min(kMostStages, (chip.shared_bytes - plan.shared_bytes()) / plan.stage_bytes());
+  plan.stages =
+      std::min(kMostStages, (chip.shared_bytes - plan.shared_bytes()) / plan.stage_bytes());
   const int64_t clusters = std::min<int64_t>(plan.jobs(), chip.processors / plan.cluster);
   plan.blocks = static_cast<int>(clusters) * plan.cluster;
   return plan;

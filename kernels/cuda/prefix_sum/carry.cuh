@@ -35,7 +35,8 @@ __device__ inline float exchange_totals(const ScanPlan& plan, Total* totals, int
   const auto ancestor = [](int of, int level) { return of >> (level * ScanPlan::kLevelBits); };
   const auto sibling = [&](int level) { return ancestor(tile, level) / kWarp * kWarp + lane; };
   const auto post = [&](int level, float sum) {
-    if (lane == 0) totals[plan.level_start[level] + ancestor(tile, level)].post(__float_as_uint(sum));
+    if (lane == 0)
+      totals[plan.level_start[level] + ancestor(tile, level)].post(__float_as_uint(sum));
   };
   wait_for_earlier_kernel();
   post(0, total);
@@ -57,7 +58,8 @@ __device__ inline float exchange_totals(const ScanPlan& plan, Total* totals, int
       carry += warp_sum(__uint_as_float(mine.await(seen[level])));
     }
     last_child = last_child && ancestor(tile, level) % kWarp == kWarp - 1;
-    if (last_child && level + 1 < ScanPlan::kLevels) post(level + 1, one_row ? carry + total : total);
+    if (last_child && level + 1 < ScanPlan::kLevels)
+      post(level + 1, one_row ? carry + total : total);
   }
   return carry;
 }

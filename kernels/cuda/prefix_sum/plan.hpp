@@ -6,15 +6,14 @@
 namespace kjudge::kernels {
 
 struct ScanPlan {
-  static constexpr int kThreads = PS_T;
+  static constexpr int kThreads = 256;
   /// A thread's neighbouring vectors. An odd number keeps a warp's lanes in different banks.
-  static constexpr int kVectors = PS_V;
+  static constexpr int kVectors = 7;
   static constexpr int kTileBytes = kThreads * kVectors * kVectorBytes;
   /// Level 0 has a total per tile, and each further level one per 32 of the level below.
   static constexpr int kLevelBits = 5;
   static constexpr int kLevels = 5;
 
-  int ahead = 0;
   int tile = 0;  ///< elements
   int64_t tiles = 0;
   /// Where each level's totals begin, and where the last ends. All 0 if no row crosses tiles.

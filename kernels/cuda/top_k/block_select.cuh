@@ -83,7 +83,8 @@ __device__ inline void sort_entries(Entry* entries, int count) {
         const int at = 2 * pair - (pair & (stride - 1));
         const Entry first = entries[at];
         const Entry second = entries[at + stride];
-        if ((first < second) == ((at & run) == 0)) entries[at] = second, entries[at + stride] = first;
+        if ((first < second) == ((at & run) == 0))
+          entries[at] = second, entries[at + stride] = first;
       }
     }
     __syncthreads();

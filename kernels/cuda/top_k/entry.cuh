@@ -36,7 +36,8 @@ __device__ inline Key warp_max(Key key) {
 #endif
 }
 
-/// The keys of row[first + 32 * i + lane], or 0 past the row's end. All loads are in flight at once.
+/// The keys of row[first + 32 * i + lane], or 0 past the row's end. All loads are in flight at
+/// once.
 template <int Count, class T>
 __device__ void read_keys(Key (&keys)[Count], const T* row, uint32_t first, uint32_t length) {
   const uint32_t lane = threadIdx.x % kWarp;
@@ -52,7 +53,8 @@ __device__ void read_keys(Key (&keys)[Count], const T* row, uint32_t first, uint
     if (i * kWarp + lane < length - first) values[i] = from[i * kWarp];
   }
 #pragma unroll
-  for (int i = 0; i < Count; ++i) keys[i] = i * kWarp + lane < length - first ? key_of(values[i]) : 0;
+  for (int i = 0; i < Count; ++i)
+    keys[i] = i * kWarp + lane < length - first ? key_of(values[i]) : 0;
 }
 
 template <class T>

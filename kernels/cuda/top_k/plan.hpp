@@ -33,13 +33,16 @@ struct SelectPlan {
 
 inline SelectPlan plan_select(int64_t rows, int64_t length, int k) {
   /// Ranking costs a comparison for each pair of elements.
-  const int64_t kMostRanked = TUNE(TK_RANK, 40);
+  constexpr int64_t kMostRanked = 40;
   /// A warp reads its row twice, so the rows in progress must fit in the caches.
-  const int64_t kMostForWarp = TUNE(TK_WARP, 4096);
+  constexpr int64_t kMostForWarp = 4096;
   /// A block selects among this many in less time than another level would take.
-  const int64_t kFewKeys = TUNE(TK_FEW, 4096);
+  constexpr int64_t kFewKeys = 4096;
   /// With fewer rows the chip is not full, and more threads to a row cost nothing.
   constexpr int64_t kManyRows = 1024;
+  /// A thread's share of the candidates where rows are few, and where they are many.
+  constexpr int64_t kSmallShare = 8;
+  constexpr int64_t kLargeShare = 32;
 
   SelectPlan plan;
   plan.size[0] = static_cast<uint32_t>(length);
@@ -62,9 +65,10 @@ inline SelectPlan plan_select(int64_t rows, int64_t length, int k) {
   }
   const int64_t candidates = plan.levels > 0 ? std::max(top, children) : top;
   plan.sorted = power_of_two_for(k, kWarp, SelectPlan::kMostThreads);
-  const int64_t threads =
-      rows < kManyRows ? candidates / TUNE(TK_A, 8) : std::max<int64_t>(candidates / TUNE(TK_B, 32), plan.sorted / 4);
-  plan.threads = power_of_two_for(threads, TUNE(TK_MIN, 64), SelectPlan::kMostThreads);
+  const int64_t threads = rows < kManyRows
+                              ? candidates / kSmallShare
+                              : std::max<int64_t>(candidates / kLargeShare, plan.sorted / 4);
+  plan.threads = power_of_two_for(threads, 2 * kWarp, SelectPlan::kMostThreads);
   plan.listed = std::max(2 * plan.sorted, 4 * plan.threads);
   return plan;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/common/divider.hpp"
+#include "cuda/common/launch.cuh"
 #include "cuda/top_k/entry.cuh"
 
 namespace kjudge::kernels::select {
@@ -38,10 +39,14 @@ __device__ void rank_list(const Entry* list, int count, int k, Place place) {
   __syncwarp();
 }
 
+/// A warp has one short row in flight, so memory stays busy only with many warps resident.
+inline constexpr int kWarpBlocksPerProcessor = resident_blocks(SelectPlan::kThreads, 5);
+
 /// The k-th largest of the lanes' own maxima is a floor that at least k elements reach, and seldom
 /// many more. A first pass finds it, and a second lists those elements for ranking.
 template <class T>
-__global__ void __launch_bounds__(SelectPlan::kThreads, TK_OCC) select_by_warp(Rows<T> rows) {
+__global__ void __launch_bounds__(SelectPlan::kThreads, kWarpBlocksPerProcessor)
+    select_by_warp(Rows<T> rows) {
   constexpr int kWarps = SelectPlan::kThreads / kWarp;
   constexpr int kLoads = 8;
   constexpr int kBatch = kLoads * kWarp;
@@ -83,7 +88,8 @@ __global__ void __launch_bounds__(SelectPlan::kThreads, TK_OCC) select_by_warp(R
       const bool passes = keys[i] > floor - (count < rows.k ? 1 : 0);
       const unsigned passing = __ballot_sync(kAllLanes, passes);
       if (passes)
-        list[count + __popc(passing & ((1U << lane) - 1))] = entry_of(keys[i], first + i * kWarp + lane);
+        list[count + __popc(passing & ((1U << lane) - 1))] =
+            entry_of(keys[i], first + i * kWarp + lane);
       count += __popc(passing);
     }
   }

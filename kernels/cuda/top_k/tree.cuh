@@ -13,8 +13,8 @@
 
 namespace kjudge::kernels::select {
 
-/// Groups that a warp reads at once.
-inline constexpr int kGroupsPerWarp = TK_G;
+/// Groups that a warp reads at once. A load is one element, so it takes many to keep memory busy.
+inline constexpr int kGroupsPerWarp = 16;
 
 /// Builds a level from the one below, which is x or else keys.
 template <class T>
@@ -78,7 +78,8 @@ struct Nodes {
         starts[run] = at < count ? index_of(at) : size;
       }
       for_each_node([&](Stored& value, uint32_t start, int i) { value = (from + start)[i]; });
-      for_each_node([&](Stored value, uint32_t start, int i) { visit(entry_of(key_of(value), start + i)); });
+      for_each_node(
+          [&](Stored value, uint32_t start, int i) { visit(entry_of(key_of(value), start + i)); });
     }
   }
 
@@ -102,11 +103,12 @@ __global__ void __launch_bounds__(SelectPlan::kMostThreads)
   for (int level = plan.levels; level >= 0; --level) {
     const bool top = level == plan.levels;
     const uint32_t size = plan.size[level];
-    const Nodes<T> nodes{rows.row(row), level == 0 ? nullptr : tree + plan.start[level] + row * size,
-                         size, top ? nullptr : chosen,
-                         top ? static_cast<int>(size) : rows.k * SelectPlan::kFan};
+    const Nodes<T> nodes{
+        rows.row(row), level == 0 ? nullptr : tree + plan.start[level] + row * size, size,
+        top ? nullptr : chosen, top ? static_cast<int>(size) : rows.k * SelectPlan::kFan};
     // Few children reach their parents' floor, as a rule, so they fit the list at the first try.
-    count = top && nodes.count > plan.listed ? nodes.count : gather(nodes, floor, list, plan.listed);
+    count =
+        top && nodes.count > plan.listed ? nodes.count : gather(nodes, floor, list, plan.listed);
     Cutoff cutoff = no_cutoff(count);
     if (count > plan.listed) {
       cutoff = raise_cutoff(cutoff, nodes, rows.k, plan.listed);
@@ -119,7 +121,8 @@ __global__ void __launch_bounds__(SelectPlan::kMostThreads)
     count = gather(listed, cutoff.floor, chosen, plan.sorted);
     // The same key, at the index of its last child.
     floor = max(floor, cutoff.floor);
-    floor = entry_of(key_in(floor), index_in(floor) << SelectPlan::kFanBits | (SelectPlan::kFan - 1));
+    floor =
+        entry_of(key_in(floor), index_in(floor) << SelectPlan::kFanBits | (SelectPlan::kFan - 1));
   }
 
   for (int at = count + threadIdx.x; at < plan.sorted; at += blockDim.x) chosen[at] = 0;

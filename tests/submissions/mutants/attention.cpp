@@ -106,7 +106,8 @@ kj_status solve(const kj_call* call) {
   const bool causal = call->params[0] != 0;
   const int64_t heads = shape[0] * heads_per_batch;
   return each(call, heads * length, [=] ON_DEVICE(int64_t row) {
-    const int64_t head = kFault == kKeysOfTheFirstBatch ? row / length % heads_per_batch : row / length;
+    const int64_t head =
+        kFault == kKeysOfTheFirstBatch ? row / length % heads_per_batch : row / length;
     const int64_t first = head * length * width;
     attend(q + row * width, k + first, v + first, y + row * width, row % length, length, width,
            causal);

@@ -73,7 +73,8 @@ kj_status kj_solve(const kj_call* call) {
     const float* values = x + row * width;
     const double mean = kFault == kNoCentring ? 0 : mean_of(values, covered);
     const double variance = variance_of(values, covered, mean);
-    const double deviation = kFault == kEpsOutsideRoot ? sqrt(variance) + eps : sqrt(variance + eps);
+    const double deviation =
+        kFault == kEpsOutsideRoot ? sqrt(variance) + eps : sqrt(variance + eps);
     for (int64_t i = 0; i < width; ++i) {
       auto normed = static_cast<float>((values[i] - mean) / deviation);
       if (kFault == kHalfPrecision) normed = to_half(normed);
