@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Prints the table of docs/results.md from result records, and draws its chart."""
+"""Prints the tables of docs/results.md from result records, and draws its chart."""
 
 import argparse
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ COLOURS = {
     "sample": "#db61a2",
     OURS: "#2ea043",
 }
+# The columns of tasks that count their operations. `flash` and `cudnn` are in scripts/peers.
+PRODUCT_COLUMNS = ["baseline", "torch:eager", "torch:compile", "flash", "cudnn", OURS]
+PEERS = ["torch:eager", "torch:compile", "flash", "cudnn"]
 INK = "#768390"
 LABEL_WIDTH = 290
 PLOT_WIDTH = 500
@@ -29,6 +33,7 @@ class Row:
     task: str
     case: str
     floor_us: float = 0
+    flops: float = 0
     times_us: dict[str, float] = field(default_factory=dict)
     shares: dict[str, float] = field(default_factory=dict)  # each of the floor timed beside it
 
@@ -36,8 +41,8 @@ class Row:
 def add_record(rows: dict[tuple[str, str], Row], record: dict[str, Any]) -> None:
     """A column keeps its fastest time. The floor and the baseline are those timed beside ours."""
     for result in record["results"]:
-        name = result["submission"]["name"]
-        column = name if name in COLOURS else "sample"
+        name = Path(result["submission"]["name"]).name.removesuffix(".py")
+        column = name if name in (*COLOURS, *PRODUCT_COLUMNS) else "sample"
         for case in result["cases"]:
             if "time_us" not in case or name == "baseline":
                 continue
@@ -49,6 +54,7 @@ def add_record(rows: dict[tuple[str, str], Row], record: dict[str, Any]) -> None
             row.shares[column] = case["floor_us"] / case["time_us"]
             if name == OURS:
                 row.floor_us = case["floor_us"]
+                row.flops = case.get("flops", 0)
                 row.times_us["baseline"] = case["baseline_us"]
                 row.shares["baseline"] = case["floor_us"] / case["baseline_us"]
 
@@ -78,17 +84,39 @@ def format_time(time_us: float | None) -> str:
     return f"{time_us:.{2 if time_us < 10 else 1 if time_us < 1000 else 0}f}"
 
 
-def table(rows: list[Row]) -> str:
-    lines = [
-        f"| task | shape | {' | '.join(COLOURS)} | floor | share |",
-        "|---|---|" + "--:|" * (len(COLOURS) + 2),
-    ]
+def against_peers(row: Row) -> str:
+    """How many times as fast ours is as the fastest peer."""
+    times_us = [row.times_us[peer] for peer in PEERS if peer in row.times_us]
+    return f"{min(times_us) / row.times_us[OURS]:.2f}x" if times_us else "–"
+
+
+def table(rows: list[Row], columns: list[str], figures: dict[str, Callable[[Row], str]]) -> str:
+    """The times of `columns`, and then `figures` under their headings."""
+    headings = [*columns, *figures]
+    lines = [f"| task | shape | {' | '.join(headings)} |", "|---|---|" + "--:|" * len(headings)]
     for index, row in enumerate(rows):
         task = "" if index > 0 and rows[index - 1].task == row.task else f"`{row.task}`"
-        times = [format_time(row.times_us.get(column)) for column in COLOURS]
-        cells = [task, row.case, *times, format_time(row.floor_us), f"{row.shares[OURS]:.0%}"]
+        times = [format_time(row.times_us.get(column)) for column in columns]
+        cells = [task, row.case, *times, *(figure(row) for figure in figures.values())]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
+
+
+def floor_table(rows: list[Row]) -> str:
+    figures: dict[str, Callable[[Row], str]] = {
+        "floor": lambda row: format_time(row.floor_us),
+        "share": lambda row: f"{row.shares[OURS]:.0%}",
+        "vs. best peer": against_peers,
+    }
+    return table(rows, list(COLOURS), figures)
+
+
+def product_table(rows: list[Row]) -> str:
+    figures: dict[str, Callable[[Row], str]] = {
+        "TFLOP/s": lambda row: f"{row.flops / row.times_us[OURS] / 1e6:.0f}",
+        "vs. best peer": against_peers,
+    }
+    return table(rows, PRODUCT_COLUMNS, figures)
 
 
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:
@@ -138,11 +166,15 @@ def main() -> None:
     options = parser.parse_args()
     try:
         rows = read_rows(options.records)
+        products = [row for row in rows if row.flops]
+        streaming = [row for row in rows if not row.flops]
         if options.chart:
-            options.chart.write_text(chart(rows), encoding="utf-8")
+            options.chart.write_text(chart(streaming), encoding="utf-8")
     except (OSError, ValueError) as error:
         parser.error(str(error))
-    print(table(rows))
+    tables = [floor_table(streaming)] if streaming else []
+    tables += [product_table(products)] if products else []
+    print("\n\n".join(tables))
 
 
 if __name__ == "__main__":
