@@ -66,7 +66,7 @@ foreach(device IN LISTS KJUDGE_DEVICES)
 endforeach()
 target_link_libraries(kjudge_judged_sources PRIVATE kjudge_flags OpenMP::OpenMP_CXX)
 target_include_directories(kjudge_judged_sources PRIVATE "${PROJECT_SOURCE_DIR}/kernels")
-target_compile_definitions(kjudge_judged_sources PRIVATE FAULT=kNone PATH=kUsual)
+target_compile_definitions(kjudge_judged_sources PRIVATE PATH=kUsual)
 set_property(SOURCE submissions/wrappers/loses_three_bits.cpp PROPERTY COMPILE_DEFINITIONS
   "KERNEL=\"${PROJECT_SOURCE_DIR}/baselines/cpu/elu_glu.cpp\"")
 set_property(SOURCE submissions/wrappers/repeats_itself.cu PROPERTY COMPILE_DEFINITIONS

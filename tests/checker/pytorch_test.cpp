@@ -104,7 +104,10 @@ class Peer : public WithPyTorch {};
 
 /// This is the bounds' calibration from below: PyTorch's own arithmetic must pass.
 TEST_P(Peer, EagerPassesEveryCheck) {
-  for (const std::string dtype : {"float32", "float16 --suite quick", "bfloat16 --suite quick"}) {
+  const Task& task = find_task(subject());
+  for (const kj_dtype taken : task.dtypes) {
+    const std::string dtype = fmt::format("{}{}", dtype_name(taken),
+                                          taken == default_dtype(task) ? "" : " --suite quick");
     Ran ran;
     const Record record = judged(fmt::format("check --submission torch:eager {}{} --dtype {}",
                                              subject(), on_device(), dtype),

@@ -72,14 +72,22 @@ TEST_P(Pitfall, GetsItsVerdict) {
 
 INSTANTIATE_TEST_SUITE_P(, Pitfall, ::testing::ValuesIn(all_pitfalls()), ByName());
 
-/// "softmax2d/kNoMaximum" for each name in each task's list of faults.
+/// The names in a task's list of faults, in order.
+Words faults_of(const std::string& task) {
+  Words found;
+  for (const std::string& line : lines_of("mutants/" + task + ".cpp")) {
+    if (line.starts_with("  k") && line.ends_with(','))
+      found.push_back(line.substr(2, line.size() - 3));
+  }
+  return found;
+}
+
+/// Such as "softmax2d/kNoMaximum".
 Words all_mutants() {
   Words found;
   for (const std::string& task : task_names()) {
-    for (const std::string& line : lines_of("mutants/" + task + ".cpp")) {
-      if (line.starts_with("  k") && line.ends_with(','))
-        found.push_back(task + "/" + line.substr(2, line.size() - 3));
-    }
+    for (const std::string& fault : faults_of(task))
+      found.push_back(fmt::format("{}/{}", task, fault));
   }
   return found;
 }
@@ -88,10 +96,12 @@ class Mutant : public OnDevice<std::string> {};
 
 TEST_P(Mutant, IsWrongUnlessItHasNoFault) {
   const Words parts = split(subject(), '/');
+  const Words faults = faults_of(parts[0]);
+  const auto position = std::ranges::find(faults, parts[1]) - faults.begin();
   Ran ran;
   const Record record = judged_with_shared_cache(
-      fmt::format("check {} --suite quick --fail-fast --flags=-DFAULT={} --submission {} --seed {}",
-                  parts[0], parts[1], submission_for(device(), "mutants/" + parts[0] + ".cpp"),
+      fmt::format("check {} --suite quick --fail-fast --env FAULT={} --submission {} --seed {}",
+                  parts[0], position, submission_for(device(), "mutants/" + parts[0] + ".cpp"),
                   test_seed()),
       &ran);
   EXPECT_EQ(verdict_name(record.results.at(0).verdict),

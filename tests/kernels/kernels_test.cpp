@@ -6,52 +6,98 @@
 
 #include "helpers.hpp"
 #include "problem/case.hpp"
+#include "problem/config.hpp"
+#include "support/errors.hpp"
 #include "support/text.hpp"
 
 namespace kjudge::testing {
 namespace {
 
-/// Sizes of every magnitude, with any dtype, random parameters and any distribution within the
-/// contract.
+/// Sizes of every magnitude, whose product is at most 2^bits.
+Shape random_shape(const Task& task, double bits, std::mt19937_64& random) {
+  Shape shape(task.min_rank + random() % (std::min<size_t>(task.max_rank, 4) - task.min_rank + 1));
+  for (int64_t& size : shape) {
+    const double taken = std::uniform_real_distribution(0.0, bits)(random);
+    size = static_cast<int64_t>(std::exp2(taken));
+    bits -= taken;
+  }
+  std::ranges::shuffle(shape, random);
+  return shape;
+}
+
+/// Returns the members of a case's "params", and adapts the shape to them. A task that is not named
+/// here keeps its defaults.
+std::string random_params(const Task& task, Shape& shape, std::mt19937_64& random) {
+  const auto pick = [&](const Words& choices) { return choices[random() % choices.size()]; };
+  const auto up_to = [&](int64_t few, int64_t most) {
+    return static_cast<int64_t>(1 +
+                                random() % static_cast<uint64_t>(random() % 2 == 0 ? few : most));
+  };
+  if (task.name == "elu_glu") {
+    shape.back() *= 2;
+    return "\"alpha\": " + pick({"1", "0.1", "-3", "0"});
+  }
+  if (task.name == "channel_shuffle") {
+    const int64_t groups = up_to(5, shape[1]);
+    shape[1] = divide_up(shape[1], groups) * groups;
+    return fmt::format("\"groups\": {}", groups);
+  }
+  if (task.name == "pairwise_distance") {
+    return fmt::format(R"("p": "{}", "eps": {})", pick({"1", "2", "2", "2.5", "inf"}),
+                       pick({"1e-6", "0", "0.1"}));
+  }
+  if (task.name == "robust_scale_gate" || task.name == "layer_norm")
+    return "\"eps\": " + pick({"1e-5", "1"});
+  if (task.name == "top_k") return fmt::format("\"k\": {}", std::min(up_to(32, 1024), shape[1]));
+  if (task.name == "attention") {
+    shape[3] = 64 * up_to(2, 2);
+    return "\"causal\": " + pick({"0", "1"});
+  }
+  // Its baseline gives each column one thread.
+  if (task.name == "softmax2d") shape[1] = 1 + (shape[1] - 1) % 30011;
+  return "";
+}
+
+std::string config_of(const Task& task, const Words& checks) {
+  return fmt::format(R"({{"task": "{}", "checks": [{}]}})", task.name, fmt::join(checks, ",\n"));
+}
+
+/// Whether the contract takes the check, and its tensors have about 2^bits elements at most.
+bool is_valid_and_small(const Task& task, const std::string& check, double bits) {
+  /// A product takes more operations than it has elements, and the reference must repeat them.
+  const double most_flops = std::exp2(1.35 * bits);
+  try {
+    const Config config =
+        parse_config(config_of(task, {check}), "random.json", std::nullopt, find_task);
+    const Geometry geometry = case_geometry(task, config.cases.at(0));
+    const auto is_small = [&](const TensorSpec& tensor) {
+      return static_cast<double>(tensor.elements()) <= std::exp2(bits + 1);
+    };
+    return geometry.flops.value_or(0) <= most_flops &&
+           std::ranges::all_of(geometry.signature.inputs, is_small) &&
+           std::ranges::all_of(geometry.signature.outputs, is_small);
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+/// Checks with any shape, dtype, parameters and distribution within the contract.
 std::string random_config(const Task& task, int cases, double most_bits) {
   std::mt19937_64 random(test_seed());
-  const auto pick = [&](const Words& choices) { return choices[random() % choices.size()]; };
-  Words entries;
-  while (std::ssize(entries) < cases) {
-    Shape shape(task.min_rank +
-                random() % (std::min<size_t>(task.max_rank, 4) - task.min_rank + 1));
-    double bits_left = most_bits;
-    for (int64_t& size : shape) {
-      const double bits = std::uniform_real_distribution(0.0, bits_left)(random);
-      size = static_cast<int64_t>(std::exp2(bits));
-      bits_left -= bits;
-    }
-    std::ranges::shuffle(shape, random);
-    std::string params;
-    if (task.name == "elu_glu") {
-      shape.back() *= 2;
-      params = "\"alpha\": " + pick({"1", "0.1", "-3", "0"});
-    } else if (task.name == "channel_shuffle") {
-      const auto groups = static_cast<int64_t>(
-          1 + random() % (random() % 2 == 0 ? 5 : static_cast<uint64_t>(shape[1])));
-      shape[1] = divide_up(shape[1], groups) * groups;
-      params = fmt::format("\"groups\": {}", groups);
-    } else if (task.name == "softmax2d") {
-      shape[1] = 1 + (shape[1] - 1) % 30011;  // the baseline gives each column one thread
-    } else if (task.name == "pairwise_distance") {
-      params = fmt::format(R"("p": "{}", "eps": {})", pick({"1", "2", "2", "2.5", "inf"}),
-                           pick({"1e-6", "0", "0.1"}));
-    } else if (task.name == "robust_scale_gate") {
-      params = "\"eps\": " + pick({"1e-5", "1"});
-    }
-    const auto distribution = static_cast<Distribution>(random() % kDistributionNames.size());
-    if (std::ranges::count(task.outside_contract, distribution) != 0) continue;
-    entries.push_back(
-        fmt::format(R"({{"shape": [{}], "params": {{{}}}, "distribution": "{}", "dtype": "{}"}})",
-                    fmt::join(shape, ", "), params, distribution_name(distribution),
-                    pick({"float32", "float32", "float16", "bfloat16"})));
+  std::vector<kj_dtype> dtypes = task.dtypes;
+  dtypes.push_back(default_dtype(task));
+  Words checks;
+  while (std::ssize(checks) < cases) {
+    // In a matrix product, no tensor has all of the axes.
+    Shape shape = random_shape(task, most_bits * (random() % 4 == 0 ? 1.3 : 1), random);
+    const std::string params = random_params(task, shape, random);
+    const std::string_view distribution = kDistributionNames[random() % kDistributionNames.size()];
+    const std::string check = fmt::format(
+        R"({{"shape": [{}], "params": {{{}}}, "distribution": "{}", "dtype": "{}"}})",
+        fmt::join(shape, ", "), params, distribution, dtype_name(dtypes[random() % dtypes.size()]));
+    if (is_valid_and_small(task, check, most_bits)) checks.push_back(check);
   }
-  return fmt::format(R"({{"task": "{}", "checks": [{}]}})", task.name, fmt::join(entries, ",\n"));
+  return config_of(task, checks);
 }
 
 /// For building a kernel of ours as a submission, inside a wrapper or not.
@@ -112,17 +158,23 @@ TEST_P(Kernels, TheStarterIsAccepted) {
   expect_all_accepted("--submission " + file);
 }
 
-TEST_P(Kernels, PassTheEdgeChecksInHalves) {
-  for (const std::string dtype : {"float16", "bfloat16"})
-    expect_all_accepted("--submission optimized --submission baseline --suite quick --dtype " +
-                        dtype);
+TEST_P(Kernels, PassTheEdgeChecksInTheOtherDtypes) {
+  const Task& task = find_task(subject());
+  for (const kj_dtype dtype : task.dtypes) {
+    if (dtype == default_dtype(task)) continue;
+    expect_all_accepted(
+        fmt::format("--submission optimized --submission baseline --suite quick --dtype {}",
+                    dtype_name(dtype)));
+  }
 }
 
 /// This is the halves' calibration from above.
 TEST_P(Kernels, MayNotLoseThreeBitsOfAHalf) {
   const std::string baseline =
       fmt::format("baselines/{}/{}.{}", device(), subject(), device() == "cuda" ? "cu" : "cpp");
-  for (const std::string dtype : {"float16", "bfloat16"}) {
+  for (const kj_dtype half : find_task(subject()).dtypes) {
+    if (half == KJ_FLOAT32) continue;
+    const std::string_view dtype = dtype_name(half);
     const Record record = judged_with_shared_cache(fmt::format(
         "check {} --suite quick --fail-fast --seed {} --dtype {} --submission {}{}", subject(),
         test_seed(), dtype, submission_for(device(), "wrappers/loses_three_bits.cpp"),
@@ -178,6 +230,26 @@ TEST_P(GpuKernels, AreRightOnAnOlderGpusPaths) {
 INSTANTIATE_TEST_SUITE_P(, GpuKernels,
                          ::testing::Combine(::testing::Values("cuda"),
                                             ::testing::ValuesIn(task_names())),
+                         ByName());
+
+class TensorCorePath : public Judged {
+ protected:
+  void expect_right_with(const std::string& more_flags) {
+    write("random.json", random_config(find_task(subject()), 100, 23));
+    const std::string wrapper = submission_for(device(), "wrappers/" + subject() + "_on_a_path.cu");
+    expect_accepted(subject(), "--config random.json --timeout 120 --submission " + wrapper +
+                                   flags(more_flags));
+  }
+};
+
+/// As Ampere runs it. AreRightOnAnOlderGpusPaths has Turing's form.
+TEST_P(TensorCorePath, ThePortableKernelIsRight) { expect_right_with(""); }
+
+TEST_P(TensorCorePath, EveryPlanIsRight) { expect_right_with("-DEVERY_PLAN"); }
+
+INSTANTIATE_TEST_SUITE_P(, TensorCorePath,
+                         ::testing::Combine(::testing::Values("cuda"),
+                                            ::testing::Values("matmul", "attention")),
                          ByName());
 
 class GatePath : public Judged {};

@@ -1,11 +1,18 @@
 // Launch plans are plain host code, so their promises are checked here for any GPU.
 #include <array>
 #include <random>
+#include <set>
 
+#include "cuda/attention/plan.hpp"
 #include "cuda/common/divider.hpp"
+#include "cuda/cross_entropy/plan.hpp"
+#include "cuda/layer_norm/plan.hpp"
+#include "cuda/matmul/plan.hpp"
 #include "cuda/pairwise_distance/plan.hpp"
+#include "cuda/prefix_sum/plan.hpp"
 #include "cuda/robust_scale_gate/plan.hpp"
 #include "cuda/softmax2d/plan.hpp"
+#include "cuda/top_k/plan.hpp"
 #include "helpers.hpp"
 
 namespace kjudge::testing {
@@ -126,6 +133,162 @@ TEST_F(Plans, GateBlocksAreAllResidentAndCoverTheTensor) {
     ASSERT_LE(plan.shared_bytes(), chip.shared_bytes);
     ASSERT_TRUE(!plan.bracketed ||
                 (plan.staged > per_vector && 2 * plan.outer_votes < plan.blocks));
+  }
+}
+
+/// What every GPU gives a block without being asked.
+constexpr int kUsualSharedBytes = 48 << 10;
+
+void expect_whole_groups(const StagedRows& block, int most_threads) {
+  EXPECT_EQ(block.threads % kWarp, 0);
+  EXPECT_LE(block.threads, most_threads);
+  EXPECT_TRUE(block.lanes > kWarp ? block.lanes == block.threads
+                                  : std::has_single_bit(static_cast<unsigned>(block.lanes)));
+  EXPECT_EQ(block.rows % (block.threads / block.lanes), 0);
+}
+
+TEST_F(Plans, ARowIsCutIntoAlignedVectorsAndAFewLooseElements) {
+  for (int round = 0; round < kRounds; ++round) {
+    const int bytes = element_bytes();
+    const auto address = static_cast<int>(size(16)) * bytes;
+    const auto length = static_cast<int>(size(12));
+    const RowCut cut = cut_row(static_cast<uint32_t>(address), length, bytes);
+    ASSERT_EQ(cut.vectors * kVectorBytes + cut.loose * bytes, length * bytes);
+    ASSERT_LT(cut.loose, kWarp);
+    ASSERT_TRUE(cut.vectors == 0 || (address + cut.head * bytes) % kVectorBytes == 0);
+    ASSERT_TRUE(cut.loose == cut.head || cut.loose_at(cut.loose - 1) == length - 1);
+  }
+}
+
+TEST_F(Plans, LayerNormHoldsEveryColumnAndItsTeamsAreResident) {
+  std::set<NormKind> kinds;
+  for (int round = 0; round < kRounds && !HasFailure(); ++round) {
+    const int64_t rows = size(20);
+    const int64_t length = size(14) * (size(1) == 1 ? 1 : size(14));
+    const int bytes = element_bytes();
+    const auto resident = static_cast<int>(size(11) - 1);
+    const NormPlan plan = plan_norm(rows, length, bytes, resident);
+    SCOPED_TRACE(::testing::Message() << rows << "x" << length << ", resident " << resident);
+    kinds.insert(plan.kind);
+    if (plan.kind == NormKind::kRegisters) {
+      expect_whole_groups(plan.block, NormPlan::kMostThreads);
+      EXPECT_EQ(length * bytes % kVectorBytes, 0);
+      EXPECT_GE(plan.block.lanes * NormPlan::kVectors * kVectorBytes, length * bytes);
+    } else if (plan.kind == NormKind::kStaged) {
+      expect_whole_groups(plan.block, StagedRows::kMostThreads);
+      EXPECT_GE(plan.shared_bytes, plan.block.rows * length * bytes + kStagingSlack);
+      EXPECT_LE(plan.shared_bytes, kUsualSharedBytes);
+      EXPECT_TRUE(length > 4 || plan.block.lanes == 1);  // as the kernel's fixed lengths assume
+    } else {
+      EXPECT_LE(plan.part_columns, NormPlan::kMostPartColumns);
+      EXPECT_EQ(plan.parts, divide_up(length, plan.part_columns));
+    }
+    if (plan.kind != NormKind::kTeams) continue;
+    EXPECT_LE(plan.teams * plan.parts, resident);
+    EXPECT_LE(plan.parts, NormPlan::kPartThreads);
+    EXPECT_TRUE(plan.teams >= 1 && plan.teams <= rows);
+  }
+  EXPECT_EQ(kinds.size(), 4);
+}
+
+TEST_F(Plans, CrossEntropyTilesCoverEveryClassAndFitAnyGpu) {
+  for (int round = 0; round < kRounds && !HasFailure(); ++round) {
+    const int64_t classes = size(32);
+    const int bytes = element_bytes();
+    const LossPlan plan = plan_loss(classes, bytes);
+    SCOPED_TRACE(classes);
+    expect_whole_groups(plan.tile, StagedRows::kMostThreads);
+    EXPECT_EQ(plan.parts, divide_up(classes, plan.columns));
+    EXPECT_TRUE(plan.parts == 1 || plan.tile.rows == 1);
+    EXPECT_GE(plan.logits_bytes, plan.tile.rows * plan.columns * bytes + kStagingSlack);
+    EXPECT_LE(plan.shared_bytes, kUsualSharedBytes);
+  }
+}
+
+TEST_F(Plans, PrefixSumTilesHoldWholeRowsOrHaveATotalAtEveryLevel) {
+  for (int round = 0; round < kRounds; ++round) {
+    const int64_t rows = size(10);
+    const int64_t length = size(26);
+    const int bytes = element_bytes();
+    const ScanPlan plan = plan_scan(rows, length, bytes);
+    SCOPED_TRACE(::testing::Message() << rows << "x" << length);
+    ASSERT_EQ(plan.tiles, divide_up(rows * length, plan.tile));
+    if (plan.totals() == 0 && plan.tiles > 1) {
+      ASSERT_EQ(plan.tile % length, 0);
+      ASSERT_LE(plan.tile * bytes + kLineBytes, ScanPlan::kTileBytes);
+    }
+    for (int level = 0; level < ScanPlan::kLevels && plan.totals() > 0; ++level) {
+      ASSERT_EQ(plan.tile * bytes, ScanPlan::kTileBytes);
+      ASSERT_LT((plan.tiles - 1) >> (level * ScanPlan::kLevelBits),
+                plan.level_start[level + 1] - plan.level_start[level]);
+    }
+  }
+}
+
+TEST_F(Plans, EveryLevelOfTopKsTreeHasKNodes) {
+  for (int round = 0; round < kRounds; ++round) {
+    const int64_t rows = size(20);
+    const int64_t length = std::min<int64_t>(size(32), UINT32_MAX);
+    const auto k = static_cast<int>(std::min(size(10), length));
+    const SelectPlan plan = plan_select(rows, length, k);
+    SCOPED_TRACE(::testing::Message() << rows << "x" << length << ", k = " << k);
+    ASSERT_TRUE(plan.kind != SelectKind::kByRank || plan.rows_per_block * length <= plan.threads);
+    ASSERT_TRUE(plan.kind != SelectKind::kByWarp || k <= kWarp);
+    if (plan.kind != SelectKind::kByBlock) continue;
+    ASSERT_LE(plan.levels, SelectPlan::kMostLevels);
+    for (int level = 1; level <= plan.levels; ++level) {
+      ASSERT_EQ(plan.size[level], divide_up(plan.size[level - 1], SelectPlan::kFan));
+      ASSERT_GE(plan.size[level], k);
+      ASSERT_EQ(plan.start[level + 1] - plan.start[level], rows * plan.size[level]);
+    }
+    ASSERT_TRUE(k <= plan.sorted && plan.sorted <= plan.listed);
+    ASSERT_LT((plan.sorted + plan.listed) * 8, kUsualSharedBytes);
+  }
+}
+
+TEST_F(Plans, MatmulTilesCoverTheProductWithNoEmptySplit) {
+  for (int round = 0; round < kRounds / 40; ++round) {
+    const matmul::Shape shape{size(16), size(16), size(18)};
+    const Chip chip{static_cast<int>(1 + size(8)), 227 << 10, true, 8};
+    const matmul::Plan plan = matmul::plan_tiles(shape, chip);
+    SCOPED_TRACE(::testing::Message() << shape.m << "x" << shape.n << "x" << shape.k);
+    ASSERT_GE(plan.down * plan.cluster * plan.rows, shape.m);
+    ASSERT_GE(plan.across * plan.columns, shape.n);
+    ASSERT_EQ(plan.splits, divide_up(shape.steps(), plan.steps));
+    ASSERT_TRUE(shape.padded_k() >= shape.k && shape.padded_k() * kHalfBytes % kVectorBytes == 0);
+    ASSERT_GE(plan.stages, 2);  // a consumer frees a stage only once it has begun the next
+    ASSERT_LE(plan.shared_bytes(), chip.shared_bytes);
+    ASSERT_EQ(plan.blocks % plan.cluster, 0);
+    ASSERT_TRUE(plan.blocks > 0 && plan.blocks <= chip.processors);
+  }
+}
+
+TEST_F(Plans, AttentionJobsGiveEachStripItsKeysOnce) {
+  for (int round = 0; round < kRounds / 40; ++round) {
+    const attention::Shape shape{static_cast<int>(size(6)), static_cast<int>(size(14)),
+                                 32 * element_bytes(), round % 2 == 0};
+    const attention::Plan plan = attention::plan_pipeline(shape, any_chip());
+    SCOPED_TRACE(::testing::Message() << shape.heads << "x" << shape.length << "x" << shape.width);
+    ASSERT_LE(plan.queries, attention::most_consumers(shape.width) * kWgmmaRows);
+    ASSERT_EQ(plan.strips, divide_up(shape.length, plan.queries));
+    std::vector<int> next_key(static_cast<size_t>(shape.heads * plan.strips));
+    const auto next_of = [&](int head, int strip) -> int& {
+      const int index = head * plan.strips + strip;
+      return next_key.at(static_cast<size_t>(index));
+    };
+    for (int index = 0; index < plan.jobs; ++index) {
+      const attention::Job job = plan.job(shape, index);
+      if (job.empty()) continue;
+      int& next = next_of(job.head, job.first_query / plan.queries);
+      ASSERT_EQ(job.first_key, next);
+      next = job.end_key;
+    }
+    for (int head = 0; head < shape.heads; ++head) {
+      for (int strip = 0; strip < plan.strips; ++strip) {
+        const int seen = shape.causal ? (strip + 1) * plan.queries : shape.length;
+        ASSERT_EQ(next_of(head, strip), std::min(seen, shape.length));
+      }
+    }
   }
 }
 

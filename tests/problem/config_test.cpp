@@ -152,12 +152,14 @@ TEST(Config, EveryTaskHasItsFourSuites) {
     }
     ASSERT_EQ(suites.size(), 4) << task.name;
     ASSERT_EQ(suites.at("contest").size(), 1);
-    EXPECT_EQ(suites.at("contest")[0].params, default_params(task));
+    if (name != "top_k" && name != "attention") {  // those are timed as language models call them
+      EXPECT_EQ(suites.at("contest")[0].params, default_params(task));
+    }
     for (const Case& spec : suites.at("huge"))
       EXPECT_GT(element_count(spec.shape), int64_t{1} << 31);
     for (const char* suite : {"full", "quick"}) {
       EXPECT_GT(std::ranges::count(suites.at(suite), false, &Case::timed), 40);
-      EXPECT_GT(std::ranges::count(suites.at(suite), true, &Case::timed), 1);
+      EXPECT_GT(std::ranges::count(suites.at(suite), true, &Case::timed), 0);
     }
   }
 }

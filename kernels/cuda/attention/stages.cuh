@@ -7,14 +7,14 @@
 namespace kjudge::kernels::attention {
 
 struct Arguments {
-  CUtensorMap q;
-  CUtensorMap k;
-  CUtensorMap v;
-  CUtensorMap y;
+  CUtensorMap q{};
+  CUtensorMap k{};
+  CUtensorMap v{};
+  CUtensorMap y{};
   Shape shape;
   Plan plan;
-  Partials partials;  ///< used in place of y if the keys are split
-  int* jobs_taken;    ///< starts at 0; or null, and then the blocks take jobs in rotation
+  Partials partials{};  ///< used in place of y if the keys are split
+  int* jobs_taken{};    ///< starts at 0; or null, and then the blocks take jobs in rotation
 };
 
 /// Stages of q, of k and of v. One is in use while the other is filled.

@@ -15,13 +15,13 @@
 namespace kjudge::kernels::matmul {
 
 struct Arguments {
-  CUtensorMap a;
-  CUtensorMap w;
-  CUtensorMap y;
+  CUtensorMap a{};
+  CUtensorMap w{};
+  CUtensorMap y{};
   Shape shape;
   Plan plan;
-  uint16_t* unaligned_y;  ///< set in place of `y` if its rows are not whole vectors
-  float* partials;        ///< set in place of both if K is split: [splits, M, partial_pitch]
+  uint16_t* unaligned_y{};  ///< set in place of `y` if its rows are not whole vectors
+  float* partials{};        ///< set in place of both if K is split: [splits, M, partial_pitch]
 };
 
 /// A block's next piece of work: one tile of y, or one split of it.

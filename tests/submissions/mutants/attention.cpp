@@ -1,7 +1,7 @@
-// attention with one plausible fault, chosen by -DFAULT.
+// attention with one plausible fault, chosen at run time.
 #include <kjudge_dtypes.h>
 
-#include "../portable.hpp"
+#include "../planted_fault.hpp"
 
 enum Fault {
   kNone,
@@ -26,7 +26,6 @@ enum Fault {
   kTotalKeptInHalf,
   kWeightsInEightBits,
 };
-constexpr Fault kFault = FAULT;
 constexpr int64_t kTile = 64;
 
 template <class T>
@@ -45,24 +44,24 @@ ON_DEVICE float to_eight_bits(float value) {
 
 /// How many keys a query goes through.
 ON_DEVICE int64_t keys_for(int64_t query, int64_t length, bool causal) {
-  int64_t keys = causal && kFault != kIgnoredCausal ? query + 1 : length;
-  if (kFault == kCausalSeesTheNextKey) ++keys;
-  if (kFault == kCausalMissesItself && causal && keys > 1) --keys;
-  if (kFault == kCausalByWholeTiles && keys > kTile) keys = (keys + kTile - 1) / kTile * kTile;
-  if (kFault == kDroppedLastTile && !causal && keys > kTile) keys = keys / kTile * kTile;
-  if (kFault == kLastOfLongRowDropped && keys > 512) --keys;
-  if (kFault == kPaddingKeysCounted && !causal) return (keys + kTile - 1) / kTile * kTile;
-  return keys < length && kFault != kMaskIsAFiniteNumber ? keys : length;
+  int64_t keys = causal && !has(kIgnoredCausal) ? query + 1 : length;
+  if (has(kCausalSeesTheNextKey)) ++keys;
+  if (has(kCausalMissesItself) && causal && keys > 1) --keys;
+  if (has(kCausalByWholeTiles) && keys > kTile) keys = (keys + kTile - 1) / kTile * kTile;
+  if (has(kDroppedLastTile) && !causal && keys > kTile) keys = keys / kTile * kTile;
+  if (has(kLastOfLongRowDropped) && keys > 512) --keys;
+  if (has(kPaddingKeysCounted) && !causal) return (keys + kTile - 1) / kTile * kTile;
+  return keys < length && !has(kMaskIsAFiniteNumber) ? keys : length;
 }
 
 template <class T>
 ON_DEVICE float score_of(const T* q, const T* k, int64_t width) {
   float score = 0;
   for (int64_t i = 0; i < width; ++i) score += float(q[i]) * float(k[i]);
-  if (kFault == kScoresRoundedToHalf) score = rounded<T>(score);
-  if (kFault == kBaseTwo) score *= 0.693147181F;
-  if (kFault == kNoScale) return score;
-  return score / sqrtf(kFault == kScaleOfWidth64 ? 64 : static_cast<float>(width));
+  if (has(kScoresRoundedToHalf)) score = rounded<T>(score);
+  if (has(kBaseTwo)) score *= 0.693147181F;
+  if (has(kNoScale)) return score;
+  return score / sqrtf(has(kScaleOfWidth64) ? 64 : static_cast<float>(width));
 }
 
 /// Without a fault, it rounds the weights to the tensors' type, as tensor cores need them.
@@ -70,24 +69,24 @@ template <class T>
 ON_DEVICE void attend(const T* q, const T* k, const T* v, T* y, int64_t query, int64_t length,
                       int64_t width, bool causal) {
   float sums[128] = {};
-  float largest = kFault == kNoMaximum || kFault == kMaximumStartsAtZero ? 0 : -INFINITY;
+  float largest = has(kNoMaximum) || has(kMaximumStartsAtZero) ? 0 : -INFINITY;
   float total = 0;
   for (int64_t key = 0; key < keys_for(query, length, causal); ++key) {
     float score = key < length ? score_of(q, k + key * width, width) : 0;
-    if (kFault == kMaskIsAFiniteNumber && causal && key > query) score -= 1000;
-    if (score > largest && kFault != kNoMaximum) {
+    if (has(kMaskIsAFiniteNumber) && causal && key > query) score -= 1000;
+    if (score > largest && !has(kNoMaximum)) {
       const float factor = expf(largest - score);
-      if (kFault != kTotalNotRescaled || key < kTile) total *= factor;
-      for (int64_t i = 0; i < width && (kFault != kSumsNotRescaled || key < kTile); ++i)
+      if (!has(kTotalNotRescaled) || key < kTile) total *= factor;
+      for (int64_t i = 0; i < width && (!has(kSumsNotRescaled) || key < kTile); ++i)
         sums[i] *= factor;
       largest = score;
     }
     float weight = expf(score - largest);
-    total = kFault == kTotalKeptInHalf ? rounded<T>(total + weight) : total + weight;
-    weight = kFault == kWeightsInEightBits ? to_eight_bits(weight) : rounded<T>(weight);
+    total = has(kTotalKeptInHalf) ? rounded<T>(total + weight) : total + weight;
+    weight = has(kWeightsInEightBits) ? to_eight_bits(weight) : rounded<T>(weight);
     for (int64_t i = 0; i < width && key < length; ++i) {
       sums[i] += weight * float(v[key * width + i]);
-      if (kFault == kSumsKeptInHalf) sums[i] = rounded<T>(sums[i]);
+      if (has(kSumsKeptInHalf)) sums[i] = rounded<T>(sums[i]);
     }
   }
   for (int64_t i = 0; i < width; ++i) y[i] = sums[i] / total;
@@ -106,8 +105,7 @@ kj_status solve(const kj_call* call) {
   const bool causal = call->params[0] != 0;
   const int64_t heads = shape[0] * heads_per_batch;
   return each(call, heads * length, [=] ON_DEVICE(int64_t row) {
-    const int64_t head =
-        kFault == kKeysOfTheFirstBatch ? row / length % heads_per_batch : row / length;
+    const int64_t head = has(kKeysOfTheFirstBatch) ? row / length % heads_per_batch : row / length;
     const int64_t first = head * length * width;
     attend(q + row * width, k + first, v + first, y + row * width, row % length, length, width,
            causal);
@@ -115,5 +113,6 @@ kj_status solve(const kj_call* call) {
 }
 
 kj_status kj_solve(const kj_call* call) {
+  plant_fault(call);
   return kj::with_dtype(call, [&](auto type) { return solve<decltype(type)>(call); });
 }

@@ -1,5 +1,5 @@
-// elu_glu with one plausible fault, chosen by -DFAULT.
-#include "../portable.hpp"
+// elu_glu with one plausible fault, chosen at run time.
+#include "../planted_fault.hpp"
 
 enum Fault {
   kNone,
@@ -18,32 +18,31 @@ enum Fault {
   kAtMost65535Rows,
   kRankTwoOnly,
 };
-constexpr Fault kFault = FAULT;
 
 ON_DEVICE float activate(float a, float alpha) {
   const float below = alpha * (expf(a) - 1);
-  if (kFault == kIdentity) return a;
-  if (kFault == kRelu) return a > 0 ? a : 0;
-  if (kFault == kAlphaOnBothSides) return a > 0 ? alpha * a : below;
-  if (kFault == kMaxOfBothBranches) return a != a ? a : fmaxf(a, alpha * (expf(fminf(a, 0)) - 1));
-  if (kFault == kShortSeries && a < 0 && a > -0.1F) return alpha * (a + a * a / 2);
-  if (kFault == kNanBecomesZero) return fmaxf(a, 0) + alpha * (expf(fminf(a, 0)) - 1);
-  if (kFault == kHalfPrecision) return a > 0 ? a : to_half(below);
+  if (has(kIdentity)) return a;
+  if (has(kRelu)) return a > 0 ? a : 0;
+  if (has(kAlphaOnBothSides)) return a > 0 ? alpha * a : below;
+  if (has(kMaxOfBothBranches)) return a != a ? a : fmaxf(a, alpha * (expf(fminf(a, 0)) - 1));
+  if (has(kShortSeries) && a < 0 && a > -0.1F) return alpha * (a + a * a / 2);
+  if (has(kNanBecomesZero)) return fmaxf(a, 0) + alpha * (expf(fminf(a, 0)) - 1);
+  if (has(kHalfPrecision)) return a > 0 ? a : to_half(below);
   return a > 0 ? a : below;
 }
 
 kj_status kj_solve(const kj_call* call) {
+  plant_fault(call);
   EluGlu elu(call);
-  if (kFault == kIgnoredAlpha || (kFault == kIgnoredAlphaInLongRows && elu.half > 64))
-    elu.alpha = 1;
-  if (kFault == kRankTwoOnly && call->outputs[0].ndim > 2)
+  if (has(kIgnoredAlpha) || (has(kIgnoredAlphaInLongRows) && elu.half > 64)) elu.alpha = 1;
+  if (has(kRankTwoOnly) && call->outputs[0].ndim > 2)
     elu.half = elu.count / call->outputs[0].shape[0];
   return each(call, elu.count, [=] ON_DEVICE(int64_t i) {
-    if (kFault == kDroppedRowTail && elu.half > 4 && i % elu.half >= elu.half / 4 * 4) return;
-    if (kFault == kAtMost65535Rows && i / elu.half >= 65535) return;
-    float a = kFault == kSwappedHalves ? elu.b(i) : elu.a(i);
-    float b = kFault == kSwappedHalves ? elu.a(i) : elu.b(i);
-    if (kFault == kInterleavedHalves) {
+    if (has(kDroppedRowTail) && elu.half > 4 && i % elu.half >= elu.half / 4 * 4) return;
+    if (has(kAtMost65535Rows) && i / elu.half >= 65535) return;
+    float a = has(kSwappedHalves) ? elu.b(i) : elu.a(i);
+    float b = has(kSwappedHalves) ? elu.a(i) : elu.b(i);
+    if (has(kInterleavedHalves)) {
       a = elu.x[2 * i];
       b = elu.x[2 * i + 1];
     }

@@ -1,7 +1,7 @@
-// softmax2d with one plausible fault, chosen by -DFAULT.
+// softmax2d with one plausible fault, chosen at run time.
 #include <cfloat>
 
-#include "../portable.hpp"
+#include "../planted_fault.hpp"
 
 enum Fault {
   kNone,
@@ -21,46 +21,46 @@ enum Fault {
   kClampedExponent,
   kHalfPrecision,
 };
-constexpr Fault kFault = FAULT;
 
 ON_DEVICE float find_largest(const float* x, int64_t channels, int64_t step) {
-  if (kFault == kNoMaximum || (kFault == kNoMaximumInLargePlanes && step > 256)) return 0;
-  if (kFault == kNoMaximumInMiddlingColumns && channels > 512 && channels <= 4096) return 0;
-  float largest = kFault == kMaximumFromZero ? 0 : -INFINITY;
-  if (kFault == kMaximumFromMinus1e30) largest = -1e30F;
-  for (int64_t c = 0; c < channels && (kFault != kMaximumOfFirst32 || c < 32); ++c)
+  if (has(kNoMaximum) || (has(kNoMaximumInLargePlanes) && step > 256)) return 0;
+  if (has(kNoMaximumInMiddlingColumns) && channels > 512 && channels <= 4096) return 0;
+  float largest = has(kMaximumFromZero) ? 0 : -INFINITY;
+  if (has(kMaximumFromMinus1e30)) largest = -1e30F;
+  for (int64_t c = 0; c < channels && (!has(kMaximumOfFirst32) || c < 32); ++c)
     largest = fmaxf(largest, x[c * step]);
-  return kFault == kMaskedColumnBecomesZero ? fmaxf(largest, -FLT_MAX) : largest;
+  return has(kMaskedColumnBecomesZero) ? fmaxf(largest, -FLT_MAX) : largest;
 }
 
 ON_DEVICE float weight(float x, float largest) {
-  if (kFault == kClampedExponent && x - largest < -30) return expf(-30);
-  return kFault == kHalfPrecision ? to_half(expf(x - largest)) : expf(x - largest);
+  if (has(kClampedExponent) && x - largest < -30) return expf(-30);
+  return has(kHalfPrecision) ? to_half(expf(x - largest)) : expf(x - largest);
 }
 
 ON_DEVICE void solve_column(const float* x, float* y, int64_t channels, int64_t step) {
   const float largest = find_largest(x, channels, step);
-  int64_t summed = kFault == kChannelTailNotSummed && channels > 32 ? channels / 32 * 32 : channels;
-  if (kFault == kAtMost1024Channels && channels > 1024) summed = 1024;
-  double sum = kFault == kEpsInDenominator ? 1e-5 : 0;
+  int64_t summed = has(kChannelTailNotSummed) && channels > 32 ? channels / 32 * 32 : channels;
+  if (has(kAtMost1024Channels) && channels > 1024) summed = 1024;
+  double sum = has(kEpsInDenominator) ? 1e-5 : 0;
   for (int64_t c = 0; c < summed; ++c) sum += weight(x[c * step], largest);
   // A running maximum that starts at -inf meets exp(-inf + inf) if the first value is masked.
-  if (kFault == kOnlineSumOfInfinities && channels > 0 && x[0] == -INFINITY) sum = NAN;
-  if (kFault == kMaskedColumnBecomesZero && sum == 0) sum = 1;
+  if (has(kOnlineSumOfInfinities) && channels > 0 && x[0] == -INFINITY) sum = NAN;
+  if (has(kMaskedColumnBecomesZero) && sum == 0) sum = 1;
   for (int64_t c = 0; c < channels; ++c)
     y[c * step] = weight(x[c * step], largest) / static_cast<float>(sum);
 }
 
 kj_status kj_solve(const kj_call* call) {
+  plant_fault(call);
   const int64_t count = kj_elements(call->inputs);
   if (count == 0) return KJ_OK;
   const float* x = kj::input(call);
   float* y = kj::output(call);
   const int64_t* shape = call->inputs[0].shape;
-  const int64_t channels = shape[kFault == kOverLastAxis ? 3 : 1];
-  const int64_t plane = kFault == kOverLastAxis ? 1 : shape[2] * shape[3];
+  const int64_t channels = shape[has(kOverLastAxis) ? 3 : 1];
+  const int64_t plane = has(kOverLastAxis) ? 1 : shape[2] * shape[3];
   return each(call, count / channels, [=] ON_DEVICE(int64_t column) {
-    if (kFault == kDroppedPlaneTail && plane > 256 && column % plane >= plane / 256 * 256) return;
+    if (has(kDroppedPlaneTail) && plane > 256 && column % plane >= plane / 256 * 256) return;
     const int64_t top = column / plane * channels * plane + column % plane;
     solve_column(x + top, y + top, channels, plane);
   });

@@ -1,5 +1,5 @@
 // The kernel in the file -DKERNEL, which fails unless several runs on one input give the same bits.
-#include <kjudge.h>
+#include <kjudge_values.h>
 
 #include <vector>
 
@@ -7,14 +7,23 @@
 #include KERNEL
 #undef kj_solve
 
+static size_t bytes_of(const kj_tensor& tensor) {
+  return kj_elements(&tensor) * kjudge::dtype_bytes(tensor.dtype);
+}
+
 kj_status kj_solve(const kj_call* call) {
-  const size_t bytes = kj_elements(call->outputs) * (call->outputs[0].dtype == KJ_FLOAT32 ? 4 : 2);
-  std::vector<char> first;
+  const cudaStream_t stream = kj::stream(call);
+  std::vector<std::vector<char>> first;
   for (int run = 0; run < 4; ++run) {
-    cudaMemset(call->outputs[0].data, run, bytes);
+    for (int i = 0; i < call->n_outputs; ++i)
+      cudaMemsetAsync(call->outputs[i].data, run, bytes_of(call->outputs[i]), stream);
     if (const kj_status status = solve_once(call); status != KJ_OK) return status;
-    std::vector<char> latest(bytes);
-    cudaMemcpy(latest.data(), call->outputs[0].data, bytes, cudaMemcpyDeviceToHost);
+    cudaStreamSynchronize(stream);
+    std::vector<std::vector<char>> latest;
+    for (int i = 0; i < call->n_outputs; ++i) {
+      std::vector<char>& bytes = latest.emplace_back(bytes_of(call->outputs[i]));
+      cudaMemcpy(bytes.data(), call->outputs[i].data, bytes.size(), cudaMemcpyDeviceToHost);
+    }
     if (run == 0) first = latest;
     if (latest != first) return kj_report(call, KJ_FAILED, "two runs gave different bits");
   }
