@@ -130,6 +130,9 @@ __device__ void consume(const Arguments& arguments, const SharedLayout& shared, 
   };
   Outbox outbox(shared.outboxes, warp);
   Fragment<Columns> sums{};
+  // Or the compiler carries the zeros, and so the sums, as integers. Converting those at each step
+  // counts as a use, before which ptxas waits for all the products.
+  pin(sums);
   Cursor at;
   for_each_job(arguments, [&](const Job& job) {
     int last_stage = 0;
