@@ -133,7 +133,7 @@ struct Strip {
     // Divisions in 32 bits are several times quicker on a GPU, and a strip has far fewer columns.
     const int64_t query =
         first_query + static_cast<uint32_t>(column) % static_cast<uint32_t>(queries);
-    return causal && key > query ? -INFINITY : scores[key * columns + column];
+    return causal && key > query ? -HUGE_VAL : scores[key * columns + column];
   }
 };
 
@@ -142,7 +142,7 @@ void weigh(const kj_call* call, const Layout& layout, Strip strip, int64_t keys,
   constexpr int64_t kKeysPerThread = 16;
   double* top = rest + layout.top_scores;
   const double scale = 1 / std::sqrt(static_cast<double>(layout.width));
-  LineReduction{strip.columns, keys, false}.run(call, -INFINITY, strip, Max(),
+  LineReduction{strip.columns, keys, false}.run(call, -HUGE_VAL, strip, Max(),
                                                 rest + layout.scratch, top);
   for_each(call, divide_up(keys, kKeysPerThread) * strip.columns, [=] KJ_PORTABLE(int64_t index) {
     const int64_t column = index % strip.columns, first = index / strip.columns * kKeysPerThread;
