@@ -1,7 +1,9 @@
 """Faults of the kinds that kernels have, each planted in one of a model's calls to PyTorch."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -17,9 +19,9 @@ KINDS = (
     "lower precision",
 )
 # These compute nothing, so a kernel has no such step to get wrong.
-_BOOKKEEPING = frozenset(
-    "__get__ __getitem__ view reshape contiguous to clone detach size dim flatten squeeze unsqueeze "
-    "expand permute transpose t split chunk type_as view_as expand_as unbind zeros_like".split()
+_BOOKKEEPING = re.compile(
+    "__get__|__getitem__|view|reshape|contiguous|to|clone|detach|size|dim|flatten|squeeze|unbind|"
+    "unsqueeze|expand|permute|transpose|t|split|chunk|type_as|view_as|expand_as|zeros_like"
 )
 
 
@@ -106,15 +108,19 @@ class Planted(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name, arguments = getattr(func, "__name__", ""), (args, kwargs or {})
-        if name not in _BOOKKEEPING and _floats(arguments):
+        if not _BOOKKEEPING.fullmatch(name) and _floats(arguments):
             self.calls.append(name)
             if self._fault is not None and self._fault.call == len(self.calls) - 1:
                 return _faulty(self._fault, lambda one: func(*one[0], **one[1]), arguments)
         return func(*args, **(kwargs or {}))
 
 
-def entry_source(fault: Fault) -> str:
-    return f"""from fault_planting.faults import Fault, Planted
+def entry_source(fault: Fault | None) -> str:
+    """With no fault, a copy of the reference. It imports this file alone, and not its package,
+    which would put another kjudge_torch before the worker's own."""
+    return f"""import sys
+sys.path.append({str(Path(__file__).parent)!r})
+from faults import Fault, Planted
 
 class ModelNew(Model):
     def forward(self, *arguments):
