@@ -10,28 +10,39 @@ counts as missed. The status is 1 if a copy of a reference is refused.
 """
 
 import argparse
+import importlib
 import multiprocessing
 import os
 import random
 import shutil
 import sys
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import torch
 from fault_planting.faults import KINDS, Fault, entry_source
-from fault_planting.judging import Kjudge
 from fault_planting.oracle import Oracle
 from fault_planting.shrink import shrink
-from fault_planting.warm_python import warm_python
 from kjudge_torch.problem import Problem
+from kjudge_torch.tensors import Json
+
+from kjudge import Judge
 
 _TRIES_FOR_A_FAULT = 10
+
+
+@dataclass
+class Planting:
+    name: str
+    reference: Path
+    copy: Path  # the entry with no fault
+    faulty: dict[Path, Fault]
+    calls: list[str]  # the names of the calls that a fault's `call` counts
 
 
 @dataclass
@@ -58,61 +69,79 @@ def choose_faults(oracle: Oracle, count: int, chance: random.Random) -> list[Fau
     return list(faults)
 
 
-def plant(kjudge: Kjudge, options: argparse.Namespace, kept: Path, path: Path) -> Tally:
+def plant(options: argparse.Namespace, kept: Path, path: Path) -> Planting | str:
+    """Writes the entries, or says why the reference is left out."""
     torch.set_grad_enabled(False)
-    started, tally = time.monotonic(), Tally(path.name)
     folder, reference = Path(tempfile.mkdtemp(prefix=f"{path.stem}-", dir=kept)), path
     try:
         if options.shrink:
             if (source := shrink(path.read_text(), options.most_elements)) is None:
-                return Tally(path.name, notes=["left out: it cannot be shrunk enough"])
+                return f"{path.name} is left out: it cannot be shrunk enough"
             reference = folder / "reference.py"
             reference.write_text(source)
         oracle = Oracle(Problem(reference, options.mode, options.seed, "cpu"))
     except Exception as error:
-        return Tally(path.name, notes=[f"left out: it does not run in float64: {error}"])
+        return f"{path.name} is left out: it does not run in float64: {error}"
     faults = choose_faults(oracle, options.faults, random.Random(f"{options.seed} {path.name}"))
     entries = [folder / f"entry_{index}.py" for index in range(len(faults) + 1)]
     for entry, fault in zip(entries, [None, *faults], strict=True):
         entry.write_text(entry_source(fault))
-    try:
-        copy, *results = kjudge.check(reference, entries, "--mode", options.mode)
-    except RuntimeError as error:
-        return Tally(path.name, "no verdict", notes=[str(error)])
-    tally.copy = copy["verdict"]
+    faulty = dict(zip(entries[1:], faults, strict=True))
+    return Planting(path.name, reference, entries[0], faulty, oracle.calls)
+
+
+def plantings(options: argparse.Namespace, kept: Path) -> list[Planting]:
+    """In the order that the seed draws, whatever the number of jobs."""
+    paths = sorted(path.resolve() for path in options.references)
+    random.Random(options.seed).shuffle(paths)
+    torch.set_num_threads(1)
+    if options.shrink:
+        importlib.import_module("torch._dynamo")  # each process would, for the meta device
+    found: list[Planting] = []
+    # A process for each reference, since one may change PyTorch's settings.
+    with multiprocessing.get_context("fork").Pool(options.jobs, maxtasksperchild=1) as pool:
+        for one in pool.imap(partial(plant, options, kept), paths):
+            if isinstance(one, str):
+                print(one, flush=True)
+                continue
+            found.append(one)
+            if len(found) == options.problems:
+                break
+    return found
+
+
+def judge_all(judge: Judge, options: argparse.Namespace, planting: Planting) -> Tally:
+    def result_of(entry: Path) -> Json:
+        flags: Json = {"mode": options.mode, "seed": options.seed, "fail_fast": True}
+        ran = judge.run(reference=planting.reference, submission=entry, timed=False, **flags)
+        return dict(ran.record["results"][0])
+
+    copy = result_of(planting.copy)
+    tally = Tally(planting.name, copy["verdict"])
     if tally.copy != "accepted" or copy.get("weak"):
         tally.notes.append(f"a copy is {tally.copy}: {copy['message']}")
-    for fault, entry, result in zip(faults, entries[1:], results, strict=True):
+    for entry, fault in planting.faulty.items():
+        result = result_of(entry)
         tally.planted[fault.kind] += 1
         # Refusing a fault shows nothing where a copy is refused too.
         if result["verdict"] == "wrong_answer" and tally.copy == "accepted":
             tally.caught[fault.kind] += 1
             continue
         tally.missed_as[result["verdict"]] += 1
-        place = f"{entry.name}, in {oracle.calls[fault.call]}"
+        place = f"{entry.name}, in {planting.calls[fault.call]}"
         tally.notes.append(f"{result['verdict']}: {place}: {fault} {result.get('message', '')}")
-    tally.name += f" ({time.monotonic() - started:.0f} s)"
     return tally
 
 
 def tallies(options: argparse.Namespace) -> Iterator[Tally]:
-    """In the order that the seed draws, whatever the number of jobs."""
-    paths = sorted(path.resolve() for path in options.references)
-    random.Random(options.seed).shuffle(paths)
-    torch.set_num_threads(1)
-    with tempfile.TemporaryDirectory() as scratch, warm_python(Path(scratch)) as python:
-        if options.shrink:
-            pass  # the meta device needs it, and each process would import it
-        kjudge = Kjudge(options.kjudge, python, "cpu", options.seed)
-        job = partial(plant, kjudge, options, options.keep or Path(scratch))
-        # A process for each reference, since one may change PyTorch's settings.
-        with multiprocessing.get_context("fork").Pool(options.jobs, maxtasksperchild=1) as pool:
-            paths, judged = paths[::-1], 0
-            while paths and (wanted := (options.problems or sys.maxsize) - judged):
-                batch = [paths.pop() for _ in range(min(wanted, len(paths)))]
-                for tally in pool.imap(job, batch):
-                    judged += bool(tally.copy)
-                    yield tally
+    one_thread = {"OMP_NUM_THREADS": "1"}
+    with tempfile.TemporaryDirectory() as scratch:
+        planted = plantings(options, options.keep or Path(scratch))
+        with (
+            Judge(options.kjudge, "cpu", sandbox=False, env=one_thread, jobs=options.jobs) as judge,
+            ThreadPoolExecutor(options.jobs) as threads,
+        ):
+            yield from threads.map(partial(judge_all, judge, options), planted)
 
 
 def parse_options() -> argparse.Namespace:
@@ -148,7 +177,7 @@ def parse_options() -> argparse.Namespace:
 def main() -> int:
     total, copies = Tally(), Counter[str]()
     for tally in tallies(parse_options()):
-        copies.update([tally.copy] if tally.copy else [])
+        copies[tally.copy] += 1
         total.planted += tally.planted
         total.caught += tally.caught
         total.missed_as += tally.missed_as

@@ -42,7 +42,7 @@ class Ties(PairTest):
             "y[(x[:, None] - y).square().sum(-1).argmin(1)]",
         )
         nearest = "y[torch.cdist(x.float(), y.float(), p={}).argmin(1)]"
-        self.expect(problem, [nearest.format(2)], [nearest.format(2.2)], flags="--declared-only")
+        self.expect(problem, [nearest.format(2)], [nearest.format(2.2)], declared_only=True)
 
     def test_the_places_of_a_pool(self):
         pool = "F.max_pool1d({}, 4, return_indices=True)"

@@ -134,7 +134,7 @@ class Messages(PairTest):
                 y[12345] = x[12345] * 2
             return y
         """
-        results = self.expect(problem, ["x + x", unseen], flags="--declared-only")
+        results = self.expect(problem, ["x + x", unseen], declared_only=True)
         self.assertEqual([one["own_kernel"] for one in results], [False, True])
 
     def test_precision_is_blamed_only_for_errors_of_its_size(self):

@@ -1,6 +1,5 @@
 """Has kjudge check entries against a reference, all given as text."""
 
-import contextlib
 import functools
 import importlib.util
 import os
@@ -11,14 +10,13 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "scripts"))
+sys.path.insert(0, str(ROOT / "client"))
 
 if importlib.util.find_spec("torch") is None:
     print("skipped: this Python has no PyTorch")
     sys.exit(77)
 
-from fault_planting.judging import Kjudge  # noqa: E402
-from fault_planting.warm_python import warm_python  # noqa: E402
+from kjudge import Judge  # noqa: E402
 
 DEVICE = os.environ.get("KJUDGE_TEST_DEVICE", "cpu")
 SEED = int(os.environ.get("KJUDGE_TEST_SEED", "0"))
@@ -47,14 +45,19 @@ def entry(forward, init="", base="nn.Module"):
 
 
 @functools.cache
-def kjudge():
-    """One warm Python serves a whole file of tests."""
-    stack = contextlib.ExitStack()
-    unittest.addModuleCleanup(stack.close)
-    python = stack.enter_context(
-        warm_python(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+def engine():
+    """One serves a whole file of tests."""
+    judge = Judge(os.environ["KJUDGE"], DEVICE, sandbox=False, env={"OMP_NUM_THREADS": "1"}, jobs=1)
+    unittest.addModuleCleanup(judge.close)
+    return judge
+
+
+def check(problem, submission, **options):
+    """The record's result."""
+    ran = engine().run(
+        reference=problem, submission=submission, timed=False, seed=SEED, fail_fast=True, **options
     )
-    return Kjudge(Path(os.environ["KJUDGE"]), python, DEVICE, SEED)
+    return ran.record["results"][0]
 
 
 def warnings_of(result):
@@ -72,13 +75,13 @@ class PairTest(unittest.TestCase):
         path.write_text(text if "class " in text else entry(text))
         return path
 
-    def judge(self, problem, entries, flags=""):
-        """The record's result for each entry."""
-        return kjudge().check(self.write(problem), list(map(self.write, entries)), *flags.split())
+    def judge(self, problem, entries, **options):
+        path = self.write(problem)
+        return [check(path, self.write(one), **options) for one in entries]
 
-    def expect(self, problem, right=(), wrong=(), flags=""):
+    def expect(self, problem, right=(), wrong=(), **options):
         """The results of the right entries and then of the wrong ones."""
-        results = self.judge(problem, [*right, *wrong], flags)
+        results = self.judge(problem, [*right, *wrong], **options)
         verdicts = ["accepted"] * len(right) + ["wrong_answer"] * len(wrong)
         for text, result, verdict in zip([*right, *wrong], results, verdicts, strict=True):
             with self.subTest(entry=text):

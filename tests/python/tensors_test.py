@@ -2,9 +2,10 @@
 
 import contextlib
 import re
+import sys
 import unittest
 
-from pairs import COPY, PairTest, entry, kjudge, reference, warnings_of
+from pairs import COPY, ROOT, PairTest, check, entry, reference, warnings_of
 
 
 class Dtypes(PairTest):
@@ -35,7 +36,7 @@ class Dtypes(PairTest):
         problem = reference("torch.randn(16, 64)", "x.relu()")
         swallows = "torch.where(x > 0, x, 0)"
         self.expect(problem, [swallows])
-        self.expect(problem, ["x.clamp(min=0)"], [swallows], flags="--non-finite --calls 9")
+        self.expect(problem, ["x.clamp(min=0)"], [swallows], non_finite=True, calls=9)
 
 
 class Layouts(PairTest):
@@ -104,13 +105,15 @@ class Files(PairTest):
         (self.folder / "shouting_helper.PY").write_text("FACTOR = 3")
         problem = self.write(reference("torch.randn(8)", "x * 3"), ".PY")
         right = self.write("import shouting_helper\n" + entry("x * shouting_helper.FACTOR"), ".PY")
-        (result,) = kjudge().check(problem, [right])
+        result = check(problem, right)
         self.assertEqual(result["verdict"], "accepted", result.get("message"))
 
 
 class Compiling(unittest.TestCase):
     def test_every_shape_is_compiled_and_counts_as_a_build(self):
         import torch
+
+        sys.path.insert(0, str(ROOT / "harness/python"))
         from kjudge_torch import compilers
 
         depth, compiled_while = [0], []

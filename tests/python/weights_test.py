@@ -33,7 +33,7 @@ class MovedWeights(PairTest):
             entry("self.conv(x)", LAYERS + kept.replace("- self.bn.running_mean", "")),
             entry("self.conv(x)", LAYERS + kept.replace("self.bn.running_var", "torch.ones(8)")),
         ]
-        results = self.expect(problem, right, wrong, flags="--mode eval")
+        results = self.expect(problem, right, wrong, mode="eval")
         self.assertIn("reweighted: ", results[-1]["message"])
 
     def test_each_norm_has_weights_of_its_own(self):
@@ -51,9 +51,7 @@ class MovedWeights(PairTest):
                 if isinstance(one, nn.LayerNorm):
                     one.weight.data.fill_(1); nn.init.zeros_(one.bias)
         """
-        self.expect(
-            reference("torch.randn(2, 4, 8)", "self.net(x)", layers), [COPY], flags="--mode eval"
-        )
+        self.expect(reference("torch.randn(2, 4, 8)", "self.net(x)", layers), [COPY], mode="eval")
 
     def test_any_fixed_start_is_moved_but_no_constant_buffer(self):
         layers = """

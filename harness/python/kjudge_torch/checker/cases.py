@@ -58,18 +58,20 @@ class Cases:
         self._starts = named_tensors(self._model)
         self._characters: list[Character] | None = None
         self._declared: Calibration | None = None
-        self._known: dict[str, tuple[int, Calibration]] = {}  # by variant, with its seed
+        # By variant, each with the no_float64 that its calibration found.
+        self._known: dict[str, tuple[Calibration, str]] = {}
 
-    def open(self, variant: str, seed: int) -> Calibration:
-        """A case is calibrated once for all entries. One that lost float64 gets another try, since
-        an entry may have held the memory."""
-        for _, other in self._known.values():
+    def open(self, variant: str) -> Calibration:
+        """A case is calibrated once for all entries. An entry that held the memory may have cost
+        it its float64 pass, which the next entry gets back."""
+        for other, _ in self._known.values():
             other.case.reference.forget_float64_weights()
-        known_seed, known = self._known.get(variant, (None, None))
-        if known is None or known_seed != seed or known.case.no_float64:
-            known = self._open(variant, seed)
-            self._known[variant] = seed, known
-        return known
+        if variant not in self._known:
+            found = self._open(variant, derived_seed(self._problem.model_seed, variant))
+            self._known[variant] = found, found.case.no_float64
+        calibration, no_float64 = self._known[variant]
+        calibration.case.no_float64 = no_float64
+        return calibration
 
     def _restore(self) -> None:
         """To the model as constructed, without what a call has added to it."""
@@ -82,7 +84,7 @@ class Cases:
         if variant == DECLARED:
             self._declared = self._calibrate(Variation(DECLARED), seed)
             return self._declared
-        declared = self._declared or self.open(DECLARED, derived_seed(seed, DECLARED))
+        declared = self._declared or self.open(DECLARED)
         if self._characters is None:
             tensors, _ = draw(self._problem, derived_seed(seed, "look"), Variation(DECLARED), [])
             self._characters = list(map(character_of, tensors))

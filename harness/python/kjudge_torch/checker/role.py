@@ -9,9 +9,7 @@ from ..errors import KnownError, describe
 from ..handover import Handover
 from ..problem import Problem
 from ..role import Role
-from ..source import derived_seed
 from ..tensors import Json, borrow
-from .calibration import Calibration
 from .case import Case, unfit
 from .cases import Cases
 from .reference import Call
@@ -23,7 +21,6 @@ class Checker(Role):
         super().__init__(device)
         self._cases: Cases | None = None
         self._opened: tuple[str, str, int] | None = None
-        self._calibrations: dict[str, Calibration] = {}
         self._case: Case | None = None
         self._handover = Handover()
         self._drawn = ""  # the arguments of the latest draw
@@ -43,21 +40,13 @@ class Checker(Role):
         self._case, self._handover = None, Handover()
         super().begin_case(request)
 
-    def _calibrated(self, cases: Cases, variant: str, model_seed: int) -> Calibration:
-        """Once for each model, and kept for the entries that follow."""
-        if variant not in self._calibrations:
-            self._calibrations[variant] = cases.open(variant, derived_seed(model_seed, variant))
-        return self._calibrations[variant]
-
     def open_case(self, request: Json) -> Json:
         self._use_defaults()
         path, mode, seed = request["path"], request["mode"], int(request.get("model_seed", 0))
         if self._cases is None or self._opened != (path, mode, seed):
             self._cases = Cases(Problem(Path(path), mode, seed, self.device))
             self._opened = path, mode, seed
-            self._calibrations = {}
-        self._calibrated(self._cases, DECLARED, seed)  # every other case starts from it
-        calibration = self._calibrated(self._cases, request["variant"], seed)
+        calibration = self._cases.open(request["variant"])
         case = self._case = calibration.case
         self._handover = self._cases.handover(calibration)
         case.reference.release_memory()
