@@ -47,12 +47,18 @@ def _become_job(descriptor: int) -> list[str]:
         if number := os.fork():
             request.sendall(b"%d" % number)
             os._exit(0)
-    for source, target in ((prints, 1), (prints, 2), (lifeline, _LIFELINE)):
+    for source, target in (
+        (prints, 1),
+        (prints, 2),
+        (lifeline, _LIFELINE),
+        (channel, library.CHANNEL),
+    ):
         os.dup2(source, target)
-    os.dup2(channel, library.CHANNEL)
     os.closerange(library.CHANNEL + 1, os.sysconf("SC_OPEN_MAX"))
     os.environ.clear()
-    os.environ.update(word.split("=", 1) for word in words[int(count) :])
+    for word in words[int(count) :]:
+        name, _, value = word.partition("=")
+        os.environ[name] = value
     os.setsid()
     if job := os.fork():
         os.execv(keeper, [keeper, "--adopt", str(job)])
