@@ -1,5 +1,7 @@
-"""Judges a reference and an entry, given as text, with the checker and the worker in one process."""
+"""Has kjudge check entries against a reference, all given as text."""
 
+import functools
+import importlib.util
 import os
 import sys
 import tempfile
@@ -8,20 +10,16 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "scripts"))
+sys.path.insert(0, str(ROOT / "client"))
 
-try:
-    import torch
-except ImportError:
+if importlib.util.find_spec("torch") is None:
     print("skipped: this Python has no PyTorch")
     sys.exit(77)
 
-from fault_planting.driver import VARIANTS, Judge  # noqa: E402
+from kjudge import Judge  # noqa: E402
 
 DEVICE = os.environ.get("KJUDGE_TEST_DEVICE", "cpu")
 SEED = int(os.environ.get("KJUDGE_TEST_SEED", "0"))
-MORE_CALLS = int(os.environ.get("KJUDGE_TEST_CALLS", "2"))
-torch.set_num_threads(1)
 
 _IMPORTS = "import math, torch, torch.nn as nn, torch.nn.functional as F\n"
 
@@ -46,11 +44,30 @@ def entry(forward, init="", base="nn.Module"):
     return model(forward, init, "ModelNew", base)
 
 
+@functools.cache
+def engine():
+    """One serves a whole file of tests."""
+    judge = Judge(os.environ["KJUDGE"], DEVICE, sandbox=False, env={"OMP_NUM_THREADS": "1"}, jobs=1)
+    unittest.addModuleCleanup(judge.close)
+    return judge
+
+
+def check(problem, submission, **options):
+    """The record's result."""
+    ran = engine().run(
+        reference=problem, submission=submission, timed=False, seed=SEED, fail_fast=True, **options
+    )
+    return ran.record["results"][0]
+
+
+def warnings_of(result):
+    return [warning for case in result["cases"] for warning in case.get("warnings", [])]
+
+
 class PairTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
-        self.addCleanup(os.chdir, ROOT)
         self.folder = Path(folder.name)
 
     def write(self, text, suffix=".py"):
@@ -58,18 +75,18 @@ class PairTest(unittest.TestCase):
         path.write_text(text if "class " in text else entry(text))
         return path
 
-    def judge(self, problem, entries, mode="train", variants=VARIANTS):
-        judge = Judge(self.write(problem), DEVICE, mode, SEED)
-        return judge.judge([self.write(one) for one in entries], variants, MORE_CALLS)
+    def judge(self, problem, entries, **options):
+        path = self.write(problem)
+        return [check(path, self.write(one), **options) for one in entries]
 
     def expect(self, problem, right=(), wrong=(), **options):
-        """The outcomes of the right entries and then of the wrong ones."""
-        outcomes = self.judge(problem, [*right, *wrong], **options)
+        """The results of the right entries and then of the wrong ones."""
+        results = self.judge(problem, [*right, *wrong], **options)
         verdicts = ["accepted"] * len(right) + ["wrong_answer"] * len(wrong)
-        for text, outcome, verdict in zip([*right, *wrong], outcomes, verdicts, strict=True):
+        for text, result, verdict in zip([*right, *wrong], results, verdicts, strict=True):
             with self.subTest(entry=text):
-                self.assertEqual(outcome.verdict, verdict, outcome.message)
-        return outcomes
+                self.assertEqual(result["verdict"], verdict, result.get("message"))
+        return results
 
 
 COPY = "class ModelNew(Model): pass"

@@ -47,7 +47,7 @@ class Checker(Role):
         if self._cases is None or self._opened != (path, mode, seed):
             self._cases = Cases(Problem(Path(path), mode, seed, self.device))
             self._opened = path, mode, seed
-        calibration = self._cases.open(request["variant"], int(request.get("seed", 0)))
+        calibration = self._cases.open(request["variant"])
         case = self._case = calibration.case
         self._handover = self._cases.handover(calibration)
         case.reference.release_memory()
