@@ -57,7 +57,7 @@ void add_task(const ProblemSpec& problem, const Task& task, Statement& statement
   statement.bound = "Each element is held against the reference's answer in float64. ";
   statement.bound += task.bound.empty()
                          ? "The reference gives its bound, which allows for rounding."
-                         : fmt::format("Its bound in float32 is {}.", task.bound);
+                         : fmt::format("Its bound, before the rounding to a 16-bit dtype, is {}.", task.bound);
   for (const auto& [device, extension] : {std::pair("cuda", ".cu"), std::pair("cpu", ".cpp")}) {
     if (std::ranges::none_of(problem.modules, [name = device](const ModuleSpec& one) {
           return one.device == name && !one.source.empty() &&

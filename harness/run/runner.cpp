@@ -310,7 +310,9 @@ void Runner::judge(const Selection& selection, const Contender& contender, bool 
   for (const Case& spec : selection.config.cases)
     whole.cases.push_back(job(selection, spec, timed ? JobMode(Timed()) : CheckOnly()));
   judge_submission(whole, result);
-  if (request_.digest_answers) add_answers(checker_, whole.cases.front(), result);
+  if (!request_.digest_answers) return;
+  const GpuLock lock = machine_.take_turn(GpuLock::Use::kChecking, events_);
+  add_answers(checker_, whole.cases.front(), result);
 }
 
 GpuTurns Runner::gpu_turns() {
