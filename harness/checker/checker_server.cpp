@@ -17,6 +17,9 @@
 namespace kjudge {
 namespace {
 
+/// The rest is for the allocator's rounding, kernel code, and what a submission allocates.
+size_t usable_share(Device& device) { return device.free_bytes() / 100 * 95; }
+
 /// The shapes come from the worker, so they are held to the room that the outputs have.
 std::vector<Shape> fitting_shapes(const CaseLayout& layout, std::vector<Shape> returned) {
   returned.resize(layout.outputs.size());
@@ -33,9 +36,7 @@ std::vector<Shape> fitting_shapes(const CaseLayout& layout, std::vector<Shape> r
 }  // namespace
 
 CheckerServer::CheckerServer(const std::string& device, const kjudge_host* host)
-    : Server(device, host, Party::kReference),
-      // The rest is for the allocator's rounding, kernel code, and what a submission allocates.
-      usable_bytes_(Server::device().free_bytes() / 100 * 95) {}
+    : Server(device, host, Party::kReference), usable_bytes_(usable_share(Server::device())) {}
 
 Reply CheckerServer::answer(const Message& message, Descriptor socket) {
   if (const auto* request = std::get_if<OpenCase>(&message))
@@ -55,9 +56,7 @@ Reply CheckerServer::answer(const Message& message, Descriptor socket) {
     return {.answers = python().ask({.action = "answers", .file = file, .mode = mode}).answers};
   }
 
-  if (std::holds_alternative<LookAgain>(message)) {
-    if (now().checked) now().timer->look_again();
-  } else if (std::holds_alternative<EndCall>(message)) {
+  if (std::holds_alternative<EndCall>(message)) {
     end_call();
   } else if (std::holds_alternative<CloseCase>(message)) {
     if (has_python()) python().ask({.action = "begin_case"});
@@ -88,6 +87,9 @@ int64_t CheckerServer::require_room(const CaseLayout& layout, size_t scratch_byt
 }
 
 OpenedCase CheckerServer::open(const OpenCase& request, const Descriptor& socket) {
+  // The most that was ever free counts, so that a submission cannot get a case skipped by holding
+  // memory.
+  usable_bytes_ = std::max(usable_bytes_, usable_share(device()));
   open_ = std::make_unique<Open>();
   Open& it = *open_;
   it.seed = request.seed;
@@ -171,7 +173,7 @@ void CheckerServer::end_call() {
   Open& it = now();
   CaseBuffers& buffers = *it.buffers;
   const bool made_here = std::exchange(it.made_here, false);
-  if (it.checked) {
+  if (it.checked && !(made_here && it.checker->baseline_is_reference())) {
     if (!made_here) buffers.refresh();
     MemoryWatch watch = *it.watch;
     for (size_t i = 0; i < it.shapes.size(); ++i) {
