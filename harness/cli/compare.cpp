@@ -48,7 +48,7 @@ int compare_command(const Options& options) {
   ChangeRules rules{.threshold = parse_percent("--threshold", options.threshold),
                     .force = options.force};
   if (!options.drift.empty()) rules.drift = parse_percent("--drift", options.drift);
-  const Destination destination(options, {Format::kGbench, Format::kHtml});
+  const Destination destination(options, {Format::kGbench});
 
   const auto submissions = std::ranges::count_if(operands, names_submission);
   if (submissions == 2) return compare_in_one_run(options, rules, destination);
