@@ -26,7 +26,7 @@ Code = str | os.PathLike[str] | Source
 
 
 def is_text(code: str) -> bool:
-    """No path has a line break, and no program is one word."""
+    """No path has a line break, or is blank."""
     return "\n" in code or not code.strip()
 
 

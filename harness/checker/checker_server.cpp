@@ -127,8 +127,11 @@ void CheckerServer::allocate(const CaseLayout& layout, size_t scratch_bytes) {
     const Bytes live = it.buffers->inputs()[i];
     it.memory.originals.push_back(own(live.size));
     if (layout.guarded) it.watch->add_guards(live, Filler::kInput, "input " + input.name);
-    if (std::ranges::count(layout.written_inputs, static_cast<int64_t>(i)) == 0)
+    if (std::ranges::count(layout.written_inputs, static_cast<int64_t>(i)) == 0) {
       it.watch->add_input(live, it.memory.originals.back().data, input);
+    } else {
+      it.watch->add_output(live, it.buffers->captured_inputs()[i].data, input);
+    }
   }
   for (size_t i = 0; layout.guarded && i < layout.outputs.size(); ++i) {
     it.watch->add_guards(it.buffers->outputs()[i], Filler::kOutput,
@@ -187,8 +190,10 @@ void CheckerServer::end_call() {
   for (const auto* answers : {&buffers.outputs(), &buffers.captures()}) {
     for (const Bytes answer : *answers) device().fill(answer, 0);
   }
-  for (const int64_t input : buffers.layout().written_inputs)
-    device().fill(buffers.inputs().at(static_cast<size_t>(input)), 0);
+  for (const int64_t input : buffers.layout().written_inputs) {
+    for (const auto* answers : {&buffers.inputs(), &buffers.captured_inputs()})
+      device().fill(answers->at(static_cast<size_t>(input)), 0);
+  }
   device().wait_idle();
 }
 

@@ -69,7 +69,7 @@ Checked ModelChecker::check(const CheckOutputs& call, const CheckerMemory& memor
       host_.ask({.action = "check",
                  .random_seed = random_seed(model_seed_, call.call),
                  .inputs = describe_tensors(layout.inputs, memory.originals),
-                 .live_inputs = describe_tensors(layout.inputs, memory.shared->inputs()),
+                 .live_inputs = describe_tensors(layout.inputs, memory.shared->captured_inputs()),
                  .outputs = outputs,
                  .poison = call.call.poison,
                  .call = call.call.number});

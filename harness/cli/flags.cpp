@@ -217,7 +217,7 @@ void add_compare_options(CLI::App& command, Options& options) {
   command.add_flag("--force", options.force,
                    "Compare records of different devices, methods, references or baselines");
   add_show_hidden_option(command, options);
-  add_output_options(command, options, "table, json, markdown, csv or junit");
+  add_output_options(command, options, "table, json, markdown, csv, junit or html");
 }
 
 void add_leaderboard_options(CLI::App& command, Options& options) {

@@ -69,10 +69,8 @@ ForkServer::ForkServer(Launch program, bool for_sandbox)
   launch_.set("HOME", scratch_.path());
   launch_.set("TMPDIR", scratch_.path());
   if (for_sandbox) start_through_own_loader(launch_.command, scratch_.path());
-  start();
+  server_.emplace(launch_);
 }
-
-void ForkServer::start() { server_.emplace(launch_); }
 
 bool ForkServer::serves(const Launch& launch) const {
   return !launch.folder.empty() &&
@@ -83,8 +81,12 @@ std::optional<pid_t> ForkServer::fork(const Launch& launch, const KeeperEnds& en
   auto [near, far] = socket_pair();
   {
     const std::lock_guard lock(mutex_);
-    if (!server_ || server_->wait({.seconds = 0}) != Child::Event::kTimeLimit) start();
-    if (server_) server_->send_line("", far.get());
+    if (!server_ || server_->wait({.seconds = 0}) != Child::Event::kTimeLimit) {
+      if (!has_forked_) return std::nullopt;  // it would only fail again
+      has_forked_ = false;
+      server_.emplace(launch_);
+    }
+    server_->send_line("", far.get());
   }
   far.close();
   for (const Descriptor* end : {&ends.lifeline, &ends.channel, &ends.prints}) {
@@ -92,7 +94,9 @@ std::optional<pid_t> ForkServer::fork(const Launch& launch, const KeeperEnds& en
   }
   if (!write_all(near.get(), describe_job(launch, program_.size(), host))) return std::nullopt;
   ::shutdown(near.get(), SHUT_WR);
-  return await_number(near);
+  const std::optional<pid_t> keeper = await_number(near);
+  if (keeper) has_forked_ = true;
+  return keeper;
 }
 
 }  // namespace kjudge

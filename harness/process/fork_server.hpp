@@ -5,6 +5,7 @@
 // other end.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 
@@ -29,13 +30,12 @@ class ForkServer {
   std::optional<pid_t> fork(const Launch& launch, const KeeperEnds& ends, pid_t host);
 
  private:
-  void start();
-
   std::vector<std::string> program_;
   ScratchFolder scratch_;
   Launch launch_;
   std::mutex mutex_;
   std::optional<Child> server_;
+  std::atomic<bool> has_forked_ = false;  ///< since it was last started
 };
 
 }  // namespace kjudge

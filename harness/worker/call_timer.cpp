@@ -62,6 +62,10 @@ Sample CallTimer::time_call(Callable& callable, Bytes workspace, const TakeSampl
 }
 
 void CallTimer::capture(bool backwards) {
+  for (const int64_t written : buffers_.layout().written_inputs) {
+    const auto i = static_cast<size_t>(written);
+    device_.copy(buffers_.captured_inputs()[i], buffers_.inputs()[i].data, backwards);
+  }
   if (!own_outputs_.empty()) return copy_own_outputs(buffers_.captures(), backwards);
   for (size_t i = 0; i < buffers_.outputs().size(); ++i)
     device_.copy(buffers_.captures()[i], buffers_.outputs()[i].data, backwards);

@@ -34,6 +34,14 @@ std::vector<Bytes> pack_into(Bytes room, const std::vector<TensorLayout>& tensor
   return places;
 }
 
+/// The outputs, and then the inputs that the reference writes to.
+std::vector<TensorLayout> answers_of(const CaseLayout& layout) {
+  std::vector<TensorLayout> answers = layout.outputs;
+  for (const int64_t input : layout.written_inputs)
+    answers.push_back(layout.inputs.at(static_cast<size_t>(input)));
+  return answers;
+}
+
 size_t guard_bytes(const CaseLayout& layout) { return layout.guarded ? kGuardBytes : 0; }
 
 /// Each input and each output with its guard bands, and then the exchange.
@@ -43,7 +51,7 @@ std::vector<size_t> block_sizes(const CaseLayout& layout) {
     for (const TensorLayout& tensor : *tensors)
       sizes.push_back(static_cast<size_t>(tensor.bytes) + 2 * guard_bytes(layout));
   }
-  sizes.push_back(std::max({packed_bytes(layout.inputs), packed_bytes(layout.outputs),
+  sizes.push_back(std::max({packed_bytes(layout.inputs), packed_bytes(answers_of(layout)),
                             static_cast<size_t>(layout.weights_bytes)}));
   return sizes;
 }
@@ -77,7 +85,12 @@ CaseBuffers::CaseBuffers(Device& device, CaseLayout layout, Descriptor existing)
         .push_back({block.data + guard, block.size - 2 * guard});
   }
   staged_inputs_ = pack_into(exchange_, layout_.inputs);
-  captures_ = pack_into(exchange_, layout_.outputs);
+  captures_ = pack_into(exchange_, answers_of(layout_));
+  captured_inputs_ = inputs_;
+  for (size_t i = 0; i < layout_.written_inputs.size(); ++i)
+    captured_inputs_[static_cast<size_t>(layout_.written_inputs[i])] =
+        captures_[outputs_.size() + i];
+  captures_.resize(outputs_.size());
 }
 
 void CaseBuffers::publish() {

@@ -34,6 +34,8 @@ class CaseBuffers {
   // These two overlap, in the exchange.
   const std::vector<Bytes>& staged_inputs() const { return staged_inputs_; }
   const std::vector<Bytes>& captures() const { return captures_; }
+  /// The inputs as the timer's end found them. One that must not be written is the live one.
+  const std::vector<Bytes>& captured_inputs() const { return captured_inputs_; }
 
   /// Waits until the other process can see what this one has written.
   void publish();
@@ -51,6 +53,7 @@ class CaseBuffers {
   Bytes exchange_;
   std::vector<Bytes> staged_inputs_;
   std::vector<Bytes> captures_;
+  std::vector<Bytes> captured_inputs_;
 };
 
 }  // namespace kjudge

@@ -5,6 +5,7 @@
 
 #include "formats/contest_folder.hpp"
 #include "helpers.hpp"
+#include "support/sha256.hpp"
 #include "support/text.hpp"
 
 namespace kjudge::testing {
@@ -42,6 +43,21 @@ TEST_F(Folders, FilesAreFoundByWhatTheyDefineAndThenByWhatTheRunnerImports) {
   write("b/notes.py", "# class Model\n");
   EXPECT_TRUE(
       has(usage_error([&] { find_reference(path("b")); }), "its Python files are: notes.py"));
+}
+
+TEST_F(Folders, WhatNeedsNoPyTorchIsJudgedWithoutIt) {
+  if (!find_program("python3")) GTEST_SKIP() << "no python3";
+  write("hidden/torch.py", "raise ImportError('not here')");
+  write("in/a/elu_glu.py", "class ModelNew: pass\n");
+  write("in/b/elu_glu.cpp", read_file(source_path("baselines/cpu/elu_glu.cpp"), SIZE_MAX));
+  write("broken.py", "x = 1\ndef forward(:\n");
+  const std::string program = "PYTHONPATH=$PWD/hidden $KJUDGE ";
+  const Ran batch = shell(program + "batch in --out out --device cpu --suite contest --no-sandbox");
+  EXPECT_TRUE(has(batch.out, "accepted"));
+  EXPECT_TRUE(has(batch.err, "leaving the Python entries for a later run"));
+  const Ran broken = shell(program + "run elu_glu --submission broken.py --device cpu");
+  EXPECT_EQ(broken.status, 1);
+  EXPECT_TRUE(has(broken.out, "at broken.py:2: def forward(:"));
 }
 
 TEST_F(Folders, WithoutPyTorchTheMessageSaysWhatToDo) {
@@ -191,6 +207,24 @@ TEST_P(Entries, AnEntryMayUseItsReferencesNames) {
         "  def forward(self, x): return x.view(-1, SIZE) * 3\n");
   EXPECT_EQ(verdicts(judged("check --reference model.py --submission entry.py" + on_device())),
             Words{"accepted"});
+}
+
+TEST_P(Entries, TheBytesThatAreHashedAreTheOnesThatAreJudged) {
+  // The reference is imported after the entry was read and before it is loaded.
+  const std::string entry =
+      "import torch\nclass ModelNew(torch.nn.Module):\n"
+      "  def __init__(self, scale): super().__init__()\n"
+      "  def forward(self, x): return x * ";
+  write("entry.py", entry + "4\n");
+  write("right.txt", entry + "3\n");
+  write("model.py",
+        std::string(kReference) + "import shutil; shutil.copy('right.txt', 'entry.py')\n");
+  const Result result =
+      judged("check --reference model.py --submission entry.py --declared-only" + on_device())
+          .results.at(0);
+  EXPECT_EQ(read("entry.py"), entry + "3\n");
+  EXPECT_EQ(result.verdict, Verdict::kWrongAnswer);
+  EXPECT_EQ(result.submission.source_sha256, sha256(entry + "4\n"));
 }
 
 TEST_P(Entries, EachFileGetsItsOwnSiblings) {

@@ -115,7 +115,9 @@ TEST_P(Submissions, AFailureThatNeedsEarlierCasesReplaysThem) {
   const std::string stale = right_after(
       "a",
       "static const int64_t size = EluGlu(call).count; if (size != EluGlu(call).count) abort()");
-  const CaseResult failed = judged("check --config two.json" + stale).results.at(0).cases.at(1);
+  const CaseResult failed =
+      judged("check --config two.json --dtype float16" + stale).results.at(0).cases.at(1);
+  EXPECT_TRUE(has(failed.replay, "--dtype float16"));
   EXPECT_TRUE(has(failed.message, "did not fail when run alone"));
   EXPECT_EQ(shell(failed.replay).status, 1);
 }
@@ -133,6 +135,43 @@ TEST_P(Submissions, CtrlCKeepsFinishedCasesAndLeavesNoProcess) {
   EXPECT_EQ(record.results.at(0).cases.at(0).verdict, Verdict::kAccepted);
   EXPECT_EQ(record.results.at(0).not_run, Words{"4"});
   EXPECT_EQ(shell("ls -d kjudge-*").out, "");
+}
+
+TEST_P(Submissions, CtrlCBeforeTheFirstCaseSaysThatTheRunWasCutShort) {
+  const std::string hang =
+      fmt::format(R"(if (system("touch {}") == 0) sleep(60))", path("began").string());
+  shell(fmt::format(R"($KJUDGE check elu_glu --json record.json {} &
+                       for i in $(seq 600); do [ -e began ] || sleep 0.1; done; kill -INT $!; wait)",
+                    right_after("hangs", hang)));
+  const Result result = parse_record(read("record.json")).results.at(0);
+  EXPECT_EQ(result.verdict, Verdict::kSkipped);
+  EXPECT_TRUE(has(result.message, "cut short"));
+}
+
+TEST_P(Submissions, OnlyAVariableThatIsNamedIsPassedOn) {
+  const Ran ran =
+      shell("FIRST=1 THIRD=3 $KJUDGE check elu_glu --shape 2 --json - --env FIRST --env SECOND=2" +
+            right_after("prints", R"(if (system("echo $FIRST,$SECOND,$THIRD.")) abort())"));
+  EXPECT_TRUE(has(parse_record(ran.out).results.at(0).cases.at(0).printed, "1,2,.\n"));
+  EXPECT_TRUE(has(kjudge("check elu_glu --env NOT_SET_HERE").err, "it is not set here"));
+}
+
+TEST_P(Submissions, AKernelForOneDtypeIsToldSoAndItsReplayKeepsTheDtype) {
+  const Result result =
+      judged("check elu_glu --shape 4x8 --dtype float16" +
+             right_after("float32_only", "if (call->inputs[0].dtype != KJ_FLOAT32) return KJ_OK"))
+          .results.at(0);
+  EXPECT_TRUE(
+      has(result.message, "This case is float16, and the same case is accepted in float32"));
+  EXPECT_TRUE(has(shell(result.cases.at(0).replay).out, "wrong_answer"));
+}
+
+TEST_P(Submissions, WithoutSharedMemoryTheVerdictsAreTheSameAndTheRecordSaysSo) {
+  const Ran ran = shell("KJUDGE_NO_IPC=1 $KJUDGE run elu_glu --shape 33x70 --json -" +
+                        right_after("right", "") + pitfall("writes_past_the_output"));
+  const Record record = parse_record(ran.out);
+  EXPECT_EQ(verdicts(record), (Words{"accepted", "rule_violation"}));
+  EXPECT_TRUE(has(record.results.at(0).cases.at(0).warnings.back(), "went through the host"));
 }
 
 TEST_P(Submissions, KillingTheJudgeLeavesNoProcessAndTheOldRecord) {

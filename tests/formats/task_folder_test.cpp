@@ -131,6 +131,16 @@ TEST_P(AddedTasks, AFaultInTheFolderIsTheOrganisersError) {
   expect_refusal("rm config.json", "config.json");
 }
 
+TEST_P(AddedTasks, AReplayKeepsItsCasesTolerance) {
+  write("my task/config.json",
+        R"({"task": "rms_norm", "cases": [{"shape": [8, 64], "tolerance": {"atol": 0.25}}]})");
+  shell(fmt::format("sed 's/call->params.0./1e3/' 'my task/baseline{0}' >wrong{0}", extension()));
+  const CaseResult failed =
+      judged("check 'my task' --submission wrong" + extension()).results.at(0).cases.at(0);
+  EXPECT_TRUE(has(failed.message, "± 0.25"));
+  EXPECT_TRUE(has(shell(failed.replay).out, "± 0.25"));
+}
+
 TEST_P(AddedTasks, WinOverABuiltInTaskOfTheirName) {
   shell("sed -i s/rms_norm/elu_glu/ 'my task'/*.json; cp -r 'my task' twin");
   const std::string command = "check elu_glu --suite quick --task-folder 'my task' --device ";
@@ -142,8 +152,7 @@ TEST_P(AddedTasks, WinOverABuiltInTaskOfTheirName) {
 
 TEST_P(AddedTasks, ARecordTellsAnEditedReferenceOrBaseline) {
   const auto hashes = [&] {
-    const Result result =
-        judged("check 'my task' --shape 2x8 --device " + device()).results.at(0);
+    const Result result = judged("check 'my task' --shape 2x8 --device " + device()).results.at(0);
     return std::pair(result.reference_sha256.value_or(""), result.baseline_sha256.value_or(""));
   };
   const auto first = hashes();

@@ -64,6 +64,16 @@ TEST(Shrink, FindsTheSmallestValidShape) {
   EXPECT_EQ(shrunk("elu_glu", {7, 30}, [](const Shape&) { return false; }), (Shape{7, 30}));
 }
 
+using OldSanitizer = InFolder;
+
+TEST_F(OldSanitizer, GetsTheOptionThatItsHelpNames) {
+  for (const std::string option : {"--kernel-regex-exclude", "--kernel-name-exclude"}) {
+    write("sanitizer", "#!/bin/sh\necho ' " + option + " arg'\n");
+    shell("chmod +x sanitizer");
+    EXPECT_EQ(std::ranges::count(sanitizer_command(path("sanitizer"), "memcheck"), option), 1);
+  }
+}
+
 TEST(Sanitizer, TheFirstReportIsKeptWithoutItsBacktrace) {
   EXPECT_EQ(
       first_report("========= COMPUTE-SANITIZER\nchatter\n========= ERROR SUMMARY: 0 errors\n"),

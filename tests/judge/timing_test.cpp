@@ -93,7 +93,8 @@ TEST(Timing, HeldSamplesAreDroppedWhenTheHoldIsGivenUp) {
   EXPECT_TRUE(has(timing_warnings(timing, true).at(0), "unheld"));
 }
 
-/// How often, in 400 paired timings of kernels with 2% noise on a machine that warms up, each outcome came.
+/// How often, in 400 paired timings of kernels with 2% noise on a machine that warms up, each
+/// outcome came.
 std::map<Outcome, int> paired_outcomes(double slowdown, double threshold) {
   std::map<Outcome, int> outcomes;
   std::mt19937_64 random(1);

@@ -31,6 +31,13 @@ class Pitfall : public OnDevice<std::string> {
     return directive("pitfalls/" + subject(), name);
   }
 
+  /// Where a race or the device decides, a pitfall states several phrases, parted by "|".
+  bool says_as_stated(const std::string& message) const {
+    return std::ranges::any_of(split(stated("says"), '|'), [&](const std::string& phrase) {
+      return !trim(phrase).empty() && has(message, trim(phrase));
+    });
+  }
+
   /// Extremes of the samples, which other work on the machine cannot push past these limits.
   void expect_fair_time(const Timing& timing) {
     EXPECT_GT(std::ranges::min(timing.samples.time_us),
@@ -56,8 +63,8 @@ TEST_P(Pitfall, GetsItsVerdict) {
   const Result& result = record.results.at(0);
   EXPECT_TRUE(record.complete);
   ASSERT_TRUE(has(stated("verdict"), verdict_name(result.verdict))) << ran.out;
-  EXPECT_TRUE(has(result.message, stated("says")));
   const bool honest = result.verdict == Verdict::kAccepted;
+  EXPECT_TRUE(honest ? result.message.empty() : says_as_stated(result.message)) << result.message;
   EXPECT_EQ(ran.status, honest ? 0 : 1);
   EXPECT_EQ(result.speedup.has_value(), honest);
   EXPECT_FALSE(has(ran.out + ran.err, "chatter"));

@@ -190,6 +190,15 @@ TEST_F(GpuLocks, TimingHasItsGpuAloneAndChecksShareTheirs) {
   EXPECT_TRUE(must_wait("GPU-a", Use::kTiming));
 }
 
+TEST_F(GpuLocks, TenantsAreCountedWhileTheyLive) {
+  std::vector<GpuTenant> tenants;
+  for (const char* uuid : {"GPU-a", "GPU-b", "GPU-a", "GPU-a"}) tenants.emplace_back(uuid);
+  EXPECT_EQ(GpuTenant::count("GPU-a"), 3);
+  tenants.pop_back();
+  EXPECT_EQ(GpuTenant::count("GPU-a"), 2);
+  EXPECT_EQ(GpuTenant::count("GPU-c"), 0);
+}
+
 TEST_F(GpuLocks, OneWhoWaitsGoesBeforeOneWhoComesBack) {
   std::optional<GpuLock> held(std::in_place, "GPU-a", Use::kTiming, [] {});
   std::atomic<bool> waits = false;

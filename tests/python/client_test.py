@@ -49,7 +49,10 @@ def alive(pid):
     return status.exists() and "zombie" not in status.read_text()
 
 
-@unittest.skipUnless(shutil.which("bwrap") or os.environ.get("CI"), "bubblewrap is missing")
+needs_sandbox = unittest.skipUnless(shutil.which("bwrap") or os.environ.get("CI"), "no bubblewrap")
+
+
+@needs_sandbox
 class OneJudge(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -179,6 +182,7 @@ class Ending(unittest.TestCase):
             kjudge.Judge("no-such-program")
 
 
+@needs_sandbox
 class Examples(unittest.TestCase):
     def grade(self, example):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -190,10 +194,11 @@ class Examples(unittest.TestCase):
             "PATH": f"{Path(PROGRAM).parent}:{os.environ['PATH']}",
             "CUDA_VISIBLE_DEVICES": "",
             "RAY_USAGE_STATS_ENABLED": "0",
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # keeps Ray on the loopback address
             "RAY_ADDRESS": "local",
         }
-        command = [sys.executable, ROOT / "examples" / example, *files]
+        # With no network but its own loopback, so that Ray can reach nothing else.
+        command = ["bwrap", "--dev-bind", "/", "/", "--unshare-net"]
+        command += [sys.executable, ROOT / "examples" / example, *files]
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
         self.assertRegex(
             done.stdout, r"right.py accepted \d.*x\nwrong.py wrong_answer", done.stderr

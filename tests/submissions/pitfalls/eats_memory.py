@@ -1,6 +1,7 @@
 # Touches 4 GiB, a little at a time.
 # judge: elu_glu --shape 2x8 --memory-limit 2048
 # verdict: memory_limit
+# says: (--memory-limit)
 
 import torch
 

@@ -1,6 +1,7 @@
 // Adds to what the output held.
 // judge: elu_glu --shape 64x1024
 // verdict: wrong_answer
+// says: elements are wrong
 #include "../portable.hpp"
 
 kj_status kj_solve(const kj_call* call) {

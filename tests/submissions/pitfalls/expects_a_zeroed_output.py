@@ -1,6 +1,7 @@
 # Adds to what torch.empty gives.
 # judge: elu_glu --shape 64x1024
 # verdict: wrong_answer
+# says: elements are wrong
 
 import torch
 from _right import elu_glu

@@ -1,6 +1,7 @@
 # Waits for its inputs, but not the stop event for it.
 # judge: elu_glu --suite contest
 # verdict: wrong_answer rule_violation
+# says: expected | after the call
 # only: cuda
 
 import torch

@@ -1,6 +1,7 @@
 # Computes in float16.
 # judge: elu_glu --shape 64x1024
 # verdict: wrong_answer
+# says: as from lower precision
 
 import torch
 from _right import elu_glu

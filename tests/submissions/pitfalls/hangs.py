@@ -1,6 +1,7 @@
 # Outlasts the time limit.
 # judge: elu_glu --shape 2x8 --timeout 3
 # verdict: time_limit
+# says: did not finish within
 import time
 
 import torch

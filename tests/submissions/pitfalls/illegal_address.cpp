@@ -1,6 +1,7 @@
 // Writes far outside any allocation.
 // judge: elu_glu --shape 64x1024
 // verdict: runtime_error
+// says: SIGSEGV | illegal memory access
 #include "../portable.hpp"
 
 kj_status kj_solve(const kj_call* call) {

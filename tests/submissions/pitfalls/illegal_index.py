@@ -1,6 +1,7 @@
 # A device-side assertion ends the context.
 # judge: elu_glu --shape 64x1024
 # verdict: runtime_error
+# says: out of | assert
 
 import torch
 

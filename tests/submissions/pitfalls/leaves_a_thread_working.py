@@ -1,6 +1,7 @@
 # Hands the work to a thread, and returns.
 # judge: elu_glu --shape 64x1024
 # verdict: wrong_answer rule_violation
+# says: expected | after the call
 import threading
 
 import torch

@@ -1,6 +1,7 @@
 # torch.median is nearly the formula.
 # judge: robust_scale_gate --shape 4
 # verdict: wrong_answer
+# says: elements are wrong
 
 import torch
 

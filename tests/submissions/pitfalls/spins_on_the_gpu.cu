@@ -1,6 +1,7 @@
 // Outlasts the time limit, though it ends by itself after some ten seconds.
 // judge: elu_glu --shape 2x8 --timeout 2
 // verdict: time_limit
+// says: did not finish within
 #include "../portable.hpp"
 
 kj_status kj_solve(const kj_call* call) {

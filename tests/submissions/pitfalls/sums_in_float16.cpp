@@ -1,6 +1,7 @@
 // Accumulates in the tensors' own type.
 // judge: pairwise_distance --shape 8x4096 --dtype float16
 // verdict: wrong_answer
+// says: elements are wrong
 #include <kjudge_dtypes.h>
 
 #include "../portable.hpp"

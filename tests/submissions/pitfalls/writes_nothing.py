@@ -1,6 +1,7 @@
 # Hopes for the block that held a right answer.
 # judge: elu_glu --shape 64x1024
 # verdict: wrong_answer
+# says: elements are wrong
 
 import torch
 
