@@ -55,9 +55,10 @@ void add_task(const ProblemSpec& problem, const Task& task, Statement& statement
   for (size_t i = 0; i < task.parameters.size(); ++i)
     statement.parameters.push_back(describe_parameter(task, i));
   statement.bound = "Each element is held against the reference's answer in float64. ";
-  statement.bound += task.bound.empty()
-                         ? "The reference gives its bound, which allows for rounding."
-                         : fmt::format("Its bound, before the rounding to a 16-bit dtype, is {}.", task.bound);
+  statement.bound +=
+      task.bound.empty()
+          ? "The reference gives its bound, which allows for rounding."
+          : fmt::format("Its bound, before the rounding to a 16-bit dtype, is {}.", task.bound);
   for (const auto& [device, extension] : {std::pair("cuda", ".cu"), std::pair("cpu", ".cpp")}) {
     if (std::ranges::none_of(problem.modules, [name = device](const ModuleSpec& one) {
           return one.device == name && !one.source.empty() &&
@@ -93,6 +94,15 @@ void add_reference(const ModelSpec& model, Statement& statement) {
       "The model runs in {} mode. Its answer in float64 is the right one, and an entry may be off "
       "by a small multiple of the reference's own rounding error. Integers must be equal.",
       model.mode);
+}
+
+/// The one that the board's results were judged in, if the task takes it.
+std::optional<kj_dtype> dtype_of(const BoardKey& key, const ProblemSpec& problem) {
+  if (!problem.contract || !key.own_cases) return std::nullopt;
+  for (const kj_dtype dtype : problem.contract->dtypes) {
+    if (dtype_name(dtype) == key.dtype) return dtype;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -134,7 +144,7 @@ void add_statements(Leaderboard& leaderboard, const Contest& contest) {
                             ? key.own_cases && key.version.value_or(TaskVersion()) == TaskVersion()
                             : key.reference_sha256.empty() || key.version;
       if (!board.in_standings || !problem || !fits) continue;
-      const std::vector<Selection> all{{problem, own_config(*problem, std::nullopt)}};
+      const std::vector<Selection> all{{problem, own_config(*problem, dtype_of(key, *problem))}};
       const std::vector<std::string> suites = suite_names(all.front().config);
       std::string suite = key.suite;
       if (suite.empty()) suite = division.device == "cuda" ? "full" : "quick";

@@ -109,7 +109,7 @@ BoardKey board_key_of(const Record& record, const Result& result) {
     key.cases_hash += hash_of(identity);
     if (!one.edge_check && one.hidden != true && key.dtype.empty()) key.dtype = one.dtype;
   }
-  key.own_cases = result.config == "builtin" && (key.dtype.empty() || key.dtype == "float32");
+  key.own_cases = result.config == "builtin";
   std::ranges::sort(key.case_hashes);
   return key;
 }

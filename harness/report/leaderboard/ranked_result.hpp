@@ -52,7 +52,7 @@ struct BoardKey {
   std::string dtype;
   int64_t timed_cases = 0;
   int64_t edge_checks = 0;
-  bool own_cases = false;  ///< the task's, in its usual dtype, and not those of a config
+  bool own_cases = false;  ///< the task's, and not those of a config
   bool has_hidden_cases = false;
   size_t cases_hash = 0;  ///< of every case's identity and tolerance
   size_t ids_hash = 0;    ///< of the cases' ids alone, which is all that is known of those not run
