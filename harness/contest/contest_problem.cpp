@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -93,7 +94,11 @@ void replace_cases(ProblemSpec& problem, const json& object, const fs::path& fil
 
 /// A number, or a list of sizes, as Python writes it.
 std::string python_value(const json& value, const std::string& name) {
-  if (value.is_number()) return value.dump();
+  if (value.is_number() || (value.is_string() && parse_number(value.get<std::string>()))) {
+    // A size must reach Python as an int, even if it was typed as 32.0 or "32".
+    const double number = read_number(value, name);
+    if (std::isfinite(number)) return fmt::format("{}", number);
+  }
   if (!value.is_array() || value.empty() || value.size() > kMaxRank)
     wrong_kind(in_quotes(name), value, "a number, or a list of sizes");
   std::vector<std::string> sizes;
