@@ -57,7 +57,7 @@ TEST_F(Commands, BadUsageExitsTwoAndSaysWhy) {
       {"compare a.cu a.cu", "name the task"},
       {"compare --task elu_glu a.cu b.cpp", "b.cpp"},
       {"compare a.cu a.cu --threshold 1,5", "must be a percentage"},
-      {"compare a.cu a.cu --format html", "choose from: table, json, markdown, csv, junit"},
+      {"compare a.cu a.cu --format gbench", "choose from: table, json, markdown, csv, junit"},
       {"compare a.cu a.cu --output b.cpp", "names a source file"},
       {"export good.json --format jnuit", R"(did you mean "junit"?)"},
       {"export good.json --output ./good.json", "would overwrite an input"},

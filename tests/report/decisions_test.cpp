@@ -383,7 +383,7 @@ TEST(Weak, SurvivesStorageWithoutASpeedupAndIsMarkedInEveryFormat) {
                                      {Format::kCsv, ",true\r\n"}}) {
     EXPECT_TRUE(has(render(record, {format}), mark));
     EXPECT_TRUE(has(render(changes, {format}), mark));
-    EXPECT_TRUE(has(render(leaderboard, {format}), mark));
+    EXPECT_TRUE(has(render(leaderboard, {format}), format == Format::kCsv ? ",,true,0," : mark));
   }
   for (const Format format : {Format::kTable, Format::kMarkdown, Format::kJunit}) {
     EXPECT_TRUE(has(render(record, {format}), "no speedup counts: zeros are right"));
