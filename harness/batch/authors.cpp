@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "batch/git.hpp"
-#include "batch/item_files.hpp"
+#include "formats/entry_files.hpp"
 #include "problem/json_values.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
@@ -154,7 +154,7 @@ std::vector<std::string> warn_of_namesakes(const Tree& tree) {
   std::map<std::string, std::set<std::string>> folders;
   for (const BatchItem& item : tree.items) {
     fs::path folder = item.id;
-    if (item.layout != BatchItem::Layout::kContestFolder) folder = folder.parent_path();
+    if (!item.is_folder()) folder = folder.parent_path();
     while (!folder.empty() && folder.filename() != item.author) folder = folder.parent_path();
     folders[item.author].insert(folder.empty() ? "." : folder);
   }
@@ -174,8 +174,7 @@ std::vector<std::string> name_authors(Tree& tree, const std::string& source) {
   if (source == "top") {
     for (BatchItem& item : tree.items) {
       const fs::path id = item.id;
-      if (id.has_parent_path() || item.layout == BatchItem::Layout::kContestFolder)
-        item.author = *id.begin();
+      if (id.has_parent_path() || item.is_folder()) item.author = *id.begin();
     }
     return {};
   }
@@ -185,8 +184,7 @@ std::vector<std::string> name_authors(Tree& tree, const std::string& source) {
   std::set<std::string> used;
   for (BatchItem& item : tree.items) {
     fs::path path = item.id;
-    if (from_git && item.layout == BatchItem::Layout::kContestFolder)
-      path /= find_files(item, {}).source.filename();
+    if (from_git && item.is_folder()) path /= find_files(item, {}).source.filename();
     auto found = nearest_at_or_above(authors, path);
     // A folder whose entry cannot be told from its other files.
     if (const auto first = authors.lower_bound(path);

@@ -1,7 +1,7 @@
 // Who the authors of a batch are.
 #pragma once
 
-#include "batch/tree.hpp"
+#include "formats/entry_tree.hpp"
 
 namespace kjudge {
 

@@ -29,9 +29,11 @@ Record refusal(const BatchItem& item, const ItemFiles& files, const Machine& mac
              .verdict = files.verdict,
              .message = files.defect});
   if (files.reference.empty()) return record;
-  if (item.layout == BatchItem::Layout::kKernelBench) result.task = files.reference.stem();
-  if (item.layout == BatchItem::Layout::kContestFolder)
+  if (item.is_folder()) {
     result.problem = identify_reference(files.reference);
+  } else {
+    result.task = files.reference.stem();
+  }
   result.config = files.reference;
   result.config_sha256 = fingerprint(files.reference);
   return record;

@@ -12,6 +12,7 @@
 #include "batch/authors.hpp"
 #include "batch/contest_entries.hpp"
 #include "batch/git.hpp"
+#include "batch/shard.hpp"
 #include "code/sketch.hpp"
 #include "submission/build_cache.hpp"
 #include "submission/submission_files.hpp"
@@ -24,31 +25,6 @@ namespace kjudge {
 namespace {
 
 constexpr std::string_view kChanged = "changed";
-
-/// Throws if --problems holds no sample's problem. With the wrong folder, every good record would
-/// give way to a judge_error.
-void check_problems(const Tree& tree, const std::string& problems) {
-  std::string first_defect;
-  for (const BatchItem& item : tree.items) {
-    if (item.layout != BatchItem::Layout::kKernelBench) continue;
-    if (problems.empty()) {
-      throw UsageError(
-          "KernelBench's samples need --problems DIR, with the folder that holds level1 and the "
-          "rest");
-    }
-    const ItemFiles files = find_files(item, problems);
-    if (!files.reference.empty()) return;
-    if (first_defect.empty()) first_defect = files.defect;
-  }
-  if (!first_defect.empty()) throw UsageError(first_defect + ", nor any other sample's problem");
-}
-
-/// Building ahead costs a second start of PyTorch, which is wasted on an entry with no extension.
-bool builds_extension(const ItemFiles& files) {
-  return std::ranges::any_of(files.all, [](const fs::path& file) {
-    return is_python_file(file) && mentions(file, "cpp_extension");
-  });
-}
 
 bool hides_cases(const std::vector<Selection>& selections, const ContestProblem* given) {
   return (given != nullptr && std::ranges::any_of(given->resized, &ResizedReference::hidden)) ||
@@ -100,7 +76,7 @@ void check_out_folder(const Tree& tree, const Catalog& catalog, const fs::path& 
   fs::path existing = fs::absolute(out).lexically_normal();
   for (std::error_code ignored; !fs::exists(existing, ignored);) existing = existing.parent_path();
   for (const BatchItem& item : tree.items) {
-    if (item.layout == BatchItem::Layout::kContestFolder && stays_within(existing, item.path))
+    if (item.is_folder() && stays_within(existing, item.path))
       throw UsageError(fmt::format("--out lies inside the submission {}", in_quotes(item.id)));
   }
   for (const ProblemPtr& task : catalog.tasks()) {
@@ -219,7 +195,6 @@ Request BatchPlan::request_for(const BatchItem& item, const ItemFiles& files) co
   SubmissionSpec submission = find_submissions({files.source}).front();
   submission.author = item.author;
   submission.files = files.all;
-  submission.build_ahead = builds_extension(files);
   if (item.on_given_problem()) {
     const std::vector<Selection>& cases = tasks_.at(item.task).all;
     // An entry may use the names that its reference defines.
@@ -231,8 +206,7 @@ Request BatchPlan::request_for(const BatchItem& item, const ItemFiles& files) co
     return make_request(options, cases, {submission});
   }
 
-  ProblemQuery query = problem_query(
-      options, item.layout == BatchItem::Layout::kContestFolder ? item.path / "" : "");
+  ProblemQuery query = problem_query(options, item.is_folder() ? item.path / "" : "");
   query.reference = files.reference;
   query.wants_entry = false;
   std::optional<ProblemSpec> problem = read_problem(query);

@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "batch/item_files.hpp"
 #include "batch/options.hpp"
 #include "batch/record_store.hpp"
 #include "contest/contest.hpp"
+#include "formats/entry_files.hpp"
 #include "run/request.hpp"
 
 namespace kjudge {

@@ -54,7 +54,7 @@ void assign_problems(Tree& tree, const Contest& contest, const Catalog& catalog)
   }
   for (BatchItem& item : tree.items) {
     item.in_contest = item.on_native_task();
-    if (item.layout != BatchItem::Layout::kContestFolder) continue;
+    if (!item.is_folder()) continue;
     if (const ProblemPtr problem = problem_of_folder(item.path, catalog, by_code)) {
       item.task = problem->name;
       item.in_contest = true;

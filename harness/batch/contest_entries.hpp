@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "batch/item_files.hpp"
 #include "contest/contest.hpp"
+#include "formats/entry_files.hpp"
 #include "record/record.hpp"
 
 namespace kjudge {

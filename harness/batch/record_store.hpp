@@ -1,7 +1,7 @@
 // A batch's folder of records. They are its only state, so there is nothing for a kill to tear.
 #pragma once
 
-#include "batch/tree.hpp"
+#include "formats/entry_tree.hpp"
 #include "record/record.hpp"
 
 namespace kjudge {

@@ -1,4 +1,4 @@
-#include "batch/item_files.hpp"
+#include "formats/entry_files.hpp"
 
 #include <fmt/core.h>
 
@@ -65,6 +65,22 @@ ItemFiles find_files(const BatchItem& item, const fs::path& problems) {
     files.defect = error.what();
   }
   return files;
+}
+
+void check_problems(const Tree& tree, const std::string& problems) {
+  std::string first_defect;
+  for (const BatchItem& item : tree.items) {
+    if (item.layout != BatchItem::Layout::kKernelBench) continue;
+    if (problems.empty()) {
+      throw UsageError(
+          "KernelBench's samples need --problems DIR, with the folder that holds level1 and the "
+          "rest");
+    }
+    const ItemFiles files = find_files(item, problems);
+    if (!files.reference.empty()) return;
+    if (first_defect.empty()) first_defect = files.defect;
+  }
+  if (!first_defect.empty()) throw UsageError(first_defect + ", nor any other sample's problem");
 }
 
 bool has_changed(const ItemFiles& files) {

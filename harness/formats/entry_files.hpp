@@ -1,7 +1,7 @@
 // What one submission of a batch consists of.
 #pragma once
 
-#include "batch/tree.hpp"
+#include "formats/entry_tree.hpp"
 #include "record/verdict.hpp"
 
 namespace kjudge {
@@ -17,6 +17,10 @@ struct ItemFiles {
 
 /// `problems` is KernelBench's folder of them.
 ItemFiles find_files(const BatchItem& item, const fs::path& problems);
+
+/// Throws UsageError if --problems holds no sample's problem. With the wrong folder, every good
+/// record would give way to a judge_error.
+void check_problems(const Tree& tree, const std::string& problems);
 
 /// Whether any of the files has been written since find_files. If so, a fingerprint that was taken
 /// in between may not be that of the bytes that were judged, and must not be stored.

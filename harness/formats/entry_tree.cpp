@@ -1,4 +1,4 @@
-#include "batch/tree.hpp"
+#include "formats/entry_tree.hpp"
 
 #include <fmt/core.h>
 
@@ -12,7 +12,6 @@
 #include "submission/submission.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
-#include "support/sha256.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -201,21 +200,6 @@ Tree find_items(const fs::path& root, const Catalog& catalog) {
   Tree tree = Search(root, root, "", catalog).tree;
   std::ranges::sort(tree.items, {}, &BatchItem::id);
   return tree;
-}
-
-bool Shard::holds(const BatchItem& item) const {
-  return std::stoull(sha256(item.id).substr(0, 15), nullptr, 16) % count == index;
-}
-
-Shard parse_shard(std::string_view text) {
-  const size_t slash = std::min(text.find('/'), text.size());
-  const auto index = parse_whole(text.substr(0, slash));
-  const auto count = parse_whole(text.substr(std::min(slash + 1, text.size())));
-  if (!index || !count || *index >= *count) {
-    throw UsageError(fmt::format(
-        "--shard is {}, but must be I/N with I from 0 to N - 1, such as 0/4", in_quotes(text)));
-  }
-  return {*index, *count};
 }
 
 }  // namespace kjudge

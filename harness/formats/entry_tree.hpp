@@ -25,6 +25,7 @@ struct BatchItem {
   ProblemNumber problem;
   bool in_contest = false;  ///< `task` is a problem of the contest file's
 
+  bool is_folder() const { return layout == Layout::kContestFolder; }
   bool on_native_task() const { return layout == Layout::kTaskFile; }
   /// Whether its problem is the catalog's, and no reference that is found with the item.
   bool on_given_problem() const { return on_native_task() || in_contest; }
@@ -41,16 +42,5 @@ struct Tree {
 /// If `root` is one contest entry, the tree's root lies above it, so that the entry has the id that
 /// a batch of the whole contest gives it. Throws UsageError if the folder cannot be read.
 Tree find_items(const fs::path& root, const Catalog& catalog);
-
-struct Shard {
-  uint64_t index = 0;
-  uint64_t count = 1;
-
-  /// By the id alone, so that no other submission's coming or going moves it.
-  bool holds(const BatchItem& item) const;
-};
-
-/// "I/N". Throws UsageError.
-Shard parse_shard(std::string_view text);
 
 }  // namespace kjudge

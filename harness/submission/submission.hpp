@@ -24,8 +24,7 @@ struct SubmissionSpec {
   std::string author;  ///< empty if nobody was named
   /// All that a sandbox shows it of its surroundings. Filled in only where that is needed.
   std::vector<fs::path> files;
-  bool build_ahead = false;  ///< a Python entry, even if it is alone
-  std::string cache_salt;    ///< in a sandbox, only runs with the same salt share its own cache
+  std::string cache_salt;  ///< in a sandbox, only runs with the same salt share its own cache
 
   // What a worker loads, once it is built.
   std::string library;

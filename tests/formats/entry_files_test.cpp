@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "batch/authors.hpp"
-#include "batch/item_files.hpp"
+#include "formats/entry_files.hpp"
 #include "helpers.hpp"
 #include "submission/sandbox_policy.hpp"
 #include "submission/submission_files.hpp"
