@@ -14,9 +14,8 @@ struct Comparison {
   int64_t count = 0;
   const Expected* expected = nullptr;  ///< expected[0] belongs to element `first`
   Tolerance tolerance;
-  uint64_t poison_bits = 0;     ///< what an element holds if it was never written
-  int64_t row_length = 1;       ///< the last dimension
-
+  uint64_t poison_bits = 0;  ///< what an element holds if it was never written
+  int64_t row_length = 1;    ///< the last dimension
 };
 
 /// What a comparison found. Tallies of parts merge, in any order, into the tally of the whole.

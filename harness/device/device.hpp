@@ -86,7 +86,6 @@ class Device {
   /// Copies the view into row-major order, from the end if `backwards`.
   virtual void gather(const View& from, Bytes to, bool backwards) = 0;
 
-
   /// Per region, the offset of the first changed byte, or -1.
   virtual std::vector<int64_t> find_changes(std::span<const Watched> regions) = 0;
   virtual Tally compare(const Comparison& job) = 0;

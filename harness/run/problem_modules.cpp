@@ -42,7 +42,8 @@ std::shared_future<Built> ProblemModules::start(const ProblemSpec& problem, cons
                                  machine.device));
   }
   const std::lock_guard lock(mutex_);
-  std::shared_future<Built>& started = builds_[module->source.empty() ? module->library : module->source];
+  std::shared_future<Built>& started =
+      builds_[module->source.empty() ? module->library : module->source];
   if (!started.valid()) {
     started = std::async(std::launch::async, build, *module, machine,
                          scratch_.path() / std::to_string(builds_.size()));

@@ -95,7 +95,8 @@ std::vector<SubmissionSpec> find_submissions(const std::vector<std::string>& arg
   return found;
 }
 
-Built prebuilt_module(const fs::path& library, const std::string& role, const Environment& machine) {
+Built prebuilt_module(const fs::path& library, const std::string& role,
+                      const Environment& machine) {
   Built built;
   built.module = library;
   // cmake/compile_module.sh leaves this beside the module: four lines, then what ptxas said.

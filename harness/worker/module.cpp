@@ -62,7 +62,6 @@ class Module::Bound final : public Callable {
         *frame_);
   }
 
-
  private:
   Module module_;
   Signature signature_;

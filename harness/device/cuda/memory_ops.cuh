@@ -11,5 +11,4 @@ void copy(Bytes to, const std::byte* from, bool backwards);
 void generate(const InputRecipe& recipe, void* to);
 void gather(const View& from, Bytes to, bool backwards);
 
-
 }  // namespace kjudge::gpu

@@ -1,6 +1,6 @@
 # The input is a slice with a row stride of 96 and the entry assumes 48.
 # verdict: wrong_answer
-# says: declared: y[1, 
+# says: declared: y[1,
 import torch
 import torch.nn as nn
 
