@@ -52,7 +52,6 @@ struct CaseOutcome {
   bool unclear = false;       ///< the failure may be the judge's or the machine's
   bool tainted = false;       ///< the worker must not be used again
   bool cannot_share = false;  ///< the two processes could not map the same device memory
-  bool large = false;         ///< a few such cases would fill the device
   int64_t calls = 0;          ///< how often the submission was called
   bool of_old = false;        ///< the last call was that of the old submission of a pair
   std::optional<bool> own_kernel;

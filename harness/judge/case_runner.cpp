@@ -36,7 +36,7 @@ OpenedCase open_case(const CaseJob& job, const Endpoints& endpoints, const CaseS
   describe_inputs(opened.layout, outcome.result);
   outcome.result.warnings = opened.warnings;
   outcome.probes = opened.probes;
-  outcome.large = opened.buffer_bytes > opened.spare_bytes / kCasesThatShare;
+  if (opened.buffer_bytes > opened.spare_bytes / kCasesThatShare) setup.found_large();
   if (endpoints.worker == nullptr) return opened;
 
   const bool in_host_memory = !endpoints.on_gpu || job.problem->model || request.mirrored;

@@ -124,9 +124,16 @@ FailureReport ServerProcess::describe_end(Child::Event event) const {
 Reply ServerProcess::await() {
   broken_ = true;  // until it has answered
   for (bool building = false;;) {
+    constexpr double kStepS = 1;
+    if (built_since_step_s_ >= kStepS) {
+      built_since_step_s_ = 0;
+      if (building && while_building_) while_building_();
+    }
     // Building is limited over the whole case, so that endless builds end too.
     const double build_left_s = std::max(kBuildTimeoutS - built_s_, 0.0);
-    Limits limits{allowances_.seconds - answered_s_ + (building ? build_left_s : 0)};
+    const bool in_steps = building && build_left_s > kStepS;
+    Limits limits{in_steps ? kStepS - built_since_step_s_
+                           : allowances_.seconds - answered_s_ + (building ? build_left_s : 0)};
     if (setup_.tool.empty()) {  // a sanitizer's own memory is not the submission's
       limits.resident_bytes =
           allowances_.memory_bytes + reserved_bytes_ + (building ? kBuildMemoryBytes : 0);
@@ -136,7 +143,9 @@ Reply ServerProcess::await() {
     const double waited_s = limits.clock.seconds() - (child_.stopped_s() - stopped_before_s);
     const double built_s = building ? std::min(waited_s, build_left_s) : 0;
     built_s_ += built_s;
+    built_since_step_s_ += built_s;
     answered_s_ += waited_s - built_s;
+    if (in_steps && event == Child::Event::kTimeLimit) continue;
     if (event != Child::Event::kLine) throw Failure(describe_end(event));
 
     Reply reply;

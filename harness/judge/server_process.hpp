@@ -50,6 +50,9 @@ class ServerProcess final : public Endpoint {
 
   /// Starts the count of time and output afresh.
   void allow(const Allowances& allowances);
+  /// Called after each second that it spends building. The call's own time does not count.
+  void while_building(std::function<void()> step) { while_building_ = std::move(step); }
+
   Reply ask(const Message& message, Descriptor socket = {}) override;
   void set_paused(bool paused) override;
   void reserve(int64_t bytes) override { reserved_bytes_ = bytes; }
@@ -77,6 +80,8 @@ class ServerProcess final : public Endpoint {
   int64_t reserved_bytes_ = 0;
   double answered_s_ = 0;
   double built_s_ = 0;
+  double built_since_step_s_ = 0;
+  std::function<void()> while_building_;
   bool broken_ = false;
 };
 

@@ -32,6 +32,21 @@ bool may_be_crowding(const CaseOutcome& outcome, bool alone) {
 
 }  // namespace
 
+class Supervisor::Turn {
+ public:
+  Turn(Supervisor& supervisor, Use use)
+      : supervisor_(supervisor), lock_(supervisor.turns_.take(use)) {
+    supervisor_.turn_ = &lock_;
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { supervisor_.turn_ = nullptr; }
+
+ private:
+  Supervisor& supervisor_;
+  GpuLock lock_;
+};
+
 Supervisor::Supervisor(const Processes& processes, std::vector<SubmissionSpec> submissions)
     : checker_(processes.checker),
       worker_(processes.start_worker),
@@ -44,6 +59,14 @@ void Supervisor::start_afresh() {
   if (!worker_.running()) return;
   const GpuLock lock = turns_.take(Use::kChecking);
   end_worker();
+}
+
+/// A build may take minutes, and may run kernels, as autotuning does. So it keeps its turn, but is
+/// stopped whenever another waits for one. A large case cannot be, since its memory stays taken.
+void Supervisor::give_way() {
+  if (needs_room_ || turn_ == nullptr || !turn_->wanted()) return;
+  pause_worker();
+  turn_->give_way();
 }
 
 void Supervisor::pause_worker() {
@@ -59,6 +82,7 @@ void Supervisor::load(const CaseJob& job) {
   ServerProcess& checker = checker_.get();  // so that it starts while the worker does
   ServerProcess& worker = worker_.get();
   checker.environment();
+  worker.while_building([this] { give_way(); });
   load_failure_.reset();
   loaded_ = true;
   try {
@@ -76,9 +100,10 @@ CaseOutcome Supervisor::run(const CaseJob& job, ServerProcess* worker) {
   ServerProcess& checker = checker_.get();
   checker.allow({job.timeout_s, memory_limit_bytes_});
   if (worker != nullptr) worker->allow({job.timeout_s, memory_limit_bytes_});
-  CaseOutcome outcome = run_case(
-      job, {checker, worker, checker.setup().device == "cuda"},
-      {.python_worker = worker != nullptr && worker->setup().python, .mirrored = mirrored_});
+  CaseOutcome outcome = run_case(job, {checker, worker, checker.setup().device == "cuda"},
+                                 {.python_worker = worker != nullptr && worker->setup().python,
+                                  .mirrored = mirrored_,
+                                  .found_large = [this] { needs_room_ = true; }});
   if (checker.broken()) checker_.end();
   return outcome;
 }
@@ -159,14 +184,13 @@ CaseOutcome Supervisor::in_turn(const CaseJob& job, bool blame) {
   for (bool retried = false;; retried = true) {
     const bool alone = needs_room_ || takes_times(job);
     if (alone && !loaded_) {
-      const GpuLock lock = turns_.take(Use::kChecking);
+      const Turn turn(*this, Use::kChecking);
       load(job);
       pause_worker();
     }
-    const GpuLock lock = turns_.take(alone ? Use::kTiming : Use::kChecking);
+    const Turn turn(*this, alone ? Use::kTiming : Use::kChecking);
     CaseOutcome outcome = attempt_now(job);
     if (outcome.result.timing) turns_.after_timing();
-    needs_room_ |= outcome.large;
     if (!retried && may_be_crowding(outcome, alone) && turns_.crowded()) {
       needs_room_ = true;
       end_worker();

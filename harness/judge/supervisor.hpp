@@ -40,10 +40,13 @@ class Supervisor {
   bool finish();
 
  private:
+  class Turn;
+
   CaseOutcome in_turn(const CaseJob& job, bool blame);
   CaseOutcome attempt_now(const CaseJob& job);
   void end_worker();
   void pause_worker();
+  void give_way();
   bool can_share(CaseJob job);
   void load(const CaseJob& job);
   CaseOutcome run(const CaseJob& job, ServerProcess* worker);
@@ -54,6 +57,7 @@ class Supervisor {
   int64_t memory_limit_bytes_;
   std::vector<SubmissionSpec> submissions_;
   GpuTurns turns_;
+  GpuLock* turn_ = nullptr;  ///< while it has one
   bool needs_room_ = false;  ///< its cases are too large to share the GPU's memory
   bool mirrored_;
   bool loaded_ = false;

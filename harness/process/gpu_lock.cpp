@@ -73,13 +73,27 @@ int count_locks(const Descriptor& file, off_t begin, off_t end) {
 
 }  // namespace
 
-GpuLock::GpuLock(const std::string& uuid, Use use, const std::function<void()>& waiting) {
+GpuLock::GpuLock(const std::string& uuid, Use use, std::function<void()> waiting)
+    : use_(use), waiting_(std::move(waiting)) {
   if (uuid.empty()) return;
-  const std::string stem = lock_folder() / ("kjudge." + uuid);
+  stem_ = lock_folder() / ("kjudge." + uuid);
+  take();
+}
+
+void GpuLock::take() {
   // The next in line holds the .next lock while it waits, so that a batch cannot release the GPU
   // and take it straight back.
-  const Descriptor next = take_lock(stem + ".next", LOCK_EX, waiting);
-  file_ = take_lock(stem + ".lock", use == Use::kTiming ? LOCK_EX : LOCK_SH, waiting);
+  const Descriptor next = take_lock(stem_ + ".next", LOCK_EX, waiting_);
+  file_ = take_lock(stem_ + ".lock", use_ == Use::kTiming ? LOCK_EX : LOCK_SH, waiting_);
+}
+
+bool GpuLock::wanted() const {
+  return file_ && ::flock(open_lock_file(stem_ + ".next").get(), LOCK_SH | LOCK_NB) != 0;
+}
+
+void GpuLock::give_way() {
+  file_.close();
+  take();
 }
 
 GpuTenant::GpuTenant(const std::string& uuid) {

@@ -16,9 +16,19 @@ class GpuLock {
   /// The GPU is named by UUID, since each Slurm job or container numbers its GPUs from 0. An empty
   /// one, which the cpu device has, locks nothing. Calls `waiting` again and again while another
   /// has the GPU. Throws Interrupted or MachineError.
-  GpuLock(const std::string& uuid, Use use, const std::function<void()>& waiting);
+  GpuLock(const std::string& uuid, Use use, std::function<void()> waiting);
+
+  /// Whether another is waiting for the GPU.
+  bool wanted() const;
+  /// Lets those who wait go first, and takes the lock again.
+  void give_way();
 
  private:
+  void take();
+
+  std::string stem_;
+  Use use_;
+  std::function<void()> waiting_;
   Descriptor file_;
 };
 

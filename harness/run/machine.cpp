@@ -89,7 +89,7 @@ GpuLock Machine::take_turn(GpuLock::Use use, Events& events) const {
   // Short waits are the rule where judgings overlap.
   constexpr double kWorthTellingS = 3;
   const Stopwatch clock;
-  return {environment_.device_uuid, use, [&] {
+  return {environment_.device_uuid, use, [clock, &events] {
             if (clock.seconds() > kWorthTellingS) events.waiting_for_gpu();
           }};
 }

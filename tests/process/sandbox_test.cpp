@@ -199,6 +199,22 @@ TEST_F(GpuLocks, TenantsAreCountedWhileTheyLive) {
   EXPECT_EQ(GpuTenant::count("GPU-c"), 0);
 }
 
+TEST_F(GpuLocks, AHolderSeesWhoWaitsAndCanGiveWay) {
+  GpuLock held("GPU-a", Use::kChecking, [] {});
+  EXPECT_FALSE(held.wanted());
+  std::atomic<bool> waits = false;
+  std::atomic<bool> had_turn = false;
+  const std::jthread other([&] {
+    const GpuLock lock("GPU-a", Use::kTiming, [&] { waits = true; });
+    had_turn = true;
+  });
+  while (!waits) std::this_thread::yield();
+  EXPECT_TRUE(held.wanted());
+  held.give_way();
+  EXPECT_TRUE(had_turn);
+  EXPECT_TRUE(must_wait("GPU-a", Use::kTiming));
+}
+
 TEST_F(GpuLocks, OneWhoWaitsGoesBeforeOneWhoComesBack) {
   std::optional<GpuLock> held(std::in_place, "GPU-a", Use::kTiming, [] {});
   std::atomic<bool> waits = false;
