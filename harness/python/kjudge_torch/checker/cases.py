@@ -1,5 +1,6 @@
 """Opens the cases of one reference, each as strong as the reference can take."""
 
+import contextlib
 import copy
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from .case import Case, unfit
 from .inputs import draw
 from .probes import OTHER_ANSWER
 from .reference import Call, Reference
-from .reweighting import fixed_weights, move_weights
+from .reweighting import fixed_weights, move_weights, random_offsets
 from .survey import watched_names
 from .variants import (
     DECLARED,
@@ -32,6 +33,14 @@ from .variants import (
 _STRONGER = {"scaled": (1e2, 1e4, 1e6), "spiked": (1e2, 1e4)}
 # Tried in turn while the reference overflows or is ill-conditioned.
 _WEAKER = {"negated": (0.01,), "scaled": (0.1,), "spiked": (0,)}
+# Tried in turn on the random offsets, while a probe passes on every case.
+_OFFSET_FACTORS = (1 / 16, 4)
+# With this many matrices or filters, a model may let its input fade until only its biases show.
+_DEEP = 6
+# The input is faint if another one changes the answer by less than this share.
+_FAINT = 0.01
+# A stronger input is kept if it shows this many times as much. Behind a mean, none does.
+_CLEARER = 3
 # A model with state takes this many steps in each reweighted call, so that an entry must carry its
 # state on as the reference does.
 _STEPS_WITH_STATE = 3
@@ -47,6 +56,25 @@ def _is_strong(calibration: Calibration) -> bool:
     passing = calibration.probes.passing()
     ignores_input = OTHER_ANSWER in passing and calibration.case.variation.variant == "scaled"
     return passing == calibration.probes.trivially_right() and not ignores_input
+
+
+def _is_faint(calibration: Calibration) -> bool:
+    """Then a fault in an early layer fades with the input, to less than the bound. A stronger input
+    is no cure in 16 bits, which overflow, or in TF32, where it would also bring out an honest
+    entry's truncation in every layer."""
+    reference = calibration.case.reference
+    if calibration.case.variation.variant != "scaled" or reference.trace.may_use_tf32:
+        return False
+    weights = reference.model.parameters()
+    layers = sum(one.squeeze().ndim > 1 and one.itemsize >= 4 for one in weights)
+    return layers >= _DEEP and calibration.probes.dependence < _FAINT
+
+
+def _tells_more(stronger: Calibration, found: Calibration) -> bool:
+    if _lets_through(stronger) != _lets_through(found):
+        return _lets_through(stronger) < _lets_through(found)
+    is_clearer = stronger.probes.dependence > _CLEARER * found.probes.dependence
+    return _is_faint(found) and is_clearer and OTHER_ANSWER not in stronger.probes.passing()
 
 
 class Cases:
@@ -93,6 +121,8 @@ class Cases:
             varies = any(one.varies for one in self._characters)
             why = "have both signs already" if varies else "are all whole numbers"
             raise KnownError("skip", f"there is nothing to vary: the inputs {why}")
+        if variant == REWEIGHTED:
+            return self._unsaturated(declared, seed)
         return self._strongest(Variation(variant, outputs=declared.fewest_elements), seed)
 
     def handover(self, calibration: Calibration) -> Handover:
@@ -117,13 +147,39 @@ class Cases:
                     return weaker
             raise found
         for strength in _STRONGER.get(variation.variant, ()):
-            if _is_strong(found):
+            if _is_strong(found) and not _is_faint(found):
                 break
             stronger = self._attempt(replace(variation, strength=strength), seed)
             if isinstance(stronger, KnownError):
                 break
-            found = min(found, stronger, key=_lets_through)
+            if _tells_more(stronger, found):
+                found = stronger
+            elif _is_strong(found):
+                break
         return found
+
+    def _unsaturated(self, declared: Calibration, seed: int) -> Calibration:
+        """A random bias may happen to hold a clamp or a ReLU at its limit on every input, which
+        hides all that comes before it. Other seeds would not, so the problem is not weak."""
+        found = self._attempt(Variation(REWEIGHTED), seed)
+        passing = set(declared.probes.passing())
+        if isinstance(found, Calibration):
+            passing &= set(found.probes.passing())
+        passing = self._passing_on_all_inputs(passing)
+        for factor in _OFFSET_FACTORS if passing else ():
+            moved = self._attempt(Variation(REWEIGHTED, strength=factor), seed)
+            if isinstance(moved, Calibration) and not passing <= set(moved.probes.passing()):
+                return moved
+        if isinstance(found, KnownError):
+            raise found
+        return found
+
+    def _passing_on_all_inputs(self, probes: set[str]) -> set[str]:
+        for variant in VARIANTS:
+            if probes and variant != REWEIGHTED:
+                with contextlib.suppress(KnownError):  # a skipped case refuses nothing
+                    probes = probes & set(self.open(variant).probes.passing())
+        return probes
 
     def _attempt(self, variation: Variation, seed: int) -> Calibration | KnownError:
         try:
@@ -147,13 +203,17 @@ class Cases:
 
     def _reweight(self, case: Case, seed: int) -> None:
         assert self._declared is not None
-        case.moved = set(names := fixed_weights(self._problem, self._model))
-        if not names and not self._declared.state_matters:
+        names, factor = fixed_weights(self._problem, self._model), case.variation.strength
+        offsets = random_offsets(self._model, names) if factor != 1 else []
+        case.moved = {*names, *offsets}
+        if not case.moved and not self._declared.state_matters:
             raise KnownError("skip", "there is nothing to vary: no weight starts at a fixed value")
         try:
             model = copy.deepcopy(self._model)
         except (RuntimeError, TypeError):  # as with a lock, or a weight that a hook computes
             model = self._problem.construct(type(self._model))
+        for name in offsets:
+            model.get_parameter(name).detach().mul_(factor)
         case.reference = Reference(model, self._problem.device)
         call = Call(*case.draw(derived_seed(seed, "statistics")), random_seed=0)
         move_weights(case.reference, names, call, derived_seed(seed, "weights"))

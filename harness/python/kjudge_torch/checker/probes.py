@@ -17,6 +17,7 @@ AN_INPUT = "input "  # and its name
 _SPOILED_SHARE = 1 / 8
 # Within this share of the rounding errors of the reference's precision, a value is the exact one.
 _SHARE_OF_NOISE = 1e-3
+_SAMPLED = 1024
 
 
 @dataclass
@@ -70,6 +71,7 @@ class Probes:
         self._refused: set[str] = set()
         self._inexact: set[str] = set()
         self._tried: dict[str, None] = {}
+        self.dependence = 0.0  # the largest share by which another input changed an output
 
     def passing(self) -> list[str]:
         return [name for name in self._tried if name not in self._refused]
@@ -95,6 +97,8 @@ class Probes:
         if self._first is None:
             pairs = zip(draw.truth, tolerances, strict=True)
             self._first = [_like(elements(true), true, tolerance) for true, tolerance in pairs]
+        else:
+            self.dependence = max([self.dependence, *map(_change, self._first, draw.truth)])
 
     def _probes(
         self, draw: Draw, tolerances: list[Tolerance]
@@ -136,8 +140,18 @@ def _could_be(given: torch.Tensor, true: torch.Tensor, tolerance: Tolerance) -> 
     )
 
 
+def _change(first: torch.Tensor, other: torch.Tensor) -> float:
+    if first.shape != other.shape or is_discrete(first.dtype):
+        return 0
+    ours, theirs = (
+        sample(elements(one), _SAMPLED).double().nan_to_num(0, 0, 0) for one in (first, other)
+    )
+    size = float(ours.abs().sum())
+    return float((ours - theirs).abs().sum()) / size if size else 0
+
+
 def _middle(tensor: torch.Tensor) -> torch.Tensor:
     flat = elements(tensor)
     if len(flat) == 0 or is_discrete(flat.dtype):
         return flat[0] if len(flat) else torch.zeros(())
-    return sample(flat, 1024).double().median()
+    return sample(flat, _SAMPLED).double().median()

@@ -1,7 +1,7 @@
 """Moves the weights that start at fixed values, such as a norm's ones and zeros.
 
-An entry that ignores such a weight is right until the model is trained. Random weights stay as they
-are: they change with each run's seed, so no entry can ignore them.
+An entry that ignores such a weight is right until the model is trained. Random weights change with
+each run's seed, so no entry can ignore them. They stay as they are unless they saturate the model.
 """
 
 import math
@@ -51,6 +51,15 @@ def fixed_weights(problem: Problem, model: torch.nn.Module) -> list[str]:
         return [name for name in tensors if name in uniform]
     other = named_tensors(problem.construct(type(model), "other weights"))
     return [name for name, one in tensors.items() if name in other and same_bits(one, other[name])]
+
+
+def random_offsets(model: torch.nn.Module, fixed: list[str]) -> list[str]:
+    """The names of the other scalars and vectors, such as biases."""
+    return [
+        name
+        for name, one in model.named_parameters()
+        if is_float(one) and one.squeeze().ndim <= 1 and name not in fixed
+    ]
 
 
 def _uniform(

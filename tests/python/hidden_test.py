@@ -1,0 +1,60 @@
+"""Faults that saturation or depth would hide are refused, and honest entries are not."""
+
+import unittest
+
+from pairs import COPY, PairTest, entry, reference
+
+INPUT = "torch.rand(16, 32)"
+
+
+class Saturation(PairTest):
+    def test_a_random_bias_that_holds_a_clamp_at_its_limit(self):
+        layers = "self.bias = nn.Parameter(3 + torch.rand(1))"
+        problem = reference(INPUT, "(x.tanh() / 2 + self.bias).clamp(-1, 1)", layers)
+        folded = entry(
+            "((x.tanh() + self.twice) / 2).clamp(-1, 1)",
+            layers + "; self.twice = 2 * self.bias.item()",
+        )
+        wrong = [
+            entry("torch.ones_like(x)", layers),
+            entry("(x.tanh() / 3 + self.bias).clamp(-1, 1)", layers),
+        ]
+        results = self.expect(problem, [COPY, folded], wrong)
+        self.assertFalse(results[0].get("weak"))
+
+    def test_a_random_bias_too_small_to_open_a_relu(self):
+        layers = "self.bias = nn.Parameter(1 + torch.rand(32))"
+        problem = reference(INPUT, "(x.tanh() + self.bias - 4).relu()", layers)
+        self.expect(problem, [COPY], [entry("torch.zeros_like(x)", layers)])
+
+    def test_an_answer_that_no_weight_changes_stays_weak(self):
+        layers = "self.layer = nn.Linear(32, 1)"
+        problem = reference(INPUT, "self.layer(x).softmax(1)", layers)
+        results = self.expect(problem, [COPY, "x.new_ones(16, 1)"])
+        self.assertEqual([one["weak"] for one in results], [True, True])
+
+    def test_random_weights_stay_where_another_input_leaves_the_limit(self):
+        bias = "3 + torch.rand(1)"
+        forward = "(x + self.bias).clamp(-1, 1)"
+        problem = reference(INPUT, forward, f"self.bias = nn.Parameter({bias})")
+        self.expect(problem, [entry(forward, f"self.bias = ({bias}).item()")])
+
+
+class Depth(PairTest):
+    def test_lower_precision_in_an_early_layer(self):
+        layers = "self.layers = nn.ModuleList(nn.Linear(32, 32) for _ in range(16))"
+
+        def forward(step):
+            return f"for i, one in enumerate(self.layers):\n    x = ({step}).relu()\nreturn x"
+
+        reordered = "x.flip(1) @ one.weight.flip(1).T + one.bias"
+        rounded = "one(x.bfloat16().float() if i == 3 else x)"
+        self.expect(
+            reference(INPUT, forward("one(x)"), layers),
+            [entry(forward(reordered), layers)],
+            [entry(forward(rounded), layers)],
+        )
+
+
+if __name__ == "__main__":
+    unittest.main()
