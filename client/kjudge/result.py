@@ -16,6 +16,12 @@ class Result:
     def accepted(self) -> bool:
         return self.verdict == "accepted"
 
+    @property
+    def warnings(self) -> list[str]:
+        """The notes on its cases, such as that a bound is loose."""
+        cases = self.record["results"][0]["cases"]
+        return list(dict.fromkeys(note for case in cases for note in case.get("warnings", [])))
+
     @classmethod
     def of(cls, record: dict[str, Any]) -> "Result":
         result = record["results"][0]

@@ -171,6 +171,7 @@ Reply ServerProcess::ask(const Message& message, Descriptor socket) {
     child_.send_line(format_message(message));
   }
   Reply reply = await();
+  has_opened_a_case_ |= reply.opened.has_value();
   if (!reply.failure) return reply;
   // Only the checker can excuse a case, or find a wrong element.
   if (setup_.side == Side::kWorker) {

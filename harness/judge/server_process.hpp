@@ -59,6 +59,9 @@ class ServerProcess final : public Endpoint {
 
   /// Whether it has died, hung or lost its device.
   bool broken() const { return broken_; }
+  /// Whether, as a checker, it has read all of its problem, whose files may since have gone.
+  bool has_opened_a_case() const { return has_opened_a_case_; }
+
   /// The name of a process that it has started and left running, if there is one.
   std::optional<std::string> find_stray() const;
   /// Lets it end by itself. False if it failed, or did not end.
@@ -83,6 +86,7 @@ class ServerProcess final : public Endpoint {
   double built_since_step_s_ = 0;
   std::function<void()> while_building_;
   bool broken_ = false;
+  bool has_opened_a_case_ = false;
 };
 
 /// A process that is started when it is first needed, and again after it was ended.

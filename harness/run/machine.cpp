@@ -144,7 +144,7 @@ std::unique_ptr<ServerProcess> Machine::start(const ProcessSetup& setup) {
 void Machine::keep_warm(std::unique_ptr<ServerProcess> checker, const std::string& problems) {
   /// Each holds a CUDA context and its model's weights.
   constexpr size_t kMostSpares = 4;
-  if (problems.empty() || checker->broken()) return;
+  if (problems.empty() || checker->broken() || !checker->has_opened_a_case()) return;
   const std::lock_guard lock(mutex_);
   spares_.push_back({std::move(checker), problems});
   if (spares_.size() > kMostSpares) spares_.erase(spares_.begin());

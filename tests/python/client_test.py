@@ -86,6 +86,14 @@ class OneJudge(unittest.TestCase):
             self.assertEqual((result.verdict, result.speedup), (verdict, None), result.message)
         self.assertEqual(self.check("").verdict, "compile_error")
 
+    def test_a_first_entry_that_cannot_be_loaded_costs_the_next_nothing(self):
+        reference = REFERENCE + "# a problem that no checker has seen\n"
+        verdicts = [
+            self.judge.run(reference=reference, submission=code, timed=False).verdict
+            for code in ("import missing_module\n", RIGHT)
+        ]
+        self.assertEqual(verdicts, ["compile_error", "accepted"])
+
     def test_a_bad_argument_raises(self):
         for cause, options in {
             "--colour": {"colour": "red"},
@@ -106,6 +114,7 @@ class OneJudge(unittest.TestCase):
         (case,) = result.record["results"][0]["cases"]
         self.assertEqual((result.verdict, case["shape"]), ("accepted", [4, 8]), result.message)
         self.assertEqual(case["params"], {"alpha": 2})
+        self.assertEqual(result.warnings, case.get("warnings", []))
 
     def test_threads_get_their_own_answers(self):
         factors = [3, 4, 3, 5, 6, 3]
