@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack
 from importlib.util import find_spec
@@ -16,6 +16,12 @@ from .result import Result
 from .sources import Code, Source, SourceFiles, is_text
 
 _OUR_SUBMISSIONS = ("optimized", "baseline", "torch:eager", "torch:compile")
+
+
+class _Pending(Future[Result]):
+    def add_done_callback(self, fn: Callable[[Future[Result]], object]) -> None:
+        """Each runs on a thread of its own, so that it may wait for further results."""
+        super().add_done_callback(lambda done: threading.Thread(target=fn, args=(done,)).start())
 
 
 class Judge:
@@ -95,7 +101,7 @@ class Judge:
             raise UsageError("name a task, or give a reference")
         if self._closed:
             raise EngineError("the Judge is closed")
-        future: Future[Result] = Future()
+        future = _Pending()
         future.set_running_or_notify_cancel()
         held = ExitStack()
 

@@ -59,6 +59,9 @@ class ServerProcess final : public Endpoint {
 
   /// Whether it has died, hung or lost its device.
   bool broken() const { return broken_; }
+  /// Whether its process has exited or been killed, also while nothing was asked of it.
+  bool has_ended() { return child_.wait({.seconds = 0}) == Child::Event::kExited; }
+
   /// Whether, as a checker, it has read all of its problem, whose files may since have gone.
   bool has_opened_a_case() const { return has_opened_a_case_; }
 

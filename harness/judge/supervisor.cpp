@@ -104,7 +104,8 @@ CaseOutcome Supervisor::run(const CaseJob& job, ServerProcess* worker) {
                                  {.python_worker = worker != nullptr && worker->setup().python,
                                   .mirrored = mirrored_,
                                   .found_large = [this] { needs_room_ = true; }});
-  if (checker.broken()) checker_.end();
+  checker_died_ = checker.has_ended();
+  if (checker.broken() || checker_died_) checker_.end();
   return outcome;
 }
 
@@ -191,13 +192,18 @@ CaseOutcome Supervisor::in_turn(const CaseJob& job, bool blame) {
     const Turn turn(*this, alone ? Use::kTiming : Use::kChecking);
     CaseOutcome outcome = attempt_now(job);
     if (outcome.result.timing) turns_.after_timing();
-    if (!retried && may_be_crowding(outcome, alone) && turns_.crowded()) {
+    const bool crowded = may_be_crowding(outcome, alone) && turns_.crowded();
+    if (!retried && crowded) {
       needs_room_ = true;
       end_worker();
       turns_.make_room();
       continue;
     }
+    // The system may have killed the checker, so only a second death counts against anyone.
+    if (!retried && std::exchange(checker_died_, false) && outcome.unclear) continue;
     if (blame && outcome.unclear) place_blame(job, outcome);
+    if (crowded)
+      outcome.result.message += "\nOther judgings held some of the GPU's memory; try it alone.";
     pause_worker();
     return outcome;
   }

@@ -107,6 +107,7 @@ std::string Machine::open_python(Events& events) {
   if (hosted.sandbox) show_python(*hosted.sandbox, launch);
   if (environment_value("KJUDGE_NO_FORK") != "1")
     launch.fork_server = std::make_shared<ForkServer>(program_launch(hosted), sandboxed());
+  const GpuLock turn = take_turn(GpuLock::Use::kChecking, events);
   auto worker = std::make_unique<ServerProcess>(hosted);
   pytorch_ = worker->environment().pytorch;
   const std::lock_guard lock(mutex_);
@@ -126,6 +127,7 @@ ProcessSetup Machine::process_setup(Side side, bool with_python) {
 
 std::unique_ptr<ServerProcess> Machine::start(const ProcessSetup& setup) {
   std::unique_lock lock(mutex_);
+  std::erase_if(spares_, [](const Spare& one) { return one.process->has_ended(); });
   const auto spare = std::ranges::find_if(spares_, [&](const Spare& one) {
     const ProcessSetup& its = one.process->setup();
     return setup.tool.empty() && its.side == setup.side &&

@@ -105,9 +105,12 @@ Environment Runner::open_environment() {
   const std::vector<SubmissionSpec>& submissions = request_.submissions;
   const bool python_checker = std::ranges::any_of(request_.problems, has_model);
   const bool python_workers = std::ranges::all_of(submissions, &SubmissionSpec::needs_python);
-  machine_.end_spare_processes([&](const ProcessSetup& spare) {
-    return !spare.python && (spare.side == Side::kChecker ? python_checker : python_workers);
-  });
+  if (!machine_.has_python() && (python_checker || python_workers)) {
+    const GpuLock turn = machine_.take_turn(GpuLock::Use::kChecking, events_);
+    machine_.end_spare_processes([&](const ProcessSetup& spare) {
+      return !spare.python && (spare.side == Side::kChecker ? python_checker : python_workers);
+    });
+  }
   if (needs_pytorch()) environment.pytorch = machine_.open_python(events_);
   return environment;
 }

@@ -1,6 +1,7 @@
 """The Python package, against the real engine on the cpu device."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -9,7 +10,7 @@ import tempfile
 import time
 import unittest
 import unittest.mock
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -121,6 +122,22 @@ class OneJudge(unittest.TestCase):
         with ThreadPoolExecutor(6) as pool:
             results = pool.map(lambda factor: self.check(entry(f"return x * {factor}")), factors)
         self.assertEqual([one.accepted for one in results], [one == 3 for one in factors])
+
+    def test_a_callback_may_judge(self):
+        then = Future()
+        first = self.judge.submit(reference=REFERENCE, submission="(\n")
+        first.add_done_callback(lambda _: then.set_result(self.check(RIGHT)))
+        self.assertTrue(then.result(timeout=120).accepted)
+
+    def test_a_warm_checker_that_was_killed_costs_the_next_entry_nothing(self):
+        self.check(RIGHT)
+        for pid in descendants(self.judge.pid):
+            status = Path(f"/proc/{pid}/status").read_text()
+            if re.search(r"^NSpid:\t\d+\t", status, re.M) and "Name:\tpython" in status:
+                os.kill(pid, signal.SIGKILL)
+                killed = True
+        self.assertTrue(killed)
+        self.assertEqual(self.check(RIGHT).verdict, "accepted")
 
     def test_nothing_of_one_entry_reaches_the_next(self):
         self.printed("torch.left = 1; open('/tmp/left', 'w'); os.environ['LEFT'] = '1'; print()")
