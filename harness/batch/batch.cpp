@@ -60,9 +60,9 @@ void describe_entry(const BatchPlan& plan, const BatchItem& item, const ItemFile
   const ProblemPtr problem = item.on_given_problem() ? plan.catalog.find(item.task) : nullptr;
   const std::string sketch = sketch_entry(files, problem.get());
   result.submission.name = item.id;
-  result.submission.submitted_at = plan.submitted_at(item, files, sketch);
   if (!sketch.empty()) result.submission.code_sketch = sketch;
   if (item.in_contest) result.problem = {.name = item.task};
+  result.submission.submitted_at = plan.submitted_at(item, files, result);
 }
 
 Record judge_item(const BatchPlan& plan, const BatchItem& item, Machine& machine, Events& events) {

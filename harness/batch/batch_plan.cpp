@@ -13,7 +13,6 @@
 #include "batch/contest_entries.hpp"
 #include "batch/git.hpp"
 #include "batch/shard.hpp"
-#include "code/sketch.hpp"
 #include "submission/build_cache.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
@@ -108,6 +107,7 @@ BatchPlan::BatchPlan(RunOptions run_options, BatchOptions batch_options, Events&
   choose_items();
   if (!batch.contest.empty() || batch.authors == "git") arrivals_ = arrival_times(tree.root);
   if (!batch.dry_run) store.open_for_writing();
+  if (has_whole_tree()) dates_ = EntryDates(store, tree);
 
   for (const BatchItem* item : chosen) consult_store(*item);
   for (const auto& [name, kind] : recorded_devices_) {
@@ -117,15 +117,15 @@ BatchPlan::BatchPlan(RunOptions run_options, BatchOptions batch_options, Events&
   note_orphans();
 }
 
+bool BatchPlan::is_new(const std::string& path) const {
+  if (!changed_ || changed_->contains(path)) return true;
+  const auto below = changed_->lower_bound(path + '/');
+  return below != changed_->end() && below->starts_with(path + '/');
+}
+
 void BatchPlan::choose_items() {
   const Shard shard = parse_shard(batch.shard);
-  std::optional<std::set<std::string>> changed;
-  if (!batch.since.empty()) changed = files_changed_since(tree.root, batch.since);
-  const auto is_new = [&](const std::string& path) {
-    if (!changed || changed->contains(path)) return true;
-    const auto below = changed->lower_bound(path + '/');
-    return below != changed->end() && below->starts_with(path + '/');
-  };
+  if (!batch.since.empty()) changed_ = files_changed_since(tree.root, batch.since);
   const auto uses_new_file = [&](const BatchItem& item) {
     return std::ranges::any_of(find_files(item, batch.problems).all, [&](const fs::path& file) {
       return is_new(file.lexically_relative(tree.root));
@@ -146,11 +146,41 @@ void BatchPlan::choose_items() {
       listed = is_new(line.substr(0, end));
     if (listed) left_out.push_back(line);
   }
+  if (!batch.comment.empty()) leave_out_strays();
+  if (batch.against.empty() || chosen.size() <= contest.entries_per_pull_request) return;
+  left_out.push_back(fmt::format("all {} entries: a pull request may add or change at most {}",
+                                 chosen.size(), contest.entries_per_pull_request));
+  chosen.clear();
+}
+
+/// The search passes over most files in silence. Those that are all that a branch brings, or are
+/// named after a problem for which it brings no entry, were meant as entries.
+void BatchPlan::leave_out_strays() {
+  if (!changed_ || !has_whole_tree()) return;
+  const auto brings = [&](const auto& matches) { return std::ranges::any_of(tree.items, matches); };
+  const bool brings_nothing = left_out.empty() && chosen.empty() &&
+                              !brings([&](const BatchItem& item) { return is_new(item.id); });
+  for (const std::string& name : *changed_) {
+    const fs::path file = name;
+    if (std::error_code ignored; !fs::exists(fs::symlink_status(tree.root / file, ignored)))
+      continue;
+    const ProblemPtr problem = catalog.named(file.stem().string());
+    if (!brings_nothing && !problem) continue;
+    const auto explains_it = [&](const BatchItem& item) {
+      if (item.id == name || name.starts_with(item.id + '/')) return true;
+      return fs::path(item.id).parent_path() == file.parent_path() &&
+             (problem ? item.task == problem->name : has_name(file, "prompt.txt"));
+    };
+    const auto names_it = [&](const std::string& line) { return line.starts_with(name + ": "); };
+    if (brings(explains_it) || std::ranges::any_of(left_out, names_it)) continue;
+    left_out.push_back(name +
+                       ": it is no entry; an entry is AUTHOR/PROBLEM.cu, .cpp or .py, and not in a "
+                       "folder named include");
+  }
 }
 
 void BatchPlan::note_orphans() const {
-  // One entry's folder says nothing of the rest of its contest.
-  if (tree.root != batch.folder) return;
+  if (!has_whole_tree()) return;
   const std::vector<std::string> orphans = store.orphans(tree.items);
   if (orphans.empty()) return;
   const bool prune = batch.prune && !batch.dry_run;
@@ -219,14 +249,8 @@ Request BatchPlan::request_for(const BatchItem& item, const ItemFiles& files) co
 }
 
 std::string BatchPlan::submitted_at(const BatchItem& item, const ItemFiles& files,
-                                    const std::string& sketch) const {
-  // Or an author who corrects a comment would come after those who have copied the entry since.
-  if (const auto old = stored_.find(item.id); old != stored_.end()) {
-    const SubmissionRecord& earlier = old->second;
-    if (earlier.submitted_at &&
-        similarity(sketch, earlier.code_sketch.value_or("")) >= kCopySimilarity)
-      return *earlier.submitted_at;
-  }
+                                    const Result& result) const {
+  if (const auto date = dates_.inherited(result, store.read(item))) return *date;
   const auto arrival = arrivals_.find(files.source.lexically_relative(tree.root));
   return arrival == arrivals_.end() ? started_at_ : arrival->second;
 }
@@ -280,7 +304,6 @@ void BatchPlan::consult_store(const BatchItem& item) {
   std::optional<Record> record = store.read(item);
   if (!record) return pending.push_back({&item, "new"});
   if (batch.authors.empty()) check_author(item, *record);
-  if (!record->results.empty()) stored_[item.id] = record->results.front().submission;
   recorded_devices_[record->environment.device_name] = record->environment.device;
   if (!record->batch || record->batch->fingerprint != fingerprint(item, files))
     return pending.push_back({&item, kChanged});
@@ -295,6 +318,11 @@ void BatchPlan::consult_store(const BatchItem& item) {
     amended |= std::exchange(result.submission.author, item.author) != item.author;
     const bool prompt = files.defect.empty() && has_prompt(files.source);
     amended |= std::exchange(result.submission.has_prompt, prompt) != prompt;
+    // The file that it was made from may have been removed only now.
+    if (const auto date = dates_.inherited(result); date && date < result.submission.submitted_at) {
+      result.submission.submitted_at = date;
+      amended = true;
+    }
   }
   if (amended) store.write(item, *record);
 }

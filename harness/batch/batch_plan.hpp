@@ -3,10 +3,13 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "batch/entry_dates.hpp"
 #include "batch/options.hpp"
 #include "batch/record_store.hpp"
 #include "contest/contest.hpp"
@@ -29,7 +32,11 @@ class BatchPlan {
   Request request_for(const BatchItem& item, const ItemFiles& files) const;
   /// When its code first came, as far as git or an earlier record shows.
   std::string submitted_at(const BatchItem& item, const ItemFiles& files,
-                           const std::string& sketch) const;
+                           const Result& result) const;
+  /// Whether --since chooses this path, or something below it. Without --since, it chooses all.
+  bool is_new(const std::string& path) const;
+  /// Whether the tree is of a whole folder. One entry's says nothing of the rest of its contest.
+  bool has_whole_tree() const { return tree.root == batch.folder; }
   /// Changes with anything that could change the item's record, but for the machine.
   std::string fingerprint(const BatchItem& item, const ItemFiles& files) const;
   /// The records of the items that have changed.
@@ -46,7 +53,7 @@ class BatchPlan {
   Tree tree;
   RecordStore store;
   std::vector<const BatchItem*> chosen;  ///< those of this shard, and of --since
-  std::vector<std::string> left_out;     ///< the tree's, as far as --since chooses them
+  std::vector<std::string> left_out;     ///< what --since chooses but is not judged, and why
   std::vector<Pending> pending;
   std::map<Verdict, int64_t> verdicts;  ///< of this shard's items that are not pending
 
@@ -58,6 +65,7 @@ class BatchPlan {
   };
 
   void choose_items();
+  void leave_out_strays();
   void note_orphans() const;
   void settle_device();
   bool fits_device(const BatchItem& item) const;
@@ -70,8 +78,9 @@ class BatchPlan {
   bool checked_a_reference_ = false;
   std::map<std::string, std::string> recorded_devices_;  ///< each name's kind
   std::string started_at_;
-  std::map<std::string, std::string> arrivals_;     ///< by file
-  std::map<std::string, SubmissionRecord> stored_;  ///< of the stored records, by id
+  std::map<std::string, std::string> arrivals_;  ///< by file
+  EntryDates dates_;
+  std::optional<std::set<std::string>> changed_;  ///< the files that --since chooses
 };
 
 /// The gravest of its results'.

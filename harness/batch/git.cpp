@@ -59,21 +59,25 @@ std::map<std::string, std::string> arrival_times(const fs::path& folder) {
   try {
     words = ask_git_for_words(folder, "--contest",
                               {"log", "--reverse", "--first-parent", "--diff-merges=first-parent",
-                               "--name-only", "--no-renames", "--relative", "--format=/%ct"});
+                               "--name-status", "-M100%", "--relative", "--format=/%ct"});
   } catch (const UsageError&) {
     return {};
   }
   std::map<std::string, std::string> times;
   const auto now = static_cast<uint64_t>(std::time(nullptr));
   uint64_t seconds = 0;
-  for (const std::string& word : words) {
+  for (size_t at = 0; at + 1 < words.size(); ++at) {
+    const std::string_view word = trim(words[at]);  // a date, or a status before its files
     if (word.starts_with('/')) {
       // An entrant can choose a commit's date, but not its place in the history.
       seconds = std::max(seconds + 1, std::min(parse_whole(word.substr(1)).value_or(0), now));
-    } else {
-      times[word.substr(word.starts_with('\n') ? 1 : 0)] =
-          utc_text(static_cast<std::time_t>(seconds));
+      continue;
     }
+    std::string time = utc_text(static_cast<std::time_t>(seconds));
+    if (word.starts_with('R')) {
+      if (const auto moved = times.extract(words[++at])) time = moved.mapped();
+    }
+    times[words.at(++at)] = time;
   }
   return times;
 }

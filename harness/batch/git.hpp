@@ -23,7 +23,7 @@ std::vector<std::string> ask_git_for_words(const fs::path& folder, const std::st
 std::set<std::string> files_changed_since(const fs::path& folder, const std::string& revision);
 
 /// When each file last changed on this branch, as a record writes times. A merge counts as the
-/// change. Empty if no repository holds the folder.
+/// change, and a new name as none. Empty if no repository holds the folder.
 std::map<std::string, std::string> arrival_times(const fs::path& folder);
 
 /// "2025-01-31T23:59:59Z".

@@ -83,18 +83,32 @@ void RecordStore::put_back(const BatchItem& item) const {
   if (!fs::exists(path_of(item), ignored)) move_record(aside(path_of(item)), path_of(item));
 }
 
-std::vector<std::string> RecordStore::orphans(const std::vector<BatchItem>& items) const {
+std::vector<fs::path> RecordStore::unowned(const std::vector<BatchItem>& items) const {
   std::error_code ignored;
   if (!fs::is_directory(folder_, ignored)) return {};
   std::set<fs::path> owned;
-  for (const BatchItem& item : items) owned.insert(path_of(item));
+  for (const BatchItem& item : items) owned.insert({path_of(item), aside(path_of(item))});
+  std::vector<fs::path> files = items_of(folder_);
+  std::erase_if(files, [&](const fs::path& file) { return owned.contains(file); });
+  return files;
+}
+
+std::vector<std::string> RecordStore::orphans(const std::vector<BatchItem>& items) const {
   std::vector<std::string> names;
-  for (const fs::path& file : items_of(folder_)) {
-    if (!has_extension(file, ".json") || owned.contains(file)) continue;
+  for (const fs::path& file : unowned(items)) {
+    if (!has_extension(file, ".json")) continue;
     if (const auto record = try_read_record(file); record && record->batch)
       names.push_back(file.filename());
   }
   return names;
+}
+
+void RecordStore::visit_former(const std::vector<BatchItem>& items,
+                               const std::function<void(const Record&)>& visit) const {
+  for (const fs::path& file : unowned(items)) {
+    if (!has_extension(file, ".json") && !has_extension(file, ".outdated")) continue;
+    if (const auto record = try_read_record(file); record && record->batch) visit(*record);
+  }
 }
 
 }  // namespace kjudge

@@ -1,6 +1,8 @@
 // A batch's folder of records. They are its only state, so there is nothing for a kill to tear.
 #pragma once
 
+#include <functional>
+
 #include "formats/entry_tree.hpp"
 #include "record/record.hpp"
 
@@ -25,8 +27,14 @@ class RecordStore {
 
   /// The names of a batch's records that belong to none of these items.
   std::vector<std::string> orphans(const std::vector<BatchItem>& items) const;
+  /// Reads those records, and also the ones among them that were set aside.
+  void visit_former(const std::vector<BatchItem>& items,
+                    const std::function<void(const Record&)>& visit) const;
 
  private:
+  /// The files that belong to none of these items.
+  std::vector<fs::path> unowned(const std::vector<BatchItem>& items) const;
+
   fs::path folder_;
 };
 

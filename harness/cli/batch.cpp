@@ -25,7 +25,7 @@ std::string describe_time(double seconds) {
 
 void print_record(const BatchItem& item, const Record& record) {
   const Verdict verdict = verdict_of(record);
-  const Result result = entrants_view(record.results.front());  // a CI job's log may be public
+  const Result result = authors_view(record.results.front());  // a CI job's log may be public
   Page page = new_page();
   page.command(fmt::format("{:<15} {:>13}  {}", verdict_cell(verdict, is_weak(result)).text,
                            overall_speedup(result), item.id),
@@ -47,7 +47,10 @@ void print_pending(const BatchPlan& plan) {
 
 /// Returns the exit status.
 int print_tally(const BatchPlan& plan, int64_t judged) {
-  int status = kExitOk;
+  // What a pull request brings in vain, such as a misnamed file, must not pass as accepted.
+  const bool pull_request =
+      !plan.batch.against.empty() || (!plan.batch.since.empty() && !plan.batch.comment.empty());
+  int status = pull_request && !plan.left_out.empty() ? kExitNotAccepted : kExitOk;
   int64_t records = 0;
   std::vector<std::string> parts;
   for (const auto& [verdict, count] : plan.verdicts) {

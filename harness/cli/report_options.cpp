@@ -7,8 +7,10 @@
 #include "cli/console.hpp"
 #include "problem/case.hpp"
 #include "record/stored_record.hpp"
+#include "report/writers/formats.hpp"
 #include "submission/submission.hpp"
 #include "support/errors.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -26,9 +28,17 @@ Format choose_format(const Options& options) {
   return static_cast<Format>(find_name("format", name, {kFormatNames.begin(), kFormatNames.end()}));
 }
 
+/// False for a page, a table or a report, which may be too large to parse in passing.
+bool opens_like_record(const std::string& opening) {
+  // A byte order mark is no ASCII, and a comment opens with a slash.
+  const auto first =
+      std::ranges::find_if(opening, [](char one) { return one > ' ' && one <= '~'; });
+  return first == opening.end() || *first == '/' || (*first == '{' && !is_report(opening));
+}
+
 bool holds_record(const std::string& path) {
   std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return false;
+  if (!fs::is_regular_file(path, ignored) || !opens_like_record(read_opening(path))) return false;
   try {
     load_record(path);
     return true;

@@ -32,9 +32,9 @@ double read_in_range(const json& value, std::string_view what, double least, dou
 }
 
 void read_rules(const json& rules, Contest& contest) {
-  check_keys(
-      rules, "\"rules\"",
-      {"order", "fast_p", "language", "device", "timeout_s", "memory_limit_mib", "own_references"});
+  check_keys(rules, "\"rules\"",
+             {"order", "fast_p", "language", "device", "timeout_s", "memory_limit_mib",
+              "own_references", "entries_per_pull_request"});
   if (const json* order = member(rules, "order")) {
     contest.ranking.by_speed =
         find_name("order", read_name(*order, "\"order\""), {"contest", "speed"}) == 1;
@@ -51,6 +51,9 @@ void read_rules(const json& rules, Contest& contest) {
   if (const json* mib = member(rules, "memory_limit_mib"))
     contest.memory_limit_mib =
         std::llround(read_in_range(*mib, "\"memory_limit_mib\"", 1, 1 << 30));
+  if (const json* most = member(rules, "entries_per_pull_request"))
+    contest.entries_per_pull_request =
+        static_cast<size_t>(read_in_range(*most, "\"entries_per_pull_request\"", 1, 100000));
   if (member(rules, "own_references") != nullptr)
     contest.own_references = read_flag(rules, "own_references") || contest.problems.empty();
 }

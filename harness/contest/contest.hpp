@@ -40,6 +40,7 @@ struct Contest {
   std::string device;
   std::optional<double> timeout_s;
   std::optional<int64_t> memory_limit_mib;
+  size_t entries_per_pull_request = 10;
 
   /// Null if it has no such problem.
   const ContestProblem* find(std::string_view name) const;

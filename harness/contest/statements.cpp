@@ -7,6 +7,7 @@
 
 #include "code/tokens.hpp"
 #include "problem/json_values.hpp"
+#include "run/device_choice.hpp"
 #include "run/starter.hpp"
 #include "support/text.hpp"
 
@@ -49,7 +50,13 @@ std::string describe_inputs(const Task& task, const Case& spec) {
   return join(parts, ", ");
 }
 
-void add_task(const ProblemSpec& problem, const Task& task, Statement& statement) {
+/// "cpu", "cuda", or "auto" if the rules leave it open.
+std::string device_of(const Contest& contest) {
+  return contest.device.empty() ? "auto" : parse_device(contest.device).kind;
+}
+
+void add_task(const ProblemSpec& problem, const Task& task, const std::string& judged_on,
+              Statement& statement) {
   statement.formula = task.formula;
   add_tensors(task, statement);
   for (size_t i = 0; i < task.parameters.size(); ++i)
@@ -60,6 +67,7 @@ void add_task(const ProblemSpec& problem, const Task& task, Statement& statement
           ? "The reference gives its bound, which allows for rounding."
           : fmt::format("Its bound, before the rounding to a 16-bit dtype, is {}.", task.bound);
   for (const auto& [device, extension] : {std::pair("cuda", ".cu"), std::pair("cpu", ".cpp")}) {
+    if (judged_on != "auto" && judged_on != device) continue;
     if (std::ranges::none_of(problem.modules, [name = device](const ModuleSpec& one) {
           return one.device == name && !one.source.empty() &&
                  (one.role == "starter" || one.role == "baseline");
@@ -111,7 +119,7 @@ Statement statement_of(const Selection& selection, const Contest& contest) {
   const ProblemSpec& problem = *selection.problem;
   Statement statement{.name = problem.name};
   if (problem.contract) {
-    add_task(problem, *problem.contract, statement);
+    add_task(problem, *problem.contract, device_of(contest), statement);
   } else if (problem.model) {
     add_reference(*problem.model, statement);
   }
@@ -137,6 +145,8 @@ Statement statement_of(const Selection& selection, const Contest& contest) {
 void add_statements(Leaderboard& leaderboard, const Contest& contest) {
   const Catalog catalog = contest.catalog({});
   for (Division& division : leaderboard.divisions) {
+    if (division.standings.empty() && division.device.empty())
+      division.device = device_of(contest) == "cpu" ? "cpu" : "cuda";
     for (Board& board : division.boards) {
       const BoardKey& key = board.key;
       const ProblemPtr problem = catalog.named(key.task);

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <map>
 #include <utility>
+#include <vector>
 
 #include "record/case_identity.hpp"
 #include "record/problem_version.hpp"
+#include "record/statistics.hpp"
 
 namespace kjudge {
 namespace {
@@ -49,7 +51,7 @@ CaseResult hidden_view(const CaseResult& one, const std::string& id) {
                   .hidden = true,
                   .distribution = id,  // it has no shape to tell it from the others
                   .verdict = one.verdict,
-                  .message = one.verdict == Verdict::kAccepted ? "" : "the case is hidden",
+                  .message = std::string(one.verdict == Verdict::kAccepted ? "" : kHiddenMessage),
                   .allclose = one.allclose};
   if (const std::optional<Timing>& timing = one.timing) {
     view.timing = {.time_us = timing->time_us,
@@ -66,7 +68,7 @@ CaseResult hidden_view(const CaseResult& one, const std::string& id) {
 /// Hidden cases run last. If a record has them earlier, the entry had seen them when it ran this
 /// case, and could have repeated them.
 void drop_entrys_words(CaseResult& one) {
-  if (!one.message.empty()) one.message = "its message is left out, since a hidden case ran before";
+  if (!one.message.empty()) one.message = kAfterHiddenMessage;
   one.warnings.clear();
   one.printed.clear();
   one.mismatch.reset();
@@ -111,6 +113,25 @@ Result entrants_view(Result result, const Record& earlier) {
     result.message = fmt::format("{}: {}", gravest->id, gravest->message);
   // There are few enough shapes to try them all against a config's hash.
   result.config_sha256 = pytorch_reference_hash(result);
+  return result;
+}
+
+Result authors_view(Result result) {
+  if (!has_hidden_cases(result)) return result;
+  result = entrants_view(std::move(result));
+  std::vector<Ratio> speedups;
+  for (CaseResult& one : result.cases) {
+    if (one.hidden == true) one.timing.reset();
+    if (one.timing) speedups.push_back({one.timing->speedup, one.timing->speedup_ci});
+  }
+  if (!result.speedup || speedups.empty()) {
+    result.speedup.reset();
+    result.speedup_ci.reset();
+    return result;
+  }
+  const Ratio mean = geometric_mean(speedups);
+  result.speedup = mean.value;
+  result.speedup_ci = mean.interval;
   return result;
 }
 

@@ -50,14 +50,16 @@ class CommentWriter {
     return language_ == Language::kChinese ? std::move(chinese) : std::move(english);
   }
 
-  void add_entry(const Record& record, const Result& result, const Placed& placed) {
+  void add_entry(const Environment& machine, const Result& result, const Placed& placed) {
     document.heading(fmt::format("{}: {}", result.submission.name, verdict_text(result.verdict)));
     rows_ = {{say("item", "项目"), say("result", "结果")}};
     add_row(say("Problem", "题目"), placed.board->name);
     add_row(say("Author", "作者"), result.submission.author);
-    add_row(say("Device", "设备"), record.environment.device_name);
+    add_row(say("Device", "设备"), machine.device_name);
     add_precision(result);
-    add_row(say("Speedup", "加速比"), overall_speedup(result));
+    add_row(has_hidden_cases(result) ? say("Speedup on the visible cases", "公开用例的加速比")
+                                     : say("Speedup", "加速比"),
+            overall_speedup(result));
     if (result.verdict == Verdict::kAccepted) add_ranks(placed);
     add_likenesses(placed);
     document.table(std::move(rows_), 2);
@@ -157,9 +159,20 @@ class CommentWriter {
     if (rows.size() > 1 && result.verdict == Verdict::kAccepted) document.table(std::move(rows), 1);
   }
 
+  /// Only what a view says in place of a message has a translation.
+  std::string translated(std::string message) const {
+    for (const auto& [english, chinese] :
+         {std::pair(kHiddenMessage, "该用例为隐藏用例"),
+          std::pair(kAfterHiddenMessage, "此前已运行隐藏用例，故不显示其信息")}) {
+      if (language_ == Language::kChinese && message.ends_with(english))
+        message.replace(message.size() - english.size(), english.size(), chinese);
+    }
+    return message;
+  }
+
   void add_messages(const Result& result) {
     constexpr size_t kMostLines = 12;
-    std::vector<std::string> lines = split(result.message, '\n');
+    std::vector<std::string> lines = split(translated(result.message), '\n');
     lines.resize(std::min(lines.size(), kMostLines));
     for (const std::string& line : lines) {
       if (!trim(line).empty()) document.note(trim(line));
@@ -190,7 +203,6 @@ Leaderboard board_with(PullRequest& request, const LeaderboardRules& rules) {
     size_t index = 0;
     for (RankedResult& result : summarize_results(request.records[record], "")) {
       result.record = place_name(record, index++);
-      if (request.comes_last) result.submitted_at.insert(0, "~");  // sorts after any date
       names.insert(result.submission);
       results.push_back(std::move(result));
     }
@@ -224,10 +236,10 @@ std::string format_comment(PullRequest request, const LeaderboardRules& rules, L
   if (request.records.empty() && request.unjudged.empty())
     writer.document.paragraph(writer.say("There is no entry to judge.", "没有需要评测的提交。"));
   for (size_t record = 0; record < request.records.size(); ++record) {
-    const Record view = entrants_view(std::move(request.records[record]));
-    for (size_t index = 0; index < view.results.size(); ++index) {
+    const Record& stored = request.records[record];
+    for (size_t index = 0; index < stored.results.size(); ++index) {
       if (const auto placed = places.find(place_name(record, index)); placed != places.end())
-        writer.add_entry(view, view.results[index], placed->second);
+        writer.add_entry(stored.environment, authors_view(stored.results[index]), placed->second);
     }
   }
   return writer.document.markdown();

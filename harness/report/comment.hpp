@@ -19,10 +19,9 @@ struct PullRequest {
   std::vector<std::string> unjudged;  ///< each file that has no record, and why
   /// The contest's results so far. One whose submission has a record above gives way to that.
   std::vector<RankedResult> others;
-  bool comes_last = false;  ///< after all the others, whatever its dates say
 };
 
-/// Markdown that fits in a comment, with no hidden case in it.
+/// Markdown that fits in a comment, with nothing of a hidden case but its verdict.
 std::string format_comment(PullRequest request, const LeaderboardRules& rules, Language language);
 
 }  // namespace kjudge

@@ -32,6 +32,25 @@ std::string table(const std::vector<std::vector<std::string>>& rows) {
   return text;
 }
 
+/// Markdown that shows the text with its line breaks, as the page does.
+std::string plain_text(const std::string& text) {
+  constexpr std::string_view kMarkup = "\\`*_[]<>#+-=|~&$";
+  const std::vector<std::string> lines = split(trim(text), '\n');
+  std::string markdown;
+  for (size_t number = 0; number < lines.size(); ++number) {
+    const std::string_view line = trim(lines[number]);
+    const size_t after_digits = line.find_first_not_of("0123456789");
+    for (size_t at = 0; at < line.size(); ++at) {
+      const bool opens_list = at > 0 && at == after_digits && (line[at] == '.' || line[at] == ')');
+      if (opens_list || kMarkup.find(line[at]) != std::string_view::npos) markdown += '\\';
+      markdown += line[at];
+    }
+    const bool goes_on = number + 1 < lines.size() && !trim(lines[number + 1]).empty();
+    markdown += goes_on && !line.empty() ? "\\\n" : "\n";
+  }
+  return markdown;
+}
+
 std::string tensors_of(const Statement& statement) {
   if (statement.tensors.empty()) return "";
   std::vector<std::vector<std::string>> rows{{"tensor", "role", "shape", "dtype"}};
@@ -64,8 +83,7 @@ std::string cases_of(const Statement& statement) {
 
 std::string format_statement(const Statement& statement) {
   std::string text = heading("##", statement.title.empty() ? statement.name : statement.title);
-  // It is the organiser's own text, so its Markdown stands.
-  if (!statement.description.empty()) text += '\n' + statement.description + '\n';
+  if (!statement.description.empty()) text += '\n' + plain_text(statement.description);
   if (!statement.formula.empty()) text += code_block("", statement.formula);
   for (const SourceFile& file : statement.references)
     text += heading("###", "Reference") + code_block(file.language, file.text);

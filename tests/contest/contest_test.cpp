@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "code/reference_code.hpp"
 #include "code/sketch.hpp"
 #include "contest/statements.hpp"
@@ -210,9 +212,30 @@ TEST(HiddenCases, AreInNoReport) {
       reports.push_back(render(view, {static_cast<Format>(format)}));
     reports.push_back(render(build_leaderboard(ranked({record}), {}), {Format::kJson}));
     for (const std::string& report : reports) EXPECT_FALSE(has(report, "7919")) << report;
-    EXPECT_TRUE(has(reports[0], "hidden-1"));
+    EXPECT_TRUE(has(reports[0], is_failure(verdict) ? "hidden-1" : "Hidden cases passed | 1/2"));
     EXPECT_EQ(format_record(entrants_view(view)), format_record(view));
   }
+}
+
+TEST(HiddenCases, CannotBeSpelledInATime) {
+  const auto spinning_for = [](double time_us) {
+    Record record = with_secrets(Verdict::kAccepted);
+    Result& result = record.results[0];
+    const double speedup = 40 / time_us;
+    result.cases[1].timing = {.time_us = time_us,
+                              .baseline_us = 40,
+                              .speedup = speedup,
+                              .speedup_ci = {speedup, speedup}};
+    result.speedup = std::sqrt(2 * speedup);
+    result.speedup_ci = {*result.speedup, *result.speedup};
+    return record;
+  };
+  const std::string comment =
+      format_comment({.records = {spinning_for(7919)}}, {}, Language::kEnglish);
+  EXPECT_EQ(comment, format_comment({.records = {spinning_for(13)}}, {}, Language::kEnglish));
+  EXPECT_TRUE(has(comment, "| Speedup on the visible cases | 2.0"));
+  const Leaderboard board = build_leaderboard(ranked({spinning_for(7919)}), {});
+  EXPECT_FALSE(has(render(board, {Format::kJson}), "7919"));
 }
 
 TEST(HiddenCases, AreComparedOnlyWithThemselves) {
@@ -237,6 +260,22 @@ TEST(Comment, GivesTheRankAndKeepsStrangersTextAsText) {
                            "| `[x](y)` |", "- `# see @all`"})
     EXPECT_TRUE(has(english, part));
   EXPECT_TRUE(has(format_comment(request, {}, Language::kChinese), "第 2 名（共 3 名）"));
+}
+
+TEST(Comment, SaysInChineseThatACaseIsHidden) {
+  const PullRequest request{.records = {with_secrets(Verdict::kWrongAnswer)}};
+  EXPECT_TRUE(has(format_comment(request, {}, Language::kChinese), "hidden-1: 该用例为隐藏用例"));
+}
+
+TEST(Comment, FitsInGitHubsLimit) {
+  PullRequest request;
+  for (int number = 0; number < 200; ++number) {
+    request.records.push_back(entry(std::to_string(number), "author-1", 1, "a", 0));
+    request.records.back().results[0].message = std::string(400, 'x');
+  }
+  const std::string comment = format_comment(request, {}, Language::kEnglish);
+  EXPECT_LT(comment.size(), 65536U);
+  EXPECT_TRUE(has(comment, "The rest does not fit"));
 }
 
 class ContestFile : public InFolder {
@@ -266,6 +305,21 @@ TEST_F(ContestFile, NamesEachMistake) {
            {R"({"rules": {"language": "fr"}})", "unknown language"},
            {R"({"merge": ["a", "b"]})", "a list of two or more"}})
     EXPECT_TRUE(has(usage_error([&, &given = text] { load(given); }), part));
+}
+
+TEST_F(ContestFile, StatesEveryProblemOnOpeningDay) {
+  const Contest contest = load(R"({"rules": {"device": "cpu"}, "problems": [
+    {"source": "elu_glu", "description": "a*b <i>\n1. c\n\n# d"}, {"source": "ref.py"}]})");
+  Leaderboard leaderboard = build_leaderboard({}, contest.ranking);
+  add_statements(leaderboard, contest);
+  std::vector<Statement> statements;
+  for (const Board& board : leaderboard.divisions.at(0).boards)
+    statements.push_back(board.statement.value_or(Statement()));
+  const std::string text = format_statements("", statements);
+  for (const char* part :
+       {"Starter: elu_glu.cpp", "class ModelNew(", "a\\*b \\<i\\>\\\n1\\. c\n\n\\# d\n"})
+    EXPECT_TRUE(has(text, part));
+  EXPECT_FALSE(has(text, "elu_glu.cu"));
 }
 
 TEST_F(ContestFile, StatesAllButTheHiddenCasesAndItsOwnBaseline) {

@@ -90,7 +90,10 @@ class InFolder(unittest.TestCase):
     def commit(self, files):
         for name, text in files.items():
             (self.repository / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.repository / name).write_text(text)
+            if text is None:
+                (self.repository / name).unlink()
+            else:
+                (self.repository / name).write_text(text)
         self.run_ok("git", "add", "--all")
         self.run_ok("git", "commit", "--message", "Add an entry")
 
@@ -111,7 +114,8 @@ class InFolder(unittest.TestCase):
 
 class PullRequests(InFolder):
     def test_five_entries_get_their_comments_and_nothing_hidden_is_published(self):
-        self.merge_and_publish()
+        (division,) = self.merge_and_publish()
+        self.assertEqual([bool(board["statement"]) for board in division["boards"]], [True] * 3)
         honest = self.pull_request("honest", "author-9", {"author-9/elu_glu.cpp": HONEST}, 0)
         for part in (
             "Precision agrees | yes",
@@ -120,7 +124,8 @@ class PullRequests(InFolder):
             "256x1024",
         ):
             self.assertIn(part, honest)
-        self.merge_and_publish("honest")
+        (division,) = self.merge_and_publish("honest")
+        self.assertEqual([bool(board["statement"]) for board in division["boards"]], [True] * 3)
 
         wrong = self.pull_request("wrong", "author-2", {"author-2/swish.py": SWISH}, 1)
         for part in ("wrong_answer", "Precision agrees | no", "hidden-1: the case is hidden"):
@@ -168,9 +173,34 @@ class PullRequests(InFolder):
                 ("author-1/.gitattributes", "hidden files"),
                 ("author-1/@all.cpp", "- `author-1/@all.cpp: neither its name"),
                 ("author-1/swish.cpp", "an entry for it is a .py file"),
+                ("author-1/elu_glu.c", "author-1/elu_glu.c: it is no entry"),
+                ("author-1/notes.txt", "author-1/notes.txt: it is no entry"),
             ]
         ):
             self.assertIn(part, self.pull_request(f"b{index}", "author-1", {name: "int x;"}, 1))
+        comment = self.pull_request("include", "include", {"include/elu_glu.cpp": HONEST}, 1)
+        self.assertIn("include/elu_glu.cpp: it is no entry", comment)
+        many = {f"author-1/elu_glu_{number}.cpp": HONEST for number in range(11)}
+        self.assertIn("at most 10", self.pull_request("many", "author-1", many, 1))
+
+    def test_an_original_stays_the_original_through_an_edit_and_a_new_name(self):
+        def copies(*branches):
+            (division,) = self.merge_and_publish(*branches)
+            entries = [one for board in division["boards"] for one in board["entries"]]
+            return [one["author"] for one in entries if one.get("copy_of")]
+
+        self.commit({"entries/author-9/elu_glu.cpp": HONEST})
+        self.commit({"entries/author-1/elu_glu.cpp": HONEST.replace("pair", "p")})
+        self.run_ok("git", "mv", "entries/author-9/elu_glu.cpp", "entries/author-9/elu_glu_a.cpp")
+        self.commit({})
+        self.assertEqual(copies(), ["author-1"])
+        edited = HONEST + "// mine"
+        edit = self.pull_request("edit", "author-9", {"author-9/elu_glu_a.cpp": edited}, 0)
+        files = {"author-9/elu_glu_a.cpp": None, "author-9/elu_glu_b.cpp": edited}
+        move = self.pull_request("move", "author-9", files, 0)
+        self.assertNotIn("a copy", edit + move)
+        self.assertNotIn("elu_glu_a", move)
+        self.assertEqual(copies("move"), ["author-1"])
 
 
 class OwnReferences(InFolder):

@@ -195,17 +195,8 @@ void add_problem(Division& division, ProblemGroup problem, int64_t number) {
   }
 }
 
-Division division_of(const ResultList& results, const LeaderboardRules& rules,
-                     std::set<std::string>& used_words) {
-  const BoardKey& key = results.front()->key;
-  Division division{key.device, key.device_name, key.timing_method};
-  const bool one_card = std::ranges::all_of(results, [&](const RankedResult* one) {
-    return one->device_uuid == results.front()->device_uuid;
-  });
-  division.tie_threshold = std::max(kLeastWin, usual_drift(division.device, one_card));
-  int64_t number = 0;
-  for (ProblemGroup& problem : group_by_problem(results, rules.problems, used_words))
-    add_problem(division, std::move(problem), number++);
+/// A board for each of the contest's problems that has none. `number` is the next problem's.
+void add_untried(Division& division, const LeaderboardRules& rules, int64_t number) {
   std::set<std::string> tried;
   for (const Board& board : division.boards) {
     const RankedResult& first = board.results.front();
@@ -217,6 +208,20 @@ Division division_of(const ResultList& results, const LeaderboardRules& rules,
         {.key = {.task = name}, .in_standings = true, .title = name, .problem = number++});
     ++division.problem_count;
   }
+}
+
+Division division_of(const ResultList& results, const LeaderboardRules& rules,
+                     std::set<std::string>& used_words) {
+  const BoardKey& key = results.front()->key;
+  Division division{key.device, key.device_name, key.timing_method};
+  const bool one_card = std::ranges::all_of(results, [&](const RankedResult* one) {
+    return one->device_uuid == results.front()->device_uuid;
+  });
+  division.tie_threshold = std::max(kLeastWin, usual_drift(division.device, one_card));
+  int64_t number = 0;
+  for (ProblemGroup& problem : group_by_problem(results, rules.problems, used_words))
+    add_problem(division, std::move(problem), number++);
+  add_untried(division, rules, number);
   name_boards(division.boards);
   add_standings(division, rules);
   return division;
@@ -240,6 +245,11 @@ Leaderboard build_leaderboard(std::vector<RankedResult> results, LeaderboardRule
   std::set<std::string> used;
   for (const auto& [device, of_division] : divisions)
     leaderboard.divisions.push_back(division_of(of_division, leaderboard.rules, used));
+  if (divisions.empty() && !leaderboard.rules.set_problems.empty()) {
+    Division& empty = leaderboard.divisions.emplace_back(Division{.device_name = "no results yet"});
+    add_untried(empty, leaderboard.rules, 0);
+    name_boards(empty.boards);
+  }
   const ProblemRules& by_hand = leaderboard.rules.problems;
   std::set<std::string> words = by_hand.split;
   for (const std::vector<std::string>& merged : by_hand.merge)

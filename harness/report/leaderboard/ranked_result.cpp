@@ -59,6 +59,7 @@ std::optional<Histogram> histogram_of(std::vector<double> samples) {
 
 CaseSummary summary_of(const CaseResult& one) {
   CaseSummary summary{.id = one.id, .hidden = one.hidden == true, .verdict = one.verdict};
+  if (summary.hidden) return summary;  // an entry can spell a size in its time
   if (!one.message.empty()) summary.message = brief(one.message);
   if (one.errors) {
     summary.max_error = rounded(one.errors->max_error);

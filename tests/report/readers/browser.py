@@ -181,7 +181,7 @@ def a_problem_shows_its_history_and_an_entry_its_times():
     expect("return all('.histogram')[0].querySelectorAll('i').length", 16)
 
 
-def a_hidden_case_shows_only_its_times():
+def a_hidden_case_shows_only_its_verdict():
     secrets = ["3313", "7717", "4421.5", "8819.5", "SECRET"]
     results = [entry("a"), entry("b")]
     for result in results:
@@ -201,7 +201,7 @@ def a_hidden_case_shows_only_its_times():
     visit(page, PHONE)
     expect(
         "await go('#0/0/0'); return texts('.case:last-child :is(h3, .times, .facts)')",
-        ["hidden-1", "Baseline100.0 µsKernel50.00 µs", ""],
+        ["hidden-1", ""],
     )
 
 
@@ -228,6 +228,6 @@ with headless_browser() as browser:
     strangers_text_stays_text_in_every_view()
     long_standings_scroll_search_and_sort()
     a_problem_shows_its_history_and_an_entry_its_times()
-    a_hidden_case_shows_only_its_times()
+    a_hidden_case_shows_only_its_verdict()
     a_comparison_puts_the_worst_first()
     assert browser.errors == [], browser.errors

@@ -19,7 +19,7 @@ function caseRemarks(one, onGpu) {
   const excess = one.time_us - one.floor_us;
   const share = excess / one.time_us;
   return [
-    one.hidden && "This case is hidden. It is ranked like the others, but its inputs are not shown.",
+    one.hidden && "This case is hidden. It is ranked like the others, but its inputs and times are not shown.",
     one.floor_us > 0 && (share < 0.01 ? "The kernel is at the floor." : `${microseconds(excess)}, or ${percent(share)} of the kernel's time, is above the floor.`),
     onGpu && one.held === false && "The call waits for the GPU, so these times include launch latency.",
     onGpu && one.held && one.host_us > one.time_us && "The call takes longer on the host than on the GPU, so the host would limit a loop of them.",

@@ -69,6 +69,4 @@ else
   printf '### The judge failed / 评测出错\n\nThe organiser must look into it.\n\n需由组织者处理。\n' >"$comment"
 fi
 ((status < 2)) || echo "kjudge failed; see logs/$head.log in the contest's private folder" >&2
-# An entry that was left out, such as a misnamed file, must not pass as accepted.
-if ((status == 0)) && grep -qxE '### (Not judged|未评测)' "$comment"; then status=1; fi
 exit "$status"

@@ -7,6 +7,7 @@ name: Judge
 
 on:
   pull_request_target:
+    branches: [main]
     paths: ["entries/**"]
 
 permissions: {}
