@@ -48,6 +48,10 @@ TEST_F(Reports, NoRecordAndNoReportIsLost) {
   write("all/one.json", read("old.json"));
   EXPECT_TRUE(has(kjudge("leaderboard all --output all/one.json").err, "would overwrite a record"));
   EXPECT_EQ(read("all/one.json"), read("old.json"));
+  write("saved.json", "\xEF\xBB\xBF\r\n" + read("old.json"));
+  EXPECT_TRUE(has(kjudge("leaderboard all --output saved.json").err, "would overwrite a record"));
+  for (const char* report : {"board.html", "board.html", "board.json", "board.json"})
+    EXPECT_EQ(kjudge(std::string("leaderboard all --output ") + report).status, 0);
   const Ran full = kjudge("export old.json --format csv --output /dev/full");
   EXPECT_EQ(full.status, 3);
   EXPECT_TRUE(has(full.out, "64x1024"));

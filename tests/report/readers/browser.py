@@ -205,6 +205,16 @@ def a_hidden_case_shows_only_its_verdict():
     )
 
 
+def a_contest_states_its_problems_on_opening_day():
+    Path("none").mkdir()
+    contest = ROOT / "examples/contest/home/contest.json"
+    visit(kjudge("leaderboard", "none", "--contest", contest, "--format", "html"), PHONE)
+    expect(
+        "await go('#0?problem=elu_glu'); return texts('.description')",
+        ["Split each row in two, and gate the second half by the first."],
+    )
+
+
 def a_comparison_puts_the_worst_first():
     older = save("old.json", [entry("a", "quicker"), *(entry(name, name) for name in NAMES)])
     broken = json.loads(Path(write_record("bad.json", [MARKUP], which=1)).read_text())["results"]
@@ -229,5 +239,6 @@ with headless_browser() as browser:
     long_standings_scroll_search_and_sort()
     a_problem_shows_its_history_and_an_entry_its_times()
     a_hidden_case_shows_only_its_verdict()
+    a_contest_states_its_problems_on_opening_day()
     a_comparison_puts_the_worst_first()
     assert browser.errors == [], browser.errors
