@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "record/statistics.hpp"
+#include "record/mean_speedup.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -29,14 +29,7 @@ void conclude(Result& result) {
   }
   result.verdict = Verdict::kAccepted;
   result.message.clear();
-  std::vector<Ratio> speedups;
-  for (const CaseResult& one : result.cases) {
-    if (one.timing) speedups.push_back({one.timing->speedup, one.timing->speedup_ci});
-  }
-  if (speedups.empty()) return;
-  const Ratio mean = geometric_mean(speedups);
-  result.speedup = mean.value;
-  result.speedup_ci = mean.interval;
+  set_speedup(result, mean_speedup(result));
 }
 
 void weigh_probes(const std::vector<Probes>& cases, Result& result) {
@@ -52,8 +45,7 @@ void weigh_probes(const std::vector<Probes>& cases, Result& result) {
       (always(&Probes::trivially_right) ? right : wrong).push_back(probe);
   }
   if (right.empty() && wrong.empty()) return;
-  result.speedup.reset();
-  result.speedup_ci.reset();
+  set_speedup(result, std::nullopt);
   if (wrong.empty()) {
     result.weak = true;
     result.message = fmt::format(

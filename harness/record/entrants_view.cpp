@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "record/case_identity.hpp"
+#include "record/mean_speedup.hpp"
 #include "record/problem_version.hpp"
-#include "record/statistics.hpp"
 
 namespace kjudge {
 namespace {
@@ -119,19 +119,10 @@ Result entrants_view(Result result, const Record& earlier) {
 Result authors_view(Result result) {
   if (!has_hidden_cases(result)) return result;
   result = entrants_view(std::move(result));
-  std::vector<Ratio> speedups;
   for (CaseResult& one : result.cases) {
     if (one.hidden == true) one.timing.reset();
-    if (one.timing) speedups.push_back({one.timing->speedup, one.timing->speedup_ci});
   }
-  if (!result.speedup || speedups.empty()) {
-    result.speedup.reset();
-    result.speedup_ci.reset();
-    return result;
-  }
-  const Ratio mean = geometric_mean(speedups);
-  result.speedup = mean.value;
-  result.speedup_ci = mean.interval;
+  if (result.speedup) set_speedup(result, mean_speedup(result));
   return result;
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "record/case_identity.hpp"
+#include "record/mean_speedup.hpp"
 #include "record/record_json.hpp"
 #include "record/statistics.hpp"
 #include "support/errors.hpp"
@@ -53,7 +54,6 @@ void settle_timing(Timing& timing, bool on_gpu) {
 
 void settle_result(Result& result, bool on_gpu) {
   const bool accepted = result.verdict == Verdict::kAccepted;
-  std::vector<Ratio> speedups;
   for (size_t i = 0; i < result.cases.size(); ++i) {
     CaseResult& one = result.cases[i];
     if (!one.inputs.empty() && one.shape.empty()) one.shape = one.inputs.front().shape;
@@ -70,17 +70,14 @@ void settle_result(Result& result, bool on_gpu) {
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("cases[{}].{}", i, error.what()));
     }
-    speedups.push_back({one.timing->speedup, one.timing->speedup_ci});
   }
   result.task = normal_name(result.task);
   result.submission.author = normal_name(result.submission.author);
   if (result.submission.author.empty()) result.submission.author = "anonymous";
-  if (!accepted || is_weak(result) || (!result.speedup && speedups.empty())) {
-    result.speedup.reset();
-    result.speedup_ci.reset();
-    return;
-  }
-  const Ratio mean = speedups.empty() ? Ratio{1, {1, 1}} : geometric_mean(speedups);
+  const std::optional<Ratio> of_cases = mean_speedup(result);
+  if (!accepted || is_weak(result) || (!result.speedup && !of_cases))
+    return set_speedup(result, std::nullopt);
+  const Ratio mean = of_cases.value_or(Ratio{1, {1, 1}});
   const double speedup = result.speedup.value_or(mean.value);
   const double margin = 1 + mean.half_width();
   result.speedup = speedup;

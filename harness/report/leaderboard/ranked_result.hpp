@@ -16,7 +16,7 @@ struct Histogram {
 /// A timed case, or one that was not accepted.
 struct CaseSummary {
   std::string id;
-  bool hidden = false;  ///< it then has only a verdict, its two times and its speedup
+  bool hidden = false;  ///< it then has only a verdict
   Verdict verdict = Verdict::kAccepted;
   std::optional<std::string> message;
   std::optional<double> max_error;
