@@ -145,6 +145,9 @@ class Messages(PairTest):
             reference("torch.randn(32, 32)", "x.exp()"), wrong=["x.half().exp().float()"]
         )
         self.assertIn("lower precision", near["message"])
+        quantised = reference("torch.randn(32, 32)", "(x * 40).round() / 40")
+        (omitted,) = self.expect(quantised, wrong=["x.clone()"])
+        self.assertNotIn("precision", omitted["message"])
 
 
 if __name__ == "__main__":
