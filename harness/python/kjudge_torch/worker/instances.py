@@ -19,7 +19,7 @@ from ..source import seed_everything
 from ..state import Snapshot, attributes, named_tensors
 from ..tensors import copy_with_strides, map_tensors, outputs_in
 from .construction import Gift, Slot, construct_with, give_the_rest, survey
-from .pairing import Pair, pairings
+from .pairing import Pair, pairings, weights_for
 
 Instance = tuple[Any, Snapshot]
 _SAMPLED = 2**16
@@ -35,7 +35,7 @@ class _Reading:
 
 def _readings(pairs: list[Pair], handover: Handover) -> list[_Reading]:
     """Those that replace weights. A square matrix may be meant either way round."""
-    weights = {weight.name: weight for weight in handover.weights}
+    weights = weights_for(pairs, handover.weights)
     differing = {pair for pair in pairs if not pair.agrees(weights[pair.weight])}
     turned = [
         replace(pair, transposed=True) if pair in differing and _is_square(pair.slot) else pair
@@ -91,7 +91,7 @@ class Instances:
         return instance
 
     def _build(self, reading: _Reading, handover: Handover) -> Any:
-        weights = {weight.name: weight for weight in handover.weights}
+        weights = weights_for(reading.pairs, handover.weights)
         gifts: list[Gift] = []
         folded: list[Gift] = []  # the entry changes these in place, so they are no use afterwards
         for pair in reading.pairs:

@@ -1,6 +1,7 @@
 """Finds which of an entry's tensors stands for which of the reference's weights.
 
-First by name, then by value, and then by order among those of one shape.
+First by name, then by value, and then by order among those of one shape. A layer that is left
+over may stand for several of the reference's, stacked.
 """
 
 import re
@@ -15,6 +16,9 @@ from ..tensors import is_uniform, same_bits
 from .construction import Slot
 
 _SYNONYMS = {"w": "weight", "gamma": "weight", "gain": "weight", "b": "bias", "beta": "bias"}
+
+_PLUS = " + "  # between the names of stacked weights
+_MOST_STACKED = 8
 
 
 @dataclass(frozen=True)
@@ -129,7 +133,70 @@ def _pair(slots: list[Slot], weights: list[Weight], by_words: bool) -> list[Pair
     return pairing.pairs
 
 
+def _stack(parts: list[Weight]) -> Weight:
+    start = torch.cat([one.start for one in parts])
+    value = torch.cat([one.value for one in parts]) if any(one.moved for one in parts) else start
+    return Weight(_PLUS.join(one.name for one in parts), True, value, start)
+
+
+def weights_for(pairs: list[Pair], weights: list[Weight]) -> dict[str, Weight]:
+    """By name, with the stacks that these pairs ask for."""
+    named = {weight.name: weight for weight in weights}
+    stacks = [pair.weight.split(_PLUS) for pair in pairs if _PLUS in pair.weight]
+    return named | {_PLUS.join(names): _stack([named[one] for one in names]) for names in stacks}
+
+
+def _fills(parts: list[Weight], slot: Slot) -> bool:
+    shape = slot.start.shape
+    alike = all(
+        one.start.ndim == len(shape) > 0 and one.start.shape[1:] == shape[1:] for one in parts
+    )
+    return len(parts) > 1 and alike and sum(len(one.start) for one in parts) == shape[0]
+
+
+def _stacked_in(slot: Slot, weights: list[Weight]) -> list[Weight]:
+    """The first run of matrices or filters that fills the slot, as q, k and v fill one."""
+    alike = [
+        one for one in weights if one.is_parameter and one.start.shape[1:] == slot.start.shape[1:]
+    ]
+    runs = (
+        alike[i : i + count] for i in range(len(alike)) for count in range(2, _MOST_STACKED + 1)
+    )
+    return next((run for run in runs if _fills(run, slot)), [])
+
+
+def _pair_stacked(slots: list[Slot], weights: list[Weight], paired: list[Pair]) -> list[Pair]:
+    """Empty unless one of the entry's layers is left over, and takes several of the reference's."""
+    if sum(one.is_parameter for one in weights) <= sum(one.slot.is_parameter for one in paired):
+        return []
+    pairing, taken = _Pairing(slots, weights, False), {pair.slot for pair in paired}
+    pairing.by_name()
+    stacks = []
+
+    def take(slot: Slot, parts: list[Weight]) -> None:
+        if _fills(parts, slot):
+            stacks.append(Pair(slot, _PLUS.join(one.name for one in parts)))
+            del pairing.slots[slot]
+            for one in parts:
+                del pairing.weights[one.name]
+
+    for slot in list(pairing.slots):
+        if slot.kept and slot.is_parameter and slot.start.ndim > 1 and slot not in taken:
+            parts = _stacked_in(slot, list(pairing.weights.values()))
+            take(slot, parts)
+            biases = [one.name.removesuffix("weight") + "bias" for one in parts]
+            own = slot.name.removesuffix("weight") + "bias"
+            for bias in [one for one in pairing.slots if one.name == own]:
+                take(bias, [pairing.weights[name] for name in biases if name in pairing.weights])
+    if not stacks:
+        return []
+    return stacks + pairing.pairs + _pair(list(pairing.slots), [*pairing.weights.values()], False)
+
+
 def pairings(slots: list[Slot], weights: list[Weight]) -> list[list[Pair]]:
-    """The pairing by order, and if it differs, one that heeds the words in unequal names."""
+    """The pairing by order, and where they differ, one that heeds the words in unequal names and
+    one that stacks layers."""
     ordered, worded = _pair(slots, weights, False), _pair(slots, weights, True)
-    return [ordered] if set(ordered) == set(worded) else [ordered, worded]
+    found = [ordered] if set(ordered) == set(worded) else [ordered, worded]
+    stacked = _pair_stacked(slots, weights, ordered)
+    return [*found, stacked] if stacked else found
