@@ -30,6 +30,25 @@ class Ties(PairTest):
             problem, ["x.argsort(dim=1, descending=True, stable=True)[:, :4]"], [first_equal]
         )
 
+    def test_nor_in_a_few_rows(self):
+        problem = reference("torch.randint(20, (3, 64)).float()", "x.topk(4).indices")
+        first_equal = "(x[:, None] == x.topk(4).values[..., None]).byte().argmax(-1)"
+        self.expect(problem, ["63 - x.flip(1).topk(4).indices"], [first_equal])
+
+    def test_unsorted_choices_come_in_any_order(self):
+        for part, wrong in (
+            ("values", "x.topk(5).values[:, 1:]"),
+            ("indices", "x.topk(5)[1][:, 1:]"),
+        ):
+            problem = reference("torch.randn(16, 64)", f"x.topk(4, sorted=False).{part}")
+            self.expect(problem, [f"x.topk(4).{part}.roll(1, 1)"], [wrong], declared_only=True)
+
+    def test_any_place_of_a_median(self):
+        first = "v = x.median(1).values\nreturn v, (x {} v[:, None]).int().argmax(1)"
+        for forward in ("tuple(x.median(1))", "tuple(x.kthvalue(17))"):
+            problem = reference("torch.randint(9, (16, 33)).float()", forward)
+            self.expect(problem, [first.format("==")], [first.format(">=")])
+
     def test_a_stable_sort_has_no_ties(self):
         unstable = "63 - x.flip(1).argsort(dim=1, stable=True)"
         inputs = "torch.randint(9, (16, 64))"
@@ -71,6 +90,13 @@ class Boundaries(PairTest):
         wrong = ["(x / s).char()", "(x / s + 0.01).round().char()", "(x / s).half().round().char()"]
         right = ["(x * (1 / s) + 0.5).floor().char()"]
         self.expect(problem, [self.STEP + one for one in right], [self.STEP + one for one in wrong])
+
+    def test_truncating_is_not_rounding_where_every_value_is_near_a_boundary(self):
+        problem = reference(
+            "torch.randn(64, 256).bfloat16()", self.STEP + "(x / s).round().clamp(-127, 127).char()"
+        )
+        wide = "x = x.float()\n" + self.STEP
+        self.expect(problem, [wide + "(x / s).round().char()"], [wide + "(x / s).char()"])
 
     def test_quantising_before_a_product(self):
         inputs = "torch.randn(256, 512), torch.randn(512, 8)"

@@ -40,6 +40,32 @@ class Saturation(PairTest):
         self.expect(problem, [entry(forward, f"self.bias = ({bias}).item()")])
 
 
+class WholeNumbers(PairTest):
+    LABELLED = "torch.randn(8, 4000), torch.randint(4000, (8,))"
+    EVERY_LABEL = "(x.logsumexp(1) - x.gather(1, y.clamp(min=0)[:, None])[:, 0]).mean()"
+
+    def test_an_ignored_label_is_planted(self):
+        for ignored in (0, -100):
+            problem = reference(self.LABELLED, f"F.cross_entropy(x, y, ignore_index={ignored})")
+            results = self.expect(problem, [COPY], [self.EVERY_LABEL])
+            self.assertNotIn("precision", results[1]["message"])
+
+    def test_but_not_unless_the_reference_asks_for_it(self):
+        problem = reference(self.LABELLED, "F.cross_entropy(x, y)  # no ignore_index")
+        self.expect(problem, [self.EVERY_LABEL])
+
+    def test_a_mask_of_ones_gets_padding(self):
+        for dtype in ("float", "bool", "long"):
+            inputs = f"torch.randn(4, 16), torch.ones(4, 16).{dtype}()"
+            self.expect(reference(inputs, "(x * y).sum(1) / y.sum(1)"), [COPY], ["x.mean(1)"])
+
+    def test_ones_that_are_no_mask_stay(self):
+        problem = reference("torch.randn(4, 16), torch.ones(4, 16)", "x.exp() / y")
+        (result,) = self.expect(problem, [COPY])
+        (shifted,) = (case for case in result["cases"] if "shifted" in case["id"])
+        self.assertEqual(shifted["verdict"], "accepted")
+
+
 class Depth(PairTest):
     def test_lower_precision_in_an_early_layer(self):
         layers = "self.layers = nn.ModuleList(nn.Linear(32, 32) for _ in range(16))"

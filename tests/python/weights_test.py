@@ -105,6 +105,27 @@ class Pairing(PairTest):
         self.expect(problem, [entry("self.net(x)", f"self.net = torch.jit.script({net})")])
 
 
+class Stacked(PairTest):
+    def test_one_layer_for_three(self):
+        layers = "self.q, self.k, self.v, self.o = (nn.Linear(8, 8) for _ in range(4))"
+        problem = reference(
+            "torch.randn(4, 8)", "self.o(self.q(x) * self.k(x).exp() + self.v(x))", layers
+        )
+        fused = "self.qkv, self.out = nn.Linear(8, 24), nn.Linear(8, 8)"
+        forward = "{} = self.qkv(x).chunk(3, 1)\nreturn self.out(q * k.exp() + v)"
+        right, wrong = (entry(forward.format(order), fused) for order in ("q, k, v", "k, q, v"))
+        self.expect(problem, [right], [wrong])
+
+
+class Tables(PairTest):
+    def test_a_table_may_be_computed_another_way_but_not_more_coarsely(self):
+        angles = "(torch.arange(2048.0)[:, None]{0} / 1e4 ** (torch.arange(8.0){0} / 7.5))"
+        table = f"self.register_buffer('t', {angles.format('')}.cos())"
+        problem = reference("torch.randn(2048, 8)", "x * self.t", table)
+        exact = f"x * {angles.format('.double()')}.cos().to(x)"
+        self.expect(problem, [exact], [exact + ".bfloat16()"])
+
+
 class State(PairTest):
     def test_state_under_another_name(self):
         step = "self.{0} = (x + 0.5 * self.{0}.to(x.device)).tanh()\nreturn self.{0}"
@@ -128,6 +149,24 @@ class State(PairTest):
         start = "self.register_buffer('h', torch.zeros(4, 8))"
         problem = reference("torch.rand(4, 8)", "return self.h.add_(x) * 2", start)
         self.expect(problem, [COPY], [entry("(self.h + x) * 2", start)])
+
+    def test_state_that_shows_only_after_another_input(self):
+        start = "self.register_buffer('total', torch.zeros(16)); self.count = 0"
+        mean = "self.total += x; self.count += 1\nreturn self.total / self.count"
+        self.expect(reference("torch.randn(16)", mean, start), [COPY], ["x.clone()"])
+
+    def test_each_step_has_its_own_input(self):
+        start = "self.register_buffer('h', torch.zeros(4, 8))"
+        problem = reference("torch.randn(4, 8)", "self.h.mul_(0.9).add_(x) * 2", start)
+        self.expect(problem, wrong=[entry("self.h.mul_(0.9).add_(1) * x * 2", start)])
+
+    def test_a_cache_is_followed_until_it_wraps_and_never_overfilled(self):
+        start = "self.register_buffer('k', torch.zeros(6, 16)); self.n = 0"
+        step = "self.k[{}] = x; self.n += 1\nreturn self.k.sum(0)"
+        ring = reference("torch.randn(16)", step.format("self.n % 6"), start)
+        self.expect(ring, [COPY], [entry(step.format("min(self.n, 5)"), start)])
+        filling = reference("torch.randn(16)", step.format("self.n : self.n + 1"), start)
+        self.expect(filling, [entry(step.format("self.n"), start)], ["x.clone()"])
 
     def test_dropout_draws_alike(self):
         problem = reference("torch.rand(16, 64)", "F.dropout(x.exp(), 0.25).softmax(1)")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import torch
 
+from .state import Steps
 from .tensors import Json, as_bytes, borrow_bytes, dtype_name
 
 _ALIGNMENT = 16
@@ -27,7 +28,7 @@ class Handover:
     weights: list[Weight] = field(default_factory=list)
     state: list[str] = field(default_factory=list)  # what is reset before each call
     state_matters: bool = False  # whether the reference's answer was seen to depend on it
-    steps: int = 1  # how many times a call runs the model on the same arguments
+    steps: Steps = field(default_factory=Steps)
 
     def _tensors(self) -> list[torch.Tensor]:
         return [
@@ -45,7 +46,8 @@ class Handover:
             for one in self.weights
         ]
         sent = {"weights": weights, "state": self.state, "state_matters": self.state_matters}
-        return json.dumps(sent | {"steps": self.steps, "bytes": self.size_bytes()})
+        steps = {"steps": self.steps.count, "rolled": self.steps.rolled}
+        return json.dumps(sent | steps | {"bytes": self.size_bytes()})
 
     def write(self, address: int, device: str) -> None:
         memory = borrow_bytes(address, self.size_bytes(), device)
@@ -75,4 +77,5 @@ def read_handover(text: str, address: int, device: str) -> Handover:
         weights.append(
             Weight(name, is_parameter, value, take(value.dtype, shape) if moved else value)
         )
-    return Handover(weights, sent["state"], sent["state_matters"], sent["steps"])
+    steps = Steps(sent["steps"], tuple(sent["rolled"]))
+    return Handover(weights, sent["state"], sent["state_matters"], steps)

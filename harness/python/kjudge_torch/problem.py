@@ -13,6 +13,7 @@ from .tensors import map_tensors
 class Problem:
     def __init__(self, path: Path, mode: str, model_seed: int, device: str) -> None:
         self.mode, self.model_seed, self.device = mode, model_seed, device
+        self.path = path
         seed_everything(model_seed, device)
         self.module = import_file(path)
         for name in ("Model", "get_inputs"):

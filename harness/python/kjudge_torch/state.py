@@ -1,6 +1,8 @@
 """What a model holds, by dotted name: its weights, and the state that a call may change."""
 
-from collections.abc import Container, Iterable, Iterator
+import itertools
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -91,8 +93,32 @@ class Snapshot:
                 delattr(module, key)
 
 
-def in_steps(model: Any, steps: int, *arguments: Any) -> Any:
-    """The result of the last of several calls, each in the state that the one before left."""
-    for _ in range(steps - 1):
+@dataclass(frozen=True)
+class Steps:
+    """How a call runs a model: several times, each in the state that the one before left."""
+
+    count: int = 1
+    rolled: tuple[int, ...] = ()  # the tensors whose rows come in another order in each step
+
+    def arguments(self, last: Sequence[Any]) -> list[Sequence[Any]]:
+        """Those of each step. Rolling is exact, so every process and precision gets the same."""
+        return [*(self._earlier(last, shift) for shift in range(self.count - 1, 0, -1)), last]
+
+    def _earlier(self, last: Sequence[Any], shift: int) -> Any:
+        indices = itertools.count()
+        return map_tensors(lambda x: _rolled(x, shift) if next(indices) in self.rolled else x, last)
+
+    def run(self, model: Any, *last: Any) -> Any:
+        return last_result(model, self.arguments(last))
+
+
+def _rolled(tensor: torch.Tensor, shift: int) -> torch.Tensor:
+    axis = next(axis for axis, size in enumerate(tensor.shape) if size > 1)
+    rolled = torch.empty_like(tensor).copy_(tensor.detach().roll(shift, axis))
+    return rolled.requires_grad_(tensor.requires_grad)
+
+
+def last_result(model: Any, steps: list[Sequence[Any]]) -> Any:
+    for arguments in steps[:-1]:
         model(*arguments)
-    return model(*arguments)
+    return model(*steps[-1])

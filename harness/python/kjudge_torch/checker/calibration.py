@@ -102,7 +102,8 @@ class Calibration:
 
     def _first_draw(self) -> tuple[Call, Answer]:
         case, reference, call = self.case, self.case.reference, self._call(0)
-        found = survey(reference, call, tests_repeating=case.variation.variant == DECLARED)
+        other = partial(self._call, 1)
+        found = survey(reference, call, other, tests_repeating=case.variation.variant == DECLARED)
         plain, self.state_matters = found.answer, found.state_matters
         self.inputs = describe(call.inputs, "x")
         self.outputs = describe(plain[: len(plain) - len(reference.written)], "y")

@@ -13,11 +13,13 @@ from ..source import derived_seed
 from ..state import Snapshot, attributes, delete_attributes, named_tensors
 from .calibration import Calibration
 from .case import Case, unfit
-from .inputs import draw
+from .labels import with_ignored_labels
 from .probes import OTHER_ANSWER
 from .reference import Call, Reference
 from .reweighting import fixed_weights, move_weights, random_offsets
+from .stepping import plan_steps
 from .survey import watched_names
+from .tables import Tables
 from .variants import (
     DECLARED,
     NON_FINITE,
@@ -41,9 +43,6 @@ _DEEP = 6
 _FAINT = 0.01
 # A stronger input is kept if it shows this many times as much. Behind a mean, none does.
 _CLEARER = 3
-# A model with state takes this many steps in each reweighted call, so that an entry must carry its
-# state on as the reference does.
-_STEPS_WITH_STATE = 3
 
 
 def _lets_through(calibration: Calibration) -> int:
@@ -84,6 +83,7 @@ class Cases:
         self._as_constructed = Snapshot(self._model, watched_names(self._model))
         self._constructed_names = {name for name, *_ in attributes(self._model)}
         self._starts = named_tensors(self._model)
+        self._tables = Tables(lambda: problem.construct(problem.module.Model))
         self._characters: list[Character] | None = None
         self._declared: Calibration | None = None
         # By variant, each with the no_float64 that its calibration found.
@@ -114,9 +114,7 @@ class Cases:
             return self._declared
         declared = self._declared or self.open(DECLARED)
         if self._characters is None:
-            tensors, _ = draw(self._problem, derived_seed(seed, "look"), Variation(DECLARED), [])
-            self._characters = list(map(character_of, tensors))
-            del tensors
+            self._characters = self._look(declared.case, derived_seed(seed, "look"))
         if variant != REWEIGHTED and not any(applies(variant, one) for one in self._characters):
             varies = any(one.varies for one in self._characters)
             why = "have both signs already" if varies else "are all whole numbers"
@@ -124,6 +122,11 @@ class Cases:
         if variant == REWEIGHTED:
             return self._unsaturated(declared, seed)
         return self._strongest(Variation(variant, outputs=declared.fewest_elements), seed)
+
+    def _look(self, declared: Case, seed: int) -> list[Character]:
+        call = Call(*declared.draw(seed), random_seed=0)
+        characters = list(map(character_of, call.inputs))
+        return with_ignored_labels(self._problem, declared.reference, call, characters)
 
     def handover(self, calibration: Calibration) -> Handover:
         """The weights as constructed, and as this case has them."""
@@ -141,7 +144,10 @@ class Cases:
     def _strongest(self, variation: Variation, seed: int) -> Calibration:
         found = self._attempt(variation, seed)
         if isinstance(found, KnownError):
-            for strength in _WEAKER.get(variation.variant, ()):
+            strengths = _WEAKER.get(variation.variant, ())
+            if variation.variant == "shifted" and any(x.omits for x in self._characters or []):
+                strengths = (0,)  # which leaves masks and labels as they are
+            for strength in strengths:
                 weaker = self._attempt(replace(variation, strength=strength), seed)
                 if isinstance(weaker, Calibration):
                     return weaker
@@ -196,6 +202,7 @@ class Cases:
         case = Case(self._problem, reference, variation, self._characters or [])
         if variation.variant == REWEIGHTED:
             self._reweight(case, seed)
+        case.reference.tables = self._tables
         try:
             return Calibration(case, seed)
         finally:
@@ -218,4 +225,6 @@ class Cases:
         call = Call(*case.draw(derived_seed(seed, "statistics")), random_seed=0)
         move_weights(case.reference, names, call, derived_seed(seed, "weights"))
         if self._declared.state_matters:
-            case.reference.steps = _STEPS_WITH_STATE
+            calls = [call, Call(*case.draw(derived_seed(seed, "steps")), random_seed=0)]
+            self._restore()
+            case.reference.steps = plan_steps(self._declared.case.reference, calls, case.characters)

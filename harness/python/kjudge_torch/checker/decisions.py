@@ -29,7 +29,7 @@ _TIE_BREAK = 1e-12
 
 
 def _operands(operator: Any, args: Arguments, kwargs: Keywords) -> list[torch.Tensor]:
-    if operators.selects(operator) or operators.pools(operator):
+    if operators.selects(operator) or operators.pools(operator) or operators.ranks(operator):
         return [args[0]] if operators.is_float(args[0]) else []
     position = operators.stepped_operand(operator, args, kwargs)
     if position is None:
@@ -121,12 +121,14 @@ class NudgedSelections(_Nudged):
     ) -> None:
         super().__init__(inner, operands, run)
         self._returned = [one for one in returned if one.dtype in (torch.int32, torch.int64)]
+        self._returned_values = list(filter(operators.is_float, returned))
 
     def __call__(self, operator: Any, args: Arguments, kwargs: Keywords) -> Any:
         if operators.pools(operator) and operators.is_float(args[0]):
             return self._pool(operator, args, kwargs)
         result = self._inner(operator, args, kwargs)
-        if not operators.selects(operator) or args[0].ndim == 0 or args[0].numel() == 0:
+        chooses = operators.selects(operator) or operators.ranks(operator)
+        if not chooses or args[0].ndim == 0 or args[0].numel() == 0:
             return result
         name = operators.name_of(operator)
         share, scale = self._margin(operator, args[0])
@@ -134,14 +136,27 @@ class NudgedSelections(_Nudged):
             return result
         axis = operators.argument(operator, args, kwargs, "dim")
         rows = args[0].flatten() if axis is None else args[0].movedim(axis, -1)
+        if operators.ranks(operator):
+            value, place = (one.reshape(*rows.shape[:-1], 1).clone() for one in result)
+            reach = share * (value.double().abs() + scale).nan_to_num_(0, 0)
+            for returned in self._returned:
+                _follow(returned, axis, rows, place, value, reach)
+            result[1].copy_(place.reshape(result[1].shape))
+            return result
         count = args[1] if name == "topk" else rows.shape[-1] if name == "sort" else 1
         order = {"topk": "largest", "sort": "descending"}.get(name)
         largest = operators.argument(operator, args, kwargs, order) if order else "max" in name
         best, places = rows.topk(min(count + _RUNNERS_UP, rows.shape[-1]), largest=bool(largest))
         reach = share * (best.double().abs() + scale).nan_to_num_(0, 0)
         places = places.gather(-1, self._reorder(best, reach, largest)[..., :count])
+        any_order = operators.is_unordered(operator, args, kwargs)
+        for returned in self._returned_values if any_order else []:
+            if returned.shape == result[0].shape:
+                by_rank = returned.movedim(axis, -1).argsort(descending=bool(largest))
+                places = torch.empty_like(places).scatter_(-1, by_rank, places)
+                break
         for returned in self._returned:
-            _follow(returned, axis, rows, places, best, reach)
+            _follow(returned, axis, rows, places, best, reach, bool(largest) if any_order else None)
         values = rows.gather(-1, places)
         if axis is not None:
             values, places = values.movedim(-1, axis), places.movedim(-1, axis)
@@ -178,8 +193,10 @@ def _follow(
     places: torch.Tensor,
     best: torch.Tensor,
     reach: torch.Tensor,
+    descending: bool | None = None,
 ) -> None:
-    """Puts the entry's places into the start of each row of `places` for which they are valid."""
+    """Puts the entry's places into the start of each row of `places` for which they are valid. If
+    they may come in any order, `descending` gives that of `best`."""
     count, left_over = divmod(returned.numel(), places[..., 0].numel())
     if left_over or not 0 < count <= places.shape[-1]:
         return
@@ -188,6 +205,8 @@ def _follow(
     theirs = returned.reshape(*places.shape[:-1], count).long()
     inside = theirs.clamp(0, rows.shape[-1] - 1)
     values, best, reach = rows.gather(-1, inside), best[..., :count], reach[..., :count]
+    if descending is not None:
+        values = values.sort(descending=descending).values
     as_good = (values == best) | ((values.double() - best).abs() < 2 * reach)
     valid = (as_good & (inside == theirs)).all(-1) & ~repeats(theirs)
     places[..., :count] = torch.where(valid[..., None], inside, places[..., :count])

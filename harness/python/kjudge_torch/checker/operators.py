@@ -126,6 +126,18 @@ def selects(operator: Any) -> bool:
     return name in SELECTIONS and with_places and not operator._schema.is_mutable
 
 
+def ranks(operator: Any) -> bool:
+    """Whether it returns the value of some rank in each row, and its place."""
+    name = name_of(operator)
+    is_median = name in ("median", "nanmedian") and operator._overloadname == "dim"
+    return (is_median or name == "kthvalue") and not operator._schema.is_mutable
+
+
+def is_unordered(operator: Any, args: Arguments, kwargs: Keywords) -> bool:
+    """Whether it may return its choices in any order."""
+    return name_of(operator) == "topk" and not argument(operator, args, kwargs, "sorted")
+
+
 def pools(operator: Any) -> bool:
     """Whether it returns the maxima of windows, and their places in each plane or volume."""
     name = name_of(operator)

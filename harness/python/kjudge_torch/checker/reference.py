@@ -10,11 +10,12 @@ import torch
 from ..arguments import unpack
 from ..errors import KnownError, describe
 from ..source import derived_seed, seed_everything
-from ..state import Snapshot, in_steps
+from ..state import Snapshot, Steps, last_result
 from ..tensors import copy_with_strides, outputs_in
 from .float64 import Widened, widen, widened_model
 from .operators import Hook, Intercept, run_as_it_is
 from .perturbed import Perturbed
+from .tables import Tables
 from .trace import Trace
 
 # The reference's outputs, and then the inputs that it writes to. All are contiguous.
@@ -51,7 +52,8 @@ class Reference:
         self.trace = Trace()
         self.written: list[int] = []
         self.state_names: list[str] = []
-        self.steps = 1  # how many times a call runs the model, for the last one's answer
+        self.steps = Steps()
+        self.tables: Tables | None = None
         self._state = Snapshot(model, [])
         self._wide: tuple[torch.nn.Module, Snapshot] | None = None
 
@@ -73,10 +75,10 @@ class Reference:
 
     def invoke(self, call: Call, hook: Hook | None = None, model: Any = None) -> Any:
         """What the model returns for these very tensors, in whatever state it is."""
-        arguments = unpack(call.arguments, call.inputs)
+        steps = self.steps.arguments(unpack(call.arguments, call.inputs))
         seed_everything(call.random_seed, self.device)
         with Intercept(hook) if hook else contextlib.nullcontext():
-            return in_steps(self.model if model is None else model, self.steps, *arguments)
+            return last_result(self.model if model is None else model, steps)
 
     def _answer(self, call: Call, hook: Hook | None = None, model: Any = None) -> Answer:
         versions = [one._version for one in call.inputs]
@@ -93,13 +95,14 @@ class Reference:
             for one in outputs + [call.inputs[index] for index in self.written]
         ]
 
-    def plain(self, call: Call, hook: Hook | None = None) -> Answer:
+    def plain(self, call: Call, hook: Hook | None = None, resets: bool = True) -> Answer:
         """The reference as it is."""
         inputs = [
             copy_with_strides(one) if one.nbytes <= _SMALL_BYTES or index in self.written else one
             for index, one in enumerate(call.inputs)
         ]
-        self.reset()
+        if resets:
+            self.reset()
         return self._answer(replace(call, inputs=inputs), hook)
 
     def perturbed(self, call: Call, runs: Iterable[int]) -> Iterator[Answer]:
@@ -116,6 +119,15 @@ class Reference:
                 continue
             del inputs
             yield answer
+
+    def perturbed_throughout(self, call: Call, runs: Iterable[int]) -> Iterator[Answer]:
+        """With other rounding errors in the constructor too."""
+        for run in runs:
+            with contextlib.ExitStack() as stack:
+                if self.tables is not None:
+                    stack.enter_context(self.tables.perturbed(self.model, self.state_names, run))
+                answers = list(self.perturbed(call, [run]))
+            yield from answers
 
     def exact(self, call: Call, wrap: Callable[[Hook], Hook] = lambda hook: hook) -> Answer:
         """The reference in float64."""

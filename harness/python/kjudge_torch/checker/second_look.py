@@ -16,7 +16,7 @@ from .decisions import NudgedSelections, NudgedSteps, Operands, repeats
 from .operators import Hook, is_discrete
 from .perturbed import ROUGHER_FROM
 from .reference import Answer, Call, Reference
-from .tolerance import Tolerance
+from .tolerance import ENOUGH_VALUES, Tolerance
 
 # Perturbed runs, by number. The first two rounds may widen the whole tolerance. The later ones are
 # rougher, and speak only for the elements that are still off.
@@ -31,6 +31,9 @@ _HOPELESS_ELEMENT, _HOPELESS_TOTAL = 64, 4
 # Where the reference can jump, a larger relative move is a jump and no sign of ill conditioning.
 _LEAST_JUMP = 0.05
 _MOST_SUSPECTS = 2**25
+# Where a step is only a few roundings wide, every element is near a boundary. Honest runs then flip
+# at least this share, and an entry may flip twice as many as they do, or a third of all.
+_COARSE_FLIPS, _FLIP_HEADROOM, _FLIPS_ALWAYS_ALLOWED = 0.01, 2, 1 / 3
 
 
 @dataclass
@@ -57,10 +60,11 @@ class Finding:
 class _Suspects:
     """The elements of one output that are beyond the bound, and what other runs gave for them."""
 
-    def __init__(self, finding: Finding) -> None:
+    def __init__(self, finding: Finding, place_axis: int | None) -> None:
         self._shape, self._bound = finding.got.shape, finding.bound
         got, expected = elements(finding.got), elements(finding.expected)
-        few = 0 < finding.errors.wrong <= _MOST_SUSPECTS and not _names_a_place_twice(finding)
+        few = 0 < finding.errors.wrong <= _MOST_SUSPECTS
+        few = few and not _names_a_place_twice(finding, place_axis)
         self._places = wrong_places(got, expected, self._bound) if few else got.new_empty(0).long()
         self._got, self._true = pick(got, self._places), pick(expected, self._places)
         self._error = (self._got.double() - self._true.double()).abs().nan_to_num(torch.inf)
@@ -119,16 +123,33 @@ class _Suspects:
         return Finding.of(finding.got, expected, finding.tolerance)
 
 
-def _names_a_place_twice(finding: Finding) -> bool:
-    """Each of two tied values may come first, but not both times."""
+def _names_a_place_twice(finding: Finding, place_axis: int | None) -> bool:
+    """Each of two tied values may come first, but not both times. Where the axis of the places is
+    not known, it takes many rows without a repeat to show it."""
     got, expected = finding.got, finding.expected
     if got.dtype not in (torch.int32, torch.int64) or finding.errors.wrong == 0:
         return False
+    if place_axis is not None:
+        return bool(repeats(got.movedim(place_axis, -1)).any())
     return any(
         not repeats(expected.movedim(axis, -1)).any() and bool(repeats(got.movedim(axis, -1)).any())
         for axis in range(got.ndim)
         if got.shape[axis] > 1 and got.numel() // got.shape[axis] >= 8
     )
+
+
+def _flips_too_many(finding: Finding, runs: list[torch.Tensor]) -> bool:
+    """As truncating does in place of rounding, though each flip alone could be excused."""
+    errors, got = finding.errors, finding.got
+    by_one_step = is_discrete(got.dtype) and (got.itemsize == 1 or errors.largest_error <= 1)
+    if not by_one_step or errors.count < ENOUGH_VALUES:
+        return False
+    if errors.wrong <= _FLIPS_ALWAYS_ALLOWED * errors.count:
+        return False
+    alike = [elements(run) for run in runs if run.shape == got.shape]
+    true = elements(finding.expected)
+    honest = max((compare(run, true, finding.bound).wrong for run in alike), default=0)
+    return honest >= _COARSE_FLIPS * errors.count and errors.wrong > _FLIP_HEADROOM * honest
 
 
 def _show(suspects: list[_Suspects], run: Answer, jumps: bool) -> None:
@@ -168,10 +189,13 @@ class SecondLook:
         found = list(map(Finding.of, self._got, truth, tolerances))
         if all(one.passes for one in found):
             return found
-        jumps = self._reference.trace.jumps
-        runs = [plain, *self._reference.perturbed(self._call, _FIRST_RUNS)]
+        trace, jumps = self._reference.trace, self._reference.trace.jumps
+        runs = [plain, *self._reference.perturbed_throughout(self._call, _FIRST_RUNS)]
         found = self._widened(found, runs, truth)
-        suspects = list(map(_Suspects, found))
+        for index, one in enumerate(found if trace.steps and not trace.selects else []):
+            if _flips_too_many(one, [run[index] for run in runs]):
+                return found
+        suspects = [_Suspects(one, trace.place_axes.get(i)) for i, one in enumerate(found)]
         for run in runs:
             _show(suspects, run, jumps)
         self._nudge(suspects)
@@ -184,7 +208,7 @@ class SecondLook:
                 break
             if not jumps and any(one.any_hopeless() for one in suspects):
                 break
-            for run in self._reference.perturbed(self._call, numbers):
+            for run in self._reference.perturbed_throughout(self._call, numbers):
                 _show(suspects, run, jumps)
                 if numbers is _SECOND_RUNS:
                     found = self._widened(found, [run], truth)

@@ -1,5 +1,6 @@
 """The first calls of a reference: what it writes, what it remembers, and whether it repeats."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -68,7 +69,17 @@ def _same(first: Answer, second: Answer) -> bool:
     return len(first) == len(second) and all(map(same_bits, first, second))
 
 
-def survey(reference: Reference, call: Call, tests_repeating: bool) -> Survey:
+def _remembers(reference: Reference, call: Call, answer: Answer, other: Callable[[], Call]) -> bool:
+    """Just after `call`. A mean, a maximum or a cache shows only after another input."""
+    if reference.steps.count > 1 or not _same(answer, reference.plain(call, resets=False)):
+        return True
+    reference.plain(other())
+    return not _same(answer, reference.plain(call, resets=False))
+
+
+def survey(
+    reference: Reference, call: Call, other: Callable[[], Call], tests_repeating: bool
+) -> Survey:
     """Leaves the reference set to reset whatever state it needs to."""
     model = reference.model
     starts = {name: value for name, _, _, value in attributes(model)}
@@ -76,14 +87,12 @@ def survey(reference: Reference, call: Call, tests_repeating: bool) -> Survey:
     before = Snapshot(model, watched)
     returned = _first_call(reference, call)
     state = _changed_state(model, before, set(starts))
-    carried = reference.plain(call) if state else []
     if state:
         before.restore()
         delete_attributes(model, keep=starts)
         reference.keep_state(state)
     answer = reference.plain(call)
-    matters = bool(state) and not _same(answer, carried)
-    del carried
+    matters = bool(state) and _remembers(reference, call, answer, other)
     if not matters:
         # Resetting a cache would slow the baseline. A counter may matter only on a later call.
         reference.keep_state([name for name in state if type(starts.get(name)) in (int, float)])

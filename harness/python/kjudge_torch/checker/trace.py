@@ -11,6 +11,13 @@ from .operators import Arguments, Keywords
 from .perturbed import may_use_tf32
 
 
+def _starts_with(places: torch.Tensor, output: torch.Tensor, axis: int) -> bool:
+    if output.dtype not in (torch.int32, torch.int64) or output.ndim != places.ndim:
+        return False
+    start = places.narrow(axis, 0, min(output.shape[axis], places.shape[axis]))
+    return start.device == output.device and start.equal(output.long())
+
+
 @dataclass
 class Trace:
     largest_count: int = 0  # the elements of the largest tensor that an operator made
@@ -25,6 +32,10 @@ class Trace:
     shaped_by_data: bool = False
     random_dtypes: list[torch.dtype] = field(default_factory=list)  # of each random draw in turn
     no_float64: str = ""  # why float64 would compute something else
+    # By output, the axis along which it lists the places that a topk or a sort chose.
+    place_axes: dict[int, int] = field(default_factory=dict)
+    _listed_places: list[tuple[torch.Tensor, int]] = field(default_factory=list)
+    _unordered_shapes: set[torch.Size] = field(default_factory=set)
     _unused_places: dict[int, torch.Tensor] = field(default_factory=dict)
 
     def __call__(self, operator: Any, args: Arguments, kwargs: Keywords) -> Any:
@@ -64,16 +75,33 @@ class Trace:
 
     def finish(self, outputs: list[torch.Tensor]) -> None:
         self.note_use(outputs)
+        if any(one.shape in self._unordered_shapes for one in outputs):
+            self.selects = self.jumps = True
+        self.place_axes = {
+            index: axis
+            for index, output in enumerate(outputs)
+            for places, axis in self._listed_places
+            if _starts_with(places, output, axis)
+        }
         self._unused_places.clear()
+        self._listed_places.clear()
 
     def _note_jumps(
         self, operator: Any, args: Arguments, kwargs: Keywords, made: list[torch.Tensor]
     ) -> None:
         name = operators.name_of(operator)
         steps = operators.stepped_operand(operator, args, kwargs) is not None
-        selects = operators.selects(operator) or operators.pools(operator)
+        selects = (
+            operators.selects(operator) or operators.pools(operator) or operators.ranks(operator)
+        )
         if selects:
             self._unused_places[id(made[-1])] = made[-1]
+        if selects and name in ("topk", "sort") and made[-1].ndim:
+            self._listed_places.append(
+                (made[-1], operators.argument(operator, args, kwargs, "dim"))
+            )
+            if operators.is_unordered(operator, args, kwargs):
+                self._unordered_shapes.add(made[-1].shape)
         self.steps |= steps
         self.jumps |= steps or name in operators.OTHER_JUMPS
         self.decides_on_inputs |= (steps or selects) and not self.has_arithmetic

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import torch
 
 from ..tensors import is_uniform
+from .operators import is_float
 from .sampling import sample, split
 
 DECLARED = "declared"
@@ -38,9 +39,31 @@ class Character:
     one_sign: bool = False
     symmetric: bool = False
     at_rest: bool = False  # all zeros, as a new cache is, or a vector of ones, as a new gain is
+    full_mask: bool = False  # any other tensor of ones
+    ignored: int | None = None  # for labels, the one that their loss leaves out
+
+    @property
+    def omits(self) -> bool:
+        """Whether it can tell the model to leave some elements out."""
+        return self.full_mask or self.ignored is not None
+
+
+def _is_full_mask(tensor: torch.Tensor) -> bool:
+    if (
+        tensor.numel() < 2
+        or tensor.is_complex()
+        or (tensor.ndim < 2 and tensor.dtype != torch.bool)
+    ):
+        return False
+    takes_fill = tensor.dtype in (torch.bool, torch.uint8, torch.int32, torch.int64)
+    if not (takes_fill or is_float(tensor)) or tensor[(0,) * tensor.ndim].item() != 1:
+        return False
+    return is_uniform(tensor)
 
 
 def character_of(tensor: torch.Tensor) -> Character:
+    if _is_full_mask(tensor):
+        return Character(full_mask=True)
     if not (tensor.is_floating_point() or tensor.is_complex()) or tensor.numel() == 0:
         return Character()
     values = sample(real_view(tensor), 16 * _SAMPLED).double()
@@ -56,7 +79,7 @@ def character_of(tensor: torch.Tensor) -> Character:
 
 
 def applies(variant: str, character: Character) -> bool:
-    if character.at_rest:
+    if character.at_rest or character.omits:
         return variant == "shifted"
     if variant in (DECLARED, REWEIGHTED) or not character.varies:
         return False
@@ -71,6 +94,10 @@ class Variation:
 
     def apply(self, tensor: torch.Tensor, character: Character, generator: torch.Generator) -> None:
         """In place, on a tensor whose elements fill their memory."""
+        if character.omits:
+            if self.strength and tensor.numel() > 1:
+                _omit(tensor.squeeze(), character.ignored)
+            return
         if tensor.itemsize == 1:  # float8 has no arithmetic
             wide, most = tensor.float(), torch.finfo(tensor.dtype).max
             self.apply(wide, character, generator)
@@ -131,6 +158,18 @@ def _stir(flat: torch.Tensor, generator: torch.Generator) -> None:
     )
     for part in split(flat):
         part.add_(torch.empty_like(part).uniform_(0.1, 0.9, generator=own))
+
+
+def _omit(rows: torch.Tensor, ignored: int | None) -> None:
+    """Every fourth label is ignored. A mask pads the end of each row, as in a batch of sequences of
+    several lengths, and leaves none empty."""
+    if ignored is not None:
+        rows[..., 1::4] = ignored
+        return
+    length, count = rows.shape[-1], rows.numel() // rows.shape[-1]
+    quarters = (torch.arange(count, device=rows.device) + 2) % 4 + 1
+    kept = (length * quarters // 4).clamp_(min=1).view(*rows.shape[:-1], 1)
+    rows.masked_fill_(torch.arange(length, device=rows.device) >= kept, 0)
 
 
 def _spoil(flat: torch.Tensor, generator: torch.Generator) -> None:

@@ -12,7 +12,7 @@ from ..errors import KnownError, describe
 from ..handover import read_handover
 from ..problem import Problem
 from ..source import import_file
-from ..state import Snapshot, in_steps
+from ..state import Snapshot, Steps
 from ..tensors import Json
 from .instances import Instances
 
@@ -67,7 +67,7 @@ class Entry:
         self.model: Any = None
 
     def construct(self, case: Json) -> None:
-        steps = 1
+        steps = Steps()
         if self._instances is None:
             self._construct_for_task(case)
         else:
@@ -80,8 +80,8 @@ class Entry:
             # One kernel per timed shape, as a user would have it. Edge checks share theirs.
             shared = self._instances is None and not case.get("timed")
             self.model = torch.compile(self._built, dynamic=shared)
-        if steps > 1:
-            self.model = functools.partial(in_steps, self.model, steps)
+        if steps.count > 1:
+            self.model = functools.partial(steps.run, self.model)
 
     def _construct_for_task(self, case: Json) -> None:
         if case.get("timed"):
