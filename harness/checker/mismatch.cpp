@@ -33,6 +33,16 @@ std::string find_place(const Tally& tally, const Shape& shape) {
   return "";
 }
 
+/// Whether the errors are of the size that 16-bit arithmetic makes.
+bool could_be_rounding(const Tally& tally, const Shape& shape) {
+  constexpr int64_t kTellingElements = 8;  // a lone sum is near the right one after many faults
+  constexpr double kMostBounds = 1e4;      // float16's rounding is 8,192 times float32's
+  constexpr double kFewBounds = 8;         // within these, the output may be of 16 bits itself
+  const double most_relative = tally.max_share_of_bound < kFewBounds ? 0.03 : 0.01;
+  return element_count(shape) >= kTellingElements && tally.max_share_of_bound > 1 &&
+         tally.max_share_of_bound < kMostBounds && tally.max_relative_error < most_relative;
+}
+
 }  // namespace
 
 Shape coordinates(int64_t index, const Shape& shape) {
@@ -43,9 +53,6 @@ Shape coordinates(int64_t index, const Shape& shape) {
 }
 
 std::string find_pattern(const Tally& tally, const Shape& shape) {
-  constexpr double kNearMiss = 1e3;        // float16's rounding is up to 128 times float32's bound
-  constexpr double kRoundingShare = 0.03;  // a few of bfloat16's roundings
-  constexpr int64_t kTellingElements = 8;  // a lone sum is near the right one after many faults
   std::vector<std::string> findings;
   if (std::string place = find_place(tally, shape); !place.empty()) findings.push_back(place);
   const auto note = [&](int64_t count, std::string_view what) {
@@ -60,8 +67,7 @@ std::string find_pattern(const Tally& tally, const Shape& shape) {
   note(tally.lost_nan, "not NaN where NaN is expected");
   note(tally.zero, "zero");
   const bool all_numbers = tally.unwritten + tally.not_finite + tally.lost_nan + tally.zero == 0;
-  if (all_numbers && tally.max_share_of_bound > 1 && tally.max_share_of_bound < kNearMiss &&
-      tally.max_relative_error < kRoundingShare && element_count(shape) >= kTellingElements) {
+  if (all_numbers && could_be_rounding(tally, shape)) {
     findings.push_back(fmt::format(
         "errors reach {:.1f} times the bound, as from lower precision or a small term left out",
         tally.max_share_of_bound));
