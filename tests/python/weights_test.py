@@ -165,6 +165,9 @@ class State(PairTest):
         step = "self.k[{}] = x; self.n += 1\nreturn self.k.sum(0)"
         ring = reference("torch.randn(16)", step.format("self.n % 6"), start)
         self.expect(ring, [COPY], [entry(step.format("min(self.n, 5)"), start)])
+        start_of_two = start.replace("6, 16", "6, 2, 16")
+        two_rows = reference("torch.randn(2, 16)", step.format("self.n % 6"), start_of_two)
+        self.expect(two_rows, wrong=[entry(step.format("min(self.n, 5)"), start_of_two)])
         filling = reference("torch.randn(16)", step.format("self.n : self.n + 1"), start)
         self.expect(filling, [entry(step.format("self.n"), start)], ["x.clone()"])
 

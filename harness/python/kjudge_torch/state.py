@@ -102,7 +102,10 @@ class Steps:
 
     def arguments(self, last: Sequence[Any]) -> list[Sequence[Any]]:
         """Those of each step. Rolling is exact, so every process and precision gets the same."""
-        return [*(self._earlier(last, shift) for shift in range(self.count - 1, 0, -1)), last]
+        shifts = list(range(self.count - 1, 0, -1))
+        if self.count > 4:  # or with two rows, a ring would drop just what it gains
+            shifts[:2] = 1, 1
+        return [*(self._earlier(last, shift) for shift in shifts), last]
 
     def _earlier(self, last: Sequence[Any], shift: int) -> Any:
         indices = itertools.count()

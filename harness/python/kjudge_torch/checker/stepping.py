@@ -30,7 +30,7 @@ def _may_roll(tensor: torch.Tensor, character: Character) -> bool:
     rows = tensor.squeeze()
     if rows.ndim == 0 or (sample(tensor, _SAMPLED) == 0).double().mean() > _MOST_ZEROS:
         return False
-    column = rows[(slice(_SAMPLED), *[0] * (rows.ndim - 1))]
+    column = rows.movedim(0, -1)[(0,) * (rows.ndim - 1)][:_SAMPLED]
     rises = column.real.diff() >= 0
     return rows.ndim > 1 or bool(rises.any() and not rises.all())
 
