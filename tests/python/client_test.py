@@ -1,6 +1,7 @@
 """The Python package, against the real engine on the cpu device."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -9,7 +10,7 @@ import tempfile
 import time
 import unittest
 import unittest.mock
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -86,6 +87,14 @@ class OneJudge(unittest.TestCase):
             self.assertEqual((result.verdict, result.speedup), (verdict, None), result.message)
         self.assertEqual(self.check("").verdict, "compile_error")
 
+    def test_a_first_entry_that_cannot_be_loaded_costs_the_next_nothing(self):
+        reference = REFERENCE + "# a problem that no checker has seen\n"
+        verdicts = [
+            self.judge.run(reference=reference, submission=code, timed=False).verdict
+            for code in ("import missing_module\n", RIGHT)
+        ]
+        self.assertEqual(verdicts, ["compile_error", "accepted"])
+
     def test_a_bad_argument_raises(self):
         for cause, options in {
             "--colour": {"colour": "red"},
@@ -106,12 +115,29 @@ class OneJudge(unittest.TestCase):
         (case,) = result.record["results"][0]["cases"]
         self.assertEqual((result.verdict, case["shape"]), ("accepted", [4, 8]), result.message)
         self.assertEqual(case["params"], {"alpha": 2})
+        self.assertEqual(result.warnings, case.get("warnings", []))
 
     def test_threads_get_their_own_answers(self):
         factors = [3, 4, 3, 5, 6, 3]
         with ThreadPoolExecutor(6) as pool:
             results = pool.map(lambda factor: self.check(entry(f"return x * {factor}")), factors)
         self.assertEqual([one.accepted for one in results], [one == 3 for one in factors])
+
+    def test_a_callback_may_judge(self):
+        then = Future()
+        first = self.judge.submit(reference=REFERENCE, submission="(\n")
+        first.add_done_callback(lambda _: then.set_result(self.check(RIGHT)))
+        self.assertTrue(then.result(timeout=120).accepted)
+
+    def test_a_warm_checker_that_was_killed_costs_the_next_entry_nothing(self):
+        self.check(RIGHT)
+        for pid in descendants(self.judge.pid):
+            status = Path(f"/proc/{pid}/status").read_text()
+            if re.search(r"^NSpid:\t\d+\t", status, re.M) and "Name:\tpython" in status:
+                os.kill(pid, signal.SIGKILL)
+                killed = True
+        self.assertTrue(killed)
+        self.assertEqual(self.check(RIGHT).verdict, "accepted")
 
     def test_nothing_of_one_entry_reaches_the_next(self):
         self.printed("torch.left = 1; open('/tmp/left', 'w'); os.environ['LEFT'] = '1'; print()")
