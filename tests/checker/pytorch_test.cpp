@@ -81,12 +81,15 @@ class WithPyTorch : public OnDevice<std::string> {
   }
 };
 
-Words all_problems() {
-  std::set<std::string> names;
+std::vector<std::tuple<std::string, std::string>> all_problems() {
+  std::set<std::tuple<std::string, std::string>> found;
   for (const auto& entry : fs::directory_iterator(source_path("tests/submissions/problems"))) {
-    if (entry.path().extension() == ".py") names.insert(entry.path().filename());
+    if (entry.path().extension() != ".py") continue;
+    const std::string name = entry.path().filename();
+    found.emplace("cuda", name);
+    if (directive("problems/" + name, "only") != "cuda") found.emplace("cpu", name);
   }
-  return {names.begin(), names.end()};
+  return {found.begin(), found.end()};
 }
 
 /// The cases that the reference could not take. One that has nothing to vary is not among them.
@@ -141,9 +144,7 @@ TEST_P(Pair, GetsItsVerdict) {
   EXPECT_EQ(unfit_cases(result), stated("skips")) << ran.out;
 }
 
-INSTANTIATE_TEST_SUITE_P(, Pair,
-                         ::testing::Combine(both_devices(), ::testing::ValuesIn(all_problems())),
-                         ByName());
+INSTANTIATE_TEST_SUITE_P(, Pair, ::testing::ValuesIn(all_problems()), ByName());
 
 class Peer : public WithPyTorch {};
 

@@ -112,9 +112,19 @@ TEST_P(Submissions, AFailureOnALateCallReplaysWithTheSameValues) {
 
 TEST_P(Submissions, AFailureThatNeedsEarlierCasesReplaysThem) {
   write("two.json", R"({"task": "elu_glu", "cases": [{"shape": [2]}, {"shape": [4]}]})");
-  const std::string stale = right_after(
-      "a",
-      "static const int64_t size = EluGlu(call).count; if (size != EluGlu(call).count) abort()");
+  write(named("stale"),
+        fmt::format(R"(#include <kjudge.h>
+#include <cstdlib>
+#define kj_solve solve_rightly
+#include "{}"
+#undef kj_solve
+kj_status kj_solve(const kj_call* call) {{
+  static const int64_t size = kj_elements(call->outputs);
+  if (size != kj_elements(call->outputs)) abort();
+  return solve_rightly(call);
+}})",
+                    source_path("baselines/" + device() + "/" + named("elu_glu")).string()));
+  const std::string stale = " --submission " + named("stale");
   const CaseResult failed =
       judged("check --config two.json --dtype float16" + stale).results.at(0).cases.at(1);
   EXPECT_TRUE(has(failed.replay, "--dtype float16"));

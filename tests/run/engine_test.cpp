@@ -50,7 +50,7 @@ using PublicHeaders = InFolder;
 TEST_F(PublicHeaders, EachCompilesAloneWithNothingElseOfOurs) {
   const Ran ran = shell("cp -r " + source_path("harness/include").string() + R"( include
       for header in include/*.h; do
-        echo "#include <${header#include/}>" | ${CXX:-g++} -std=c++17 -Iinclude -fsyntax-only -xc++ - && echo $header
+        echo "#include <${header#include/}>" | ${CXX:-g++} -std=c++20 -Iinclude -fsyntax-only -xc++ - && echo $header
       done | diff - <(ls include/*.h))");
   EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
 }

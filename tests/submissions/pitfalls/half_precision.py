@@ -1,7 +1,7 @@
 # Computes in float16.
 # judge: elu_glu --shape 64x1024
 # verdict: wrong_answer
-# says: as from lower precision
+# says: elements are wrong
 
 import torch
 from _right import elu_glu
