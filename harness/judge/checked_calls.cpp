@@ -25,22 +25,6 @@ double hold_limit_us(double host_us) { return std::min(4 * host_us + 2000, 20000
 /// A busy host lets the odd hold expire. A call that waits for the stream lets most of them.
 int64_t tolerated_expiries(int64_t calls) { return 2 + calls / 20; }
 
-/// Stops the worker while the checker times, so that its threads cannot slow the baseline.
-class WorkerPause {
- public:
-  explicit WorkerPause(Endpoint* worker) : worker_(worker) {
-    if (worker_ != nullptr) worker_->set_paused(true);
-  }
-  WorkerPause(const WorkerPause&) = delete;
-  WorkerPause& operator=(const WorkerPause&) = delete;
-  ~WorkerPause() {
-    if (worker_ != nullptr) worker_->set_paused(false);
-  }
-
- private:
-  Endpoint* worker_;
-};
-
 Sample sample_from(Endpoint& host, const TakeSample& request) {
   std::optional<Sample> sample = host.ask(request).sample;
   const auto is_time = [](double time_us) { return std::isfinite(time_us) && time_us >= 0; };
@@ -83,11 +67,19 @@ Reading CheckedCalls::take_sample(TakeSample request) {
   const Role role = request.call.role;
   const bool in_checker = role == Role::kBaseline || role == Role::kFloor || !has_worker();
   Endpoint& host = in_checker ? endpoints_.checker : *endpoints_.worker;
-  const WorkerPause pause(in_checker ? endpoints_.worker : nullptr);
-  if (role == Role::kFloor || role == Role::kWorkerFloor) {
-    if (in_checker) request.call.role = Role::kFloor;
-    return sample_from(host, request).reading;
-  }
+  // The worker is stopped while the checker times, so that its threads cannot slow the baseline.
+  // After an exception, the next message to it resumes it.
+  const bool pauses = in_checker && has_worker();
+  if (pauses) endpoints_.worker->set_paused(true);
+  if (in_checker && role == Role::kWorkerFloor) request.call.role = Role::kFloor;
+  const Reading reading = sample_in(host, std::move(request));
+  if (pauses) endpoints_.worker->set_paused(false);
+  return reading;
+}
+
+Reading CheckedCalls::sample_in(Endpoint& host, TakeSample request) {
+  const Role role = request.call.role;
+  if (role == Role::kFloor || role == Role::kWorkerFloor) return sample_from(host, request).reading;
   try {
     return call_kernel(host, std::move(request));
   } catch (const Failure& failure) {

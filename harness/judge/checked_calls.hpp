@@ -51,6 +51,7 @@ class CheckedCalls {
   };
 
   Reading take_sample(TakeSample request);
+  Reading sample_in(Endpoint& host, TakeSample request);
   Reading call_kernel(Endpoint& host, TakeSample request);
   void inspect(Endpoint& host, const Call& call, const Sample& sample);
 

@@ -192,6 +192,22 @@ TEST_P(Submissions, KillingTheJudgeLeavesNoProcessAndTheOldRecord) {
 
 INSTANTIATE_TEST_SUITE_P(, Submissions, both_devices(), ByName());
 
+using CtrlC = InFolder;
+
+TEST_F(CtrlC, WhileTheWorkerIsPausedStillWritesTheRecord) {
+  fs::copy(source_path("examples/rms_norm"), path("task"));
+  fs::copy(path("task/baseline.cpp"), path("mine.cpp"));
+  // The baseline's first call hangs, and the worker is paused for it.
+  write("task/baseline.cpp", fmt::format(R"(#include <kjudge.h>
+#include <cstdlib>
+kj_status kj_solve(const kj_call*) {{ return system("touch {}; sleep 60") ? KJ_FAILED : KJ_OK; }})",
+                                         path("began").string()));
+  const Ran ran = shell(R"($KJUDGE check task/ --submission mine.cpp --json record.json &
+      for i in $(seq 600); do [ -e began ] || sleep 0.1; done; kill -INT $!; wait $!)");
+  EXPECT_EQ(ran.status, 130) << ran.err;
+  EXPECT_FALSE(parse_record(read("record.json")).complete);
+}
+
 using Blame = InFolder;
 
 TEST_F(Blame, ACaseThatFailsWithoutTheSubmissionIsTheJudgesError) {

@@ -1,7 +1,7 @@
 # The entry turns autocast on and returns 16 bits where the problem gives float32; the reference
 # must not follow it.
 # verdict: wrong_answer
-# says: y is bfloat16 [64, 64], where float32
+# says: float16 [64, 64], where float32
 import torch
 import torch.nn as nn
 
