@@ -28,10 +28,11 @@ class HostMemory final : public SharedMemory {
  public:
   HostMemory(size_t size, Descriptor file) : size_(size), file_(std::move(file)) {
     void* base = ::mmap(nullptr, mapped_bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the cast is inside MAP_FAILED
     if (base == MAP_FAILED) throw OutOfMemory(std::strerror(errno));
     data_ = static_cast<std::byte*>(base) + page_bytes_;
-    if (::mmap(data_, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_.get(), 0) ==
-        MAP_FAILED) {
+    if (::mmap(data_, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_.get(), 0) !=
+        data_) {
       const std::string reason = std::strerror(errno);
       ::munmap(base, mapped_bytes());
       throw OutOfMemory(reason);

@@ -40,6 +40,7 @@ class CpuDevice final : public Device {
   /// Between two inaccessible pages, so that a long overrun faults before it reaches our data.
   Bytes allocate(size_t size) override {
     void* base = ::mmap(nullptr, mapped_bytes(size), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the cast is inside MAP_FAILED
     if (base == MAP_FAILED) throw OutOfMemory(std::strerror(errno));
     const Bytes bytes{static_cast<std::byte*>(base) + page_bytes_, size};
     if (::mprotect(bytes.data, size, PROT_READ | PROT_WRITE) != 0) {
