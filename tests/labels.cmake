@@ -9,8 +9,8 @@ set(python "_py" "^Peer\\.")
 set(slow "/nvcc$" "^Mutant\\." "^Slurm\\." "/browser$" "^Kernels\\.(Pass|May|TheStarter)"
   "BlameALateFailure" "SurvivesKills")
 # no_sanitizer: ASan would end the submission in its own way, or the test holds a time against the
-# floor, which is instrumented.
-set(no_sanitizer "^Pitfall\\..*(crashes|illegal|eats|clock|honest)")
+# floor, which is instrumented, or ASan cannot start under the test's limit on memory.
+set(no_sanitizer "^Pitfall\\..*(crashes|illegal|eats|clock|honest)" "TooLargeForTheMemory")
 
 foreach(test IN LISTS kjudge_tests_TESTS)
   set(labels "")

@@ -59,7 +59,7 @@ TEST_F(CacheFolders, EntriesShareOneOnlyIfAllTheirFilesAreTheSame) {
   EXPECT_NE(folder_of("author-1", "n = 1"), folder_of("author-3", "n = 2"));
 }
 
-TEST_F(CacheFolders, ASandboxedEntryFindsItsOwnCompilersFilesAgainAndNobodyElses) {
+TEST_F(CacheFolders, ASandboxedEntryFindsItsOwnCompilersFilesAgainAndNobodyElses_py) {
   for (const std::string& why : {pytorch_unavailable("cpu"), sandbox_unavailable()}) {
     if (!why.empty()) GTEST_SKIP() << why;
   }
