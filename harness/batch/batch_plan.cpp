@@ -19,6 +19,7 @@
 #include "support/home.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
+#include "support/utc_text.hpp"
 
 namespace kjudge {
 namespace {

@@ -1,6 +1,5 @@
 #include "batch/git.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include "process/child.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
+#include "support/utc_text.hpp"
 
 namespace kjudge {
 
@@ -80,10 +80,6 @@ std::map<std::string, std::string> arrival_times(const fs::path& folder) {
     times[words.at(++at)] = time;
   }
   return times;
-}
-
-std::string utc_text(std::time_t time) {
-  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(time));
 }
 
 }  // namespace kjudge

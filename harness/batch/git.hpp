@@ -26,7 +26,4 @@ std::set<std::string> files_changed_since(const fs::path& folder, const std::str
 /// change, and a new name as none. Empty if no repository holds the folder.
 std::map<std::string, std::string> arrival_times(const fs::path& folder);
 
-/// "2025-01-31T23:59:59Z".
-std::string utc_text(std::time_t time);
-
 }  // namespace kjudge

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "judge/conclusion.hpp"
+#include "record/mean_speedup.hpp"
 
 namespace kjudge {
 namespace {
@@ -41,8 +42,7 @@ void judge_resized(const ContestProblem& problem,
     one.replay.clear();  // no command names the changed reference
     if (resized.hidden) one.hidden = true;
     if (!ranked && !is_failure(one.verdict)) continue;
-    result.speedup.reset();
-    result.speedup_ci.reset();
+    set_speedup(result, std::nullopt);
     conclude(result);
   }
 }

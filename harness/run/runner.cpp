@@ -21,19 +21,12 @@
 #include "support/home.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
+#include "support/utc_text.hpp"
 
 namespace kjudge {
 namespace {
 
 using Side = ProcessSetup::Side;
-
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", ::gmtime_r(&now, &parts));
-  return text.data();
-}
 
 std::optional<fs::path> find_sanitizer(const RunOptions& options) {
   if (!options.sanitize) return std::nullopt;
@@ -64,7 +57,7 @@ std::optional<std::string> source_hash(const ProblemSpec& problem, std::string_v
 Record new_record(const Environment& machine, bool sandboxed, uint64_t seed, bool timed) {
   return {.run_id = fmt::format("{:016x}", unpredictable_seed()),
           .kjudge_version = std::string(version()),
-          .started_at = utc_now(),
+          .started_at = utc_text(std::time(nullptr)),
           .seed = seed,
           .timing_method = timed ? timing_method(machine.device) : "none",
           .environment = machine,
