@@ -38,6 +38,7 @@ ModelChecker::ModelChecker(const PythonHost& host, Device& device, const ModelSp
                         .written_inputs = found.written_inputs,
                         .weights_bytes = found.weights_bytes},
              .handover = found.handover,
+             .arithmetic = found.arithmetic,
              .warnings = found.warnings,
              .probes = Probes{found.passing, found.trivially_right}};
 }

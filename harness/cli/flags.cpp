@@ -220,6 +220,11 @@ void add_compare_options(CLI::App& command, Options& options) {
   add_output_options(command, options, "table, json, markdown, csv, junit or html");
 }
 
+void add_rank_option(CLI::App& command, Options& options) {
+  add(command, "--rank-by", "NAME", options.rank_by,
+      "device (the default), or wall for the time from a call to its completion");
+}
+
 void add_leaderboard_options(CLI::App& command, Options& options) {
   command.add_option("path", options.operands, "Records, and folders to search for them")
       ->type_name("PATH")
@@ -228,6 +233,13 @@ void add_leaderboard_options(CLI::App& command, Options& options) {
   add(command, "--fast-p", "P", options.p_values,
       "Give the share of problems that are correct and over P times the baseline; repeatable "
       "(default: 0, 1 and 2)");
+  add_rank_option(command, options);
+  add(command, "--rules", "NAME", options.rules,
+      "default, or kernelbench for its fast_p and pass@k on each level");
+  add(command, "--problems", "DIR", options.batch.problems,
+      "KernelBench's problems, which say how many each level has");
+  command.add_flag("--require-own-kernel", options.require_own_kernel,
+                   "Leave out entries that only call PyTorch");
   add(command, "--title", "TEXT", options.title, "The contest's name");
   add_contest_option(command, options);
   add_output_options(command, options, "table, json, markdown, csv or html");
@@ -255,7 +267,9 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
   add_contest_option(list, options);
   add_show_hidden_option(list, options);
   add_output_options(list, options, "table, or markdown for statements");
-  add_judging_options(command("run", run_command, "Check, time and print the scoreboard"), options);
+  CLI::App& run = command("run", run_command, "Check, time and print the scoreboard");
+  add_judging_options(run, options);
+  add_rank_option(run, options);
   add_judging_options(command("check", check_command, "Check without timing"), options);
 
   CLI::App& starter = command("new", new_command, "Write a correct starter submission");
@@ -280,7 +294,9 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
       ->type_name("RECORD")
       ->required();
   add_show_hidden_option(exporter, options);
-  add_output_options(exporter, options, "table, json, markdown, csv, junit, gbench or html");
+  add_rank_option(exporter, options);
+  add_output_options(exporter, options,
+                     "table, json, markdown, csv, junit, gbench, html, kernelbench or trace");
 
   add_leaderboard_options(
       command("leaderboard", leaderboard_command, "Rank the authors of many records"), options);

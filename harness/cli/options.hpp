@@ -25,6 +25,9 @@ struct Options : RunOptions {
   int64_t comparisons = 0;
   std::string title;
   std::string order;
+  std::string rank_by;
+  std::string rules;
+  bool require_own_kernel = false;
   std::vector<std::string> p_values;
 
   BatchOptions batch;  ///< its contest file serves list and leaderboard too

@@ -36,8 +36,9 @@ Timing take_samples(CheckedCalls& calls, const Sampling& sampling, const CaseLay
 
 }  // namespace
 
-void make_calls(CheckedCalls& calls, const CaseJob& job, const CaseLayout& layout,
+void make_calls(CheckedCalls& calls, const CaseJob& job, const OpenedCase& opened,
                 CaseResult& result) {
+  const CaseLayout& layout = opened.layout;
   // The baseline goes first, so that a broken reference shows before the submission is blamed.
   // A benchmark or a paired timing blames nobody, and is spared a baseline that may take seconds.
   if (job.is<CheckOnly>() || job.is<Timed>()) calls.sample(Role::kBaseline);

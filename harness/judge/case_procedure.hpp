@@ -7,7 +7,7 @@
 namespace kjudge {
 
 /// Fills in the result's errors, timing and warnings. Throws Failure.
-void make_calls(CheckedCalls& calls, const CaseJob& job, const CaseLayout& layout,
+void make_calls(CheckedCalls& calls, const CaseJob& job, const OpenedCase& opened,
                 CaseResult& result);
 
 }  // namespace kjudge

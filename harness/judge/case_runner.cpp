@@ -68,7 +68,7 @@ void judge_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup&
     if (setup.python_worker) outcome.result.allclose = calls.allclose();
   };
   try {
-    make_calls(calls, job, opened.layout, outcome.result);
+    make_calls(calls, job, opened, outcome.result);
   } catch (const Failure& failure) {
     note_calls();
     // The errors cover only finite values, so they would play down a NaN.

@@ -70,12 +70,6 @@ void fields(auto& visit, CaseLayout& it) {
   visit("mirrored", it.mirrored);
 }
 
-void fields(auto& visit, Call& it) {
-  visit("role", it.role);
-  visit("number", it.number);
-  visit("poison", it.poison);
-}
-
 void fields(auto& visit, OpenCase& it) {
   visit("problem", it.problem);
   visit("spec", it.spec);
@@ -110,14 +104,6 @@ void fields(auto& visit, BindCase& it) {
 
 void fields(auto& visit, GetReady& it) { visit("call", it.call); }
 
-void fields(auto& visit, TakeSample& it) {
-  visit("call", it.call);
-  visit("arguments", it.arguments);
-  visit("hold_us", it.hold_us);
-  visit("probe_after_us", it.probe_after_us);
-  visit("floor_variant", it.floor_variant);
-}
-
 void fields(auto& /*visit*/, EndCall& /*it*/) {}
 void fields(auto& /*visit*/, FindOwnKernel& /*it*/) {}
 void fields(auto& /*visit*/, LookAgain& /*it*/) {}
@@ -144,18 +130,9 @@ void fields(auto& visit, OpenedCase& it) {
   visit("buffer_bytes", it.buffer_bytes);
   visit("spare_bytes", it.spare_bytes);
   visit("floor_variants", it.floor_variants);
+  visit("arithmetic", it.arithmetic);
   visit("warnings", it.warnings);
   visit("probes", it.probes);
-}
-
-void fields(auto& visit, Sample& it) {
-  visit("time_us", it.reading.time_us);
-  visit("host_us", it.reading.host_us);
-  visit("hold_expired", it.reading.hold_expired);
-  visit("idle_gap_us", it.reading.idle_gap_us);
-  visit("pinned_cache", it.reading.pinned_cache);
-  visit("shapes", it.shapes);
-  visit("strided", it.strided);
 }
 
 void fields(auto& visit, Checked& it) {

@@ -16,25 +16,10 @@
 #include "problem/problem_spec.hpp"
 #include "protocol/case_layout.hpp"
 #include "protocol/failure.hpp"
+#include "protocol/sample.hpp"
 #include "submission/submission.hpp"
 
 namespace kjudge {
-
-/// What a sample times.
-enum class Role : int32_t {
-  kSubmission,
-  kBaseline,
-  kFloor,
-  kOld,          ///< in a paired timing, the submission that the new one is compared with
-  kWorkerFloor,  ///< the floor once more, in the worker, to compare the two processes' timers
-};
-inline constexpr size_t kRoles = 5;
-
-struct Call {
-  Role role = Role::kSubmission;
-  int64_t number = 0;   ///< counted from 1 for each role
-  uint32_t poison = 0;  ///< the word that unwritten memory holds
-};
 
 // To the checker.
 
@@ -85,13 +70,6 @@ struct FindOwnKernel {};
 struct GetReady {
   Call call;
 };
-struct TakeSample {
-  Call call;
-  std::string arguments;
-  double hold_us = 0;
-  std::optional<double> probe_after_us;
-  int64_t floor_variant = 0;
-};
 /// Copies outputs that the callee allocated once more, to show work that went on after the call.
 struct LookAgain {};
 struct CloseCase {};
@@ -112,14 +90,9 @@ struct OpenedCase {
   int64_t buffer_bytes = 0;  ///< of the memory that the worker maps
   int64_t spare_bytes = 0;   ///< of the device's memory, beyond the case's
   int64_t floor_variants = 0;
+  std::optional<Arithmetic> arithmetic;
   std::vector<std::string> warnings;
   std::optional<Probes> probes;
-};
-
-struct Sample {
-  Reading reading;
-  std::vector<Shape> shapes;  ///< only of outputs that the callee allocated
-  bool strided = false;       ///< whether any of those had to be copied element by element
 };
 
 struct Checked {

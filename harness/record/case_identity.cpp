@@ -15,6 +15,9 @@ std::string describe_shape(const CaseResult& one) {
     text += "," + format_shape(input.shape) + (own_dtype ? ":" + input.dtype : "");
   }
   for (const auto& [name, value] : one.params) text += fmt::format("-{}={}", name, value);
+  if (one.settings) {
+    for (const auto& [name, value] : *one.settings) text += fmt::format("-{}={}", name, value);
+  }
   if (!one.dtype.empty() && one.dtype != "float32") text += "-" + one.dtype;
   return text;
 }
@@ -33,7 +36,8 @@ bool is_same_case(const CaseResult& a, const CaseResult& b) {
     return case_identity({.edge_check = one.edge_check,
                           .params = one.params,
                           .dtype = one.dtype,
-                          .distribution = one.distribution});
+                          .distribution = one.distribution,
+                          .settings = one.settings});
   };
   return without_inputs(a) == without_inputs(b);
 }

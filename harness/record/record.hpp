@@ -63,6 +63,11 @@ struct Timing {
   bool held = false;
   /// Taken off each sample: how much longer the worker's timer reads than the checker's.
   std::optional<double> process_offset_us;
+  // From the call to its completion, by the host's clock and so with its launches.
+  std::optional<double> wall_us;
+  std::optional<double> baseline_wall_us;
+  std::optional<double> wall_speedup;
+  std::optional<Interval> wall_speedup_ci;
   std::string stopped_by;  ///< "interval" or "budget"
   Samples samples;
   bool interleaved = false;  ///< with the timing that it is compared with; never stored
@@ -78,6 +83,9 @@ struct CaseResult {
   std::string dtype;
   std::string distribution;
   std::optional<std::map<std::string, double>> tolerance;
+  /// What sets a reference's sizes: the constants of --set, or a platform's own case. By name, each
+  /// value as text.
+  std::optional<std::map<std::string, std::string>> settings;
   uint64_t seed = 0;
 
   Verdict verdict = Verdict::kJudgeError;
@@ -88,6 +96,7 @@ struct CaseResult {
   std::optional<Errors> errors;
   std::optional<Mismatch> mismatch;
   std::optional<bool> allclose;  ///< what the contest's check says of a Python entry's first call
+  std::optional<bool> platform_passes;  ///< what the platform's own rule says of that call
   std::optional<Timing> timing;
   std::string printed;  ///< the end of what the submission printed
   std::string replay;
@@ -109,6 +118,7 @@ struct SubmissionRecord {
   std::string source_sha256;
   std::string compiler;
   std::vector<std::string> flags;
+  std::optional<std::map<std::string, std::string>> macros;  ///< its combination in a --sweep
   std::vector<KernelResources> kernels;
   std::optional<bool> has_prompt;  ///< whether a prompt.txt lies beside a submitted file
   std::optional<std::string> submitted_at;
@@ -131,6 +141,13 @@ struct ProblemRecord {
   std::vector<AnswerDigest> answers;
 };
 
+/// What the platform that a problem comes from would say.
+struct PlatformRecord {
+  std::string name;
+  std::optional<bool> passes;  ///< absent if no case got as far as an answer
+  bool decides = false;        ///< its rule gave the verdict, in place of ours
+};
+
 /// One submission on one task.
 struct Result {
   std::string task;
@@ -144,12 +161,18 @@ struct Result {
   // "" says that the task is built in. An absent hash says nothing, and so matches any other.
   std::optional<std::string> reference_sha256;
   std::optional<std::string> baseline_sha256;
+  // For a PyTorch reference. Results that differ in these, or in whose rule decided, are not alike.
+  std::optional<std::string> baseline;  ///< "tf32" or "compile"; absent for eager
+  std::optional<bool> backward;         ///< true if the gradients were checked and timed too
+  std::optional<PlatformRecord> platform;
   bool edge_checks = false;
   std::vector<std::string> sanitizers;
   Verdict verdict = Verdict::kJudgeError;
   std::string message;
   std::optional<double> speedup;
   std::optional<Interval> speedup_ci;
+  std::optional<double> wall_speedup;
+  std::optional<Interval> wall_speedup_ci;
   std::optional<bool> allclose;    ///< over the cases that are not edge checks
   std::optional<bool> own_kernel;  ///< false if a Python entry only called PyTorch
   /// Set if a trivial answer is truly right, as `message` says. The result then has no speedup.

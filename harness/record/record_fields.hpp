@@ -66,6 +66,10 @@ void fields(auto& visit, Timing& it) {
   visit("host_us", it.host_us);
   visit("held", it.held);
   visit("process_offset_us", it.process_offset_us);
+  visit("wall_us", it.wall_us);
+  visit("baseline_wall_us", it.baseline_wall_us);
+  visit("wall_speedup", it.wall_speedup);
+  visit("wall_speedup_ci", it.wall_speedup_ci);
   visit("stopped_by", it.stopped_by);
   visit("samples", it.samples);
 }
@@ -80,6 +84,7 @@ void fields(auto& visit, CaseResult& it) {
   visit("dtype", it.dtype);
   visit("distribution", it.distribution);
   visit("tolerance", it.tolerance);
+  visit("settings", it.settings);
   visit("seed", it.seed);
   visit.required("verdict", it.verdict);
   visit("message", it.message);
@@ -89,6 +94,7 @@ void fields(auto& visit, CaseResult& it) {
   visit.flatten("checked_calls", it.errors);
   visit("mismatch", it.mismatch);
   visit("allclose", it.allclose);
+  visit("platform_passes", it.platform_passes);
   visit.flatten("time_us", it.timing);
   visit("printed", it.printed);
   visit("replay", it.replay);
@@ -109,6 +115,7 @@ void fields(auto& visit, SubmissionRecord& it) {
   visit("source_sha256", it.source_sha256);
   visit("compiler", it.compiler);
   visit("flags", it.flags);
+  visit("macros", it.macros);
   visit("has_prompt", it.has_prompt);
   visit("submitted_at", it.submitted_at);
   visit("code_sketch", it.code_sketch);
@@ -128,6 +135,12 @@ void fields(auto& visit, ProblemRecord& it) {
   visit("answers", it.answers);
 }
 
+void fields(auto& visit, PlatformRecord& it) {
+  visit("name", it.name);
+  visit("passes", it.passes);
+  visit("decides", it.decides);
+}
+
 void fields(auto& visit, Result& it) {
   visit.required("task", it.task);
   visit("problem", it.problem);
@@ -137,12 +150,17 @@ void fields(auto& visit, Result& it) {
   visit("config_sha256", it.config_sha256);
   visit("reference_sha256", it.reference_sha256);
   visit("baseline_sha256", it.baseline_sha256);
+  visit("baseline", it.baseline);
+  visit("backward", it.backward);
+  visit("platform", it.platform);
   visit("edge_checks", it.edge_checks);
   visit("sanitizers", it.sanitizers);
   visit.required("verdict", it.verdict);
   visit("message", it.message);
   visit("speedup", it.speedup);
   visit("speedup_ci", it.speedup_ci);
+  visit("wall_speedup", it.wall_speedup);
+  visit("wall_speedup_ci", it.wall_speedup_ci);
   visit("allclose", it.allclose);
   visit("own_kernel", it.own_kernel);
   visit("weak", it.weak);

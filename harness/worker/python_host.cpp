@@ -72,6 +72,7 @@ void fields(auto& visit, HostAnswer& it) {
   visit("written_inputs", it.written_inputs);
   visit("weights_bytes", it.weights_bytes);
   visit("handover", it.handover);
+  visit("arithmetic", it.arithmetic);
   visit("warnings", it.warnings);
   visit("passing", it.passing);
   visit("trivially_right", it.trivially_right);

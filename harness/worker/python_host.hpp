@@ -10,6 +10,7 @@
 
 #include "device/device.hpp"
 #include "protocol/case_layout.hpp"
+#include "protocol/sample.hpp"
 #include "protocol/wrong_output.hpp"
 #include "record/record.hpp"
 #include "support/python_file.hpp"
@@ -74,6 +75,7 @@ struct HostAnswer {
   std::vector<int64_t> written_inputs;
   int64_t weights_bytes = 0;
   std::string handover;
+  std::optional<Arithmetic> arithmetic;
   std::vector<std::string> warnings;
   std::vector<std::string> passing;
   std::vector<std::string> trivially_right;
