@@ -79,7 +79,7 @@ def plant(options: argparse.Namespace, kept: Path, path: Path) -> Planting | str
                 return f"{path.name} is left out: it cannot be shrunk enough"
             reference = folder / "reference.py"
             reference.write_text(source)
-        oracle = Oracle(Problem(reference, options.mode, options.seed, "cpu"))
+        oracle = Oracle(Problem.of_file(reference, options.mode, options.seed, "cpu"))
     except Exception as error:
         return f"{path.name} is left out: it does not run in float64: {error}"
     faults = choose_faults(oracle, options.faults, random.Random(f"{options.seed} {path.name}"))

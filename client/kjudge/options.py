@@ -4,9 +4,18 @@ import os
 from collections.abc import Mapping, Sequence
 
 Value = str | int | float | os.PathLike[str]
-Option = Value | bool | Sequence[Value] | Mapping[str, Value] | None
+Option = Value | bool | Sequence[Value | Sequence[int]] | Mapping[str, object] | None
 
 _PATHS = ("config", "task_folder")
+
+
+def _alternatives(value: object) -> str:
+    """A list gives several values, and a tuple is one."""
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _shape(shape: object) -> str:
+    return "x".join(map(str, shape)) if isinstance(shape, (list, tuple)) else str(shape)
 
 
 def option_words(options: Mapping[str, Option]) -> list[str]:
@@ -19,13 +28,14 @@ def option_words(options: Mapping[str, Option]) -> list[str]:
         if option is True:
             words.append(flag)
             continue
-        values: Sequence[Value]
+        values: Sequence[object]
         if isinstance(option, Mapping):
-            values = [f"{key}={value}" for key, value in option.items()]
+            values = [f"{key}={_alternatives(value)}" for key, value in option.items()]
         elif isinstance(option, (str, int, float, os.PathLike)):
             values = [option]
         elif name == "shape":
-            values = ["x".join(map(str, option))]
+            shapes = [option] if all(isinstance(size, int) for size in option) else option
+            values = [_shape(shape) for shape in shapes]
         else:
             values = option
         for value in values:

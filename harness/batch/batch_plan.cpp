@@ -13,6 +13,7 @@
 #include "batch/contest_entries.hpp"
 #include "batch/git.hpp"
 #include "batch/shard.hpp"
+#include "run/reference_options.hpp"
 #include "submission/build_cache.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
@@ -295,6 +296,9 @@ std::string BatchPlan::fingerprint(const BatchItem& item, const ItemFiles& files
       options.sanitize, sandboxed(), item.device().empty() ? "" : join(options.flags, " "));
   if (!task || catalog.find(item.task)->model)
     text += fmt::format("\nchecks {} {}", kReferenceChecks, options.non_finite);
+  for (const std::string& word : reference_option_words(options)) text += "\n" + word;
+  if (const auto cast = chosen_dtype(options.cases); cast && !task)
+    text += fmt::format("\ncast {}", dtype_name(*cast));
   for (const std::string& variable : passed_variables(options)) text += "\n" + variable;
   return sha256(text);
 }

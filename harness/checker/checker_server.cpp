@@ -52,10 +52,13 @@ Reply CheckerServer::answer(const Message& message, Descriptor socket) {
   if (const auto* request = std::get_if<CheckOutputs>(&message))
     return {.checked = check(*request)};
   if (const auto* request = std::get_if<DigestAnswers>(&message)) {
-    const auto& [file, mode] = request->model;
-    return {.answers = python().ask({.action = "answers", .file = file, .mode = mode}).answers};
+    return {.answers = python().ask({.action = "answers", .model = request->model}).answers};
   }
-
+  if (const auto* request = std::get_if<ListWorkloads>(&message)) {
+    const HostRequest listing{
+        .action = "workloads", .model = request->model, .model_seed = request->model_seed};
+    return {.workloads = python().ask(listing).workloads};
+  }
   if (std::holds_alternative<EndCall>(message)) {
     end_call();
   } else if (std::holds_alternative<CloseCase>(message)) {

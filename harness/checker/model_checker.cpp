@@ -26,9 +26,9 @@ ModelChecker::ModelChecker(const PythonHost& host, Device& device, const ModelSp
                            const OpenCase& request)
     : host_(host), device_(device), model_seed_(request.model_seed) {
   const HostAnswer found = host.ask({.action = "open_case",
-                                     .file = model.file,
-                                     .mode = model.mode,
-                                     .variant = request.spec.id,
+                                     .model = model,
+                                     .workload = request.spec.workload,
+                                     .variant = request.spec.variant,
                                      .seed = request.seed,
                                      .model_seed = model_seed_,
                                      .timed = request.spec.timed});
@@ -74,7 +74,9 @@ Checked ModelChecker::check(const CheckOutputs& call, const CheckerMemory& memor
                  .outputs = outputs,
                  .poison = call.call.poison,
                  .call = call.call.number});
-  Checked found{.tally = answer.tally, .warnings = answer.warnings};
+  Checked found{.tally = answer.tally,
+                .warnings = answer.warnings,
+                .platform_passes = answer.platform_passes};
   if (answer.reason) found.failure = {Verdict::kWrongAnswer, *answer.reason};
   if (answer.wrong) found.failure = wrong_answer(*answer.wrong, call.call.number);
   return found;

@@ -50,7 +50,7 @@ bool say_noise(Machine& machine, Events& events) {
   constexpr double kQuietShare = 0.02;
   const bool on_gpu = machine.environment().device == "cuda";
   const RunOptions options{
-      .cases = {.tasks = {"channel_shuffle"}, .shape = on_gpu ? "32x64x56x56" : "2x64x56x56"},
+      .cases = {.tasks = {"channel_shuffle"}, .shapes = {on_gpu ? "32x64x56x56" : "2x64x56x56"}},
       .submissions = {"baseline"},
       .timeout_s = 60};
   const Record record = run(make_request(options, events), machine, events);

@@ -41,7 +41,7 @@ void add_config_options(CLI::App& command, CaseOptions& cases) {
       "full, quick, contest or huge (default: full on a GPU, quick on the cpu device)");
   add(command, "--dtype", "NAME", cases.dtype,
       "float32, float16 or bfloat16, for cases that name none (default: float32, if the task takes "
-      "it)");
+      "it); a reference and its inputs are cast to it");
 }
 
 void add_device_option(CLI::App& command, Options& options) {
@@ -59,7 +59,8 @@ void add_case_options(CLI::App& command, Options& options) {
   CaseOptions& cases = options.cases;
   add_config_options(command, cases);
   add(command, "--case", "ID", cases.ids, "Only this case; repeatable");
-  add(command, "--shape", "SIZES", cases.shape, "One case of this shape, such as 32x64x56x56");
+  add(command, "--shape", "SIZES", cases.shapes,
+      "A case of this shape, such as 32x64x56x56; repeatable");
   add(command, "--param", "NAME=VALUE", cases.params,
       "A parameter for --shape or --case; repeatable");
   add(command, "--distribution", "NAME", cases.distribution, "The inputs for --shape or --case");
@@ -105,6 +106,14 @@ void add_process_options(CLI::App& command, Options& options) {
   command.add_flag("--declared-only", options.declared_only, "Try only the reference's own inputs");
   command.add_flag("--non-finite", options.non_finite,
                    "Also try a reference's inputs with NaN and infinities");
+  add(command, "--set", "NAME=V1,V2", options.cases.set,
+      "Other values of a constant at the top of the reference, a case for each; repeatable");
+  command.add_flag("--backward", options.backward,
+                   "Check the gradients too, and time forward and backward together");
+  add(command, "--baseline", "NAME", options.baseline,
+      "What a reference's speedup is over: eager (the default), tf32 or compile");
+  add(command, "--tolerance", "NAME", options.tolerance,
+      "Whose rule decides: kjudge (the default), or platform for the problem's own");
   add_machine_options(command, options);
   add(command, "--timeout", "SECONDS", options.timeout_s,
       "Per case, for the submission and for its checks alike; builds excluded (default: 30)");

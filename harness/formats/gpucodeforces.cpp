@@ -20,6 +20,7 @@ ProblemSpec read_contest_folder(const ProblemQuery& query) {
   // The contest's runner calls eval().
   ProblemSpec problem = read_pytorch_reference(reference, query, "eval");
   problem.name = folder_name(folder);
+  problem.model->platform = problem.model->details = "gpucodeforces";
   problem.operator_name = operator_name(reference.stem().native(), problem.model->file.source);
   problem.code_sha256 = code_sha256(problem.model->file.source);
   problem.public_folder = folder;

@@ -9,21 +9,6 @@
 #include "support/text.hpp"
 
 namespace kjudge {
-namespace {
-
-/// harness/python/kjudge_torch/checker knows the variants by these ids.
-std::vector<Case> input_variants(const ProblemQuery& query) {
-  std::vector<Case> cases{{.id = "declared", .suites = {"full", "quick", "contest"}}};
-  std::vector<std::string> variants{"negated", "centered", "scaled",    "shifted",
-                                    "small",   "spiked",   "reweighted"};
-  if (query.non_finite) variants.emplace_back("non_finite");
-  for (const std::string& variant : variants)
-    cases.push_back({.id = variant, .suites = {"full", "quick"}, .timed = false});
-  return cases;
-}
-
-}  // namespace
-
 ProblemSpec read_pytorch_reference(const fs::path& file, const ProblemQuery& query,
                                    const std::string& usual_mode) {
   if (!is_python_file(file))
@@ -38,8 +23,10 @@ ProblemSpec read_pytorch_reference(const fs::path& file, const ProblemQuery& que
 
   ProblemSpec problem{
       .name = file.stem(),
-      .model = ModelSpec{source, mode},
-      .config = {.name = file, .sha256 = sha256(source.source), .cases = input_variants(query)},
+      .model = ModelSpec{.file = source, .mode = mode, .platform = "kernelbench"},
+      .config = {.name = file,
+                 .sha256 = sha256(source.source),
+                 .cases = reference_cases({Workload()}, query.non_finite)},
       .suite = query.declared_only ? "contest" : "",
       .arguments = {"--reference", file.native().starts_with('-') ? "." / file : file, "--mode",
                     mode}};

@@ -42,7 +42,8 @@ CaseResult blank_result(const CaseJob& job) {
   if (spec.hidden) result.hidden = true;
   const std::optional<Task>& contract = job.problem->contract;
   if (!contract) {
-    result.distribution = spec.id;
+    result.distribution = spec.variant;
+    if (!spec.workload.settings.empty()) result.settings = spec.workload.settings;
     result.seed = seed_for(job.run_seed, spec.id);
     return result;
   }

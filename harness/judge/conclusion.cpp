@@ -9,7 +9,26 @@
 
 namespace kjudge {
 
+namespace {
+
+/// A crash or a wrong shape on the platform's own inputs fails there too.
+std::optional<bool> platform_passes(const Result& result) {
+  std::optional<bool> passes;
+  for (const CaseResult& one : result.cases) {
+    const bool unanswered = one.distribution == kDeclared && is_failure(one.verdict) &&
+                            one.verdict != Verdict::kRuleViolation &&
+                            one.verdict != Verdict::kJudgeError;
+    const bool ours_alone = one.verdict == Verdict::kWrongAnswer && one.platform_passes;
+    if (unanswered && !ours_alone) return false;
+    if (one.platform_passes) passes = passes.value_or(true) && *one.platform_passes;
+  }
+  return passes;
+}
+
+}  // namespace
+
 void conclude(Result& result) {
+  if (result.platform) result.platform->passes = platform_passes(result);
   for (const CaseResult& one : result.cases) {
     if (one.allclose && !one.edge_check)
       result.allclose = result.allclose.value_or(true) && *one.allclose;
@@ -25,6 +44,8 @@ void conclude(Result& result) {
     result.verdict = Verdict::kSkipped;
     result.message = result.not_run.empty() ? "every case was skipped"
                                             : "the run was cut short before every case was judged";
+    if (result.not_run.empty() && !result.cases.empty())
+      result.message += ": " + result.cases.front().message;
     return;
   }
   result.verdict = Verdict::kAccepted;

@@ -38,7 +38,7 @@ void find_own_kernel(const SubmissionJob& job, Supervisor& supervisor, Result& r
 }
 
 bool ends_the_judging(const CaseJob& job, Verdict verdict) {
-  // Without a contract, every case is a variant of the timed one's inputs.
+  // Without a contract, the fault is in the one reference that every case runs.
   if (verdict == Verdict::kJudgeError) return !job.problem->contract;
   return verdict == Verdict::kTimeLimit || verdict == Verdict::kCompileError;
 }

@@ -166,10 +166,7 @@ void Supervisor::place_blame(const CaseJob& job, CaseOutcome& outcome) {
   if (control.verdict == Verdict::kSkipped) {
     result = control;
   } else if (control.verdict != Verdict::kAccepted) {
-    // The judge made up the edge checks of a problem without a contract, so they cannot be held
-    // against it.
-    const bool made_up = !job.problem->contract && !job.spec.timed;
-    result.verdict = made_up ? Verdict::kSkipped : Verdict::kJudgeError;
+    result.verdict = job.spec.is_made_up() ? Verdict::kSkipped : Verdict::kJudgeError;
     result.message = "the case fails without the submission too: " + control.message;
   } else if (result.verdict == Verdict::kSkipped) {
     result.verdict = Verdict::kMemoryLimit;

@@ -7,6 +7,7 @@
 
 #include <kjudge_expected.h>
 #include "problem/task.hpp"
+#include "problem/workload.hpp"
 #include "support/shape_text.hpp"
 
 namespace kjudge {
@@ -21,6 +22,13 @@ struct Case {
   std::vector<std::string> suites;
   bool timed = true;    ///< false for an edge check
   bool hidden = false;  ///< from entrants
+
+  // For a PyTorch reference, in place of the shape, the parameters and the kind of input.
+  Workload workload;
+  std::string variant;
+
+  /// Whether the judge has invented its inputs, which the reference then need not take.
+  bool is_made_up() const { return !variant.empty() && variant != kDeclared; }
 };
 
 /// Sizes multiply to at most this, which keeps every byte count well inside 64 bits.

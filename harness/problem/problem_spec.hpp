@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "problem/config.hpp"
-#include "support/python_file.hpp"
+#include "problem/model_spec.hpp"
 
 namespace kjudge {
 
@@ -21,12 +21,6 @@ struct ModuleSpec {
   std::string source_sha256;  ///< of what was compiled for this run; empty if it came prebuilt
 };
 
-/// A reference in PyTorch. In eager mode it is the baseline too.
-struct ModelSpec {
-  PythonFile file;
-  std::string mode;  ///< "train" or "eval"
-};
-
 struct ProblemSpec {
   std::string name;
   // Only for a reference that an entrant brought, whose name and bytes do not identify it.
@@ -34,7 +28,7 @@ struct ProblemSpec {
   std::string code_sha256;
 
   // What it computes.
-  /// Without a contract, only the reference knows the tensors, and a case has nothing but an id.
+  /// Without a contract, only the reference knows the tensors, and a case is a workload.
   std::optional<Task> contract;
   std::vector<ModuleSpec> modules;
   /// Of the contract and the headers that the modules share; empty for a task that comes with us.
@@ -44,7 +38,7 @@ struct ProblemSpec {
 
   // Its own cases.
   std::string config_file;
-  Config config;      ///< if it has no such file
+  Config config;      ///< if it has no such file; with no cases if only the checker can list them
   std::string suite;  ///< if set, the only suite that it is judged on
 
   // What surrounds it.

@@ -6,6 +6,7 @@
 #include "problem/contract.hpp"
 #include "protocol/layout_fields.hpp"
 #include "protocol/messages.hpp"
+#include "protocol/model_fields.hpp"
 #include "record/record_fields.hpp"
 
 namespace kjudge {
@@ -24,22 +25,14 @@ void fields(auto& visit, Case& it) {
   visit("distribution", it.distribution);
   visit("tolerance", it.tolerance);
   visit("timed", it.timed);
-}
-
-void fields(auto& visit, PythonFile& it) {
-  visit("path", it.path);
-  visit("snapshot", it.snapshot);
+  visit("workload", it.workload);
+  visit("variant", it.variant);
 }
 
 void fields(auto& visit, ModuleSpec& it) {
   visit("role", it.role);
   visit("device", it.device);
   visit("library", it.library);
-}
-
-void fields(auto& visit, ModelSpec& it) {
-  visit("file", it.file);
-  visit("mode", it.mode);
 }
 
 /// A contract travels as its text. Which cases a problem has is the parent's concern alone.
@@ -56,6 +49,7 @@ void fields(auto& visit, ProblemSpec& it) {
 void fields(auto& visit, SubmissionSpec& it) {
   visit("kind", it.kind);
   visit("name", it.name);
+  visit("entry_point", it.entry_point);
   visit("library", it.library);
   visit("python", it.python);
 }
@@ -80,6 +74,11 @@ void fields(auto& visit, OpenCase& it) {
 }
 
 void fields(auto& visit, DigestAnswers& it) { visit("model", it.model); }
+
+void fields(auto& visit, ListWorkloads& it) {
+  visit("model", it.model);
+  visit("model_seed", it.model_seed);
+}
 
 void fields(auto& visit, FillInputs& it) { visit("call", it.call); }
 
@@ -139,6 +138,7 @@ void fields(auto& visit, Checked& it) {
   visit("tally", it.tally);
   visit("failure", it.failure);
   visit("warnings", it.warnings);
+  visit("platform_passes", it.platform_passes);
 }
 
 void fields(auto& visit, Reply& it) {
@@ -153,6 +153,7 @@ void fields(auto& visit, Reply& it) {
   visit("checked", it.checked);
   visit("own_kernel", it.own_kernel);
   visit("answers", it.answers);
+  visit("workloads", it.workloads);
 }
 
 }  // namespace kjudge

@@ -34,6 +34,8 @@ Message parse_message(std::string_view line) {
 
 std::string format_reply(const Reply& reply) { return compact(encode(reply)); }
 
+std::string format_model(const ModelSpec& model) { return compact(encode(model)); }
+
 Reply parse_reply(std::string_view line) { return decode_text<Reply>(line); }
 
 }  // namespace kjudge

@@ -46,6 +46,12 @@ struct DigestAnswers {
   ModelSpec model;
 };
 
+/// Outside any case, for a format whose cases only its own Python can tell.
+struct ListWorkloads {
+  ModelSpec model;
+  uint64_t model_seed = 0;
+};
+
 // To the worker.
 
 /// A second submission is the old one of a paired timing.
@@ -76,7 +82,7 @@ struct CloseCase {};
 
 using Message =
     std::variant<OpenCase, FillInputs, CheckOutputs, EndCall, Load, BindCase, FindOwnKernel,
-                 GetReady, TakeSample, LookAgain, CloseCase, DigestAnswers>;
+                 GetReady, TakeSample, LookAgain, CloseCase, DigestAnswers, ListWorkloads>;
 
 /// The wrong answers that a case was tried on before any submission. Each is a short phrase.
 struct Probes {
@@ -99,6 +105,7 @@ struct Checked {
   Tally tally;
   std::optional<FailureReport> failure;  ///< a wrong answer, or a skip for inputs with no answer
   std::vector<std::string> warnings;
+  std::optional<bool> platform_passes;  ///< if the platform's own rule was asked
 };
 
 /// A process opens with its environment or a failure. Each reply sets only what was asked for.
@@ -114,10 +121,13 @@ struct Reply {
   std::optional<Checked> checked;
   std::optional<bool> own_kernel;
   std::optional<std::vector<AnswerDigest>> answers;
+  std::optional<std::vector<Workload>> workloads;
 };
 
 std::string format_message(const Message& message);
 std::string format_reply(const Reply& reply);
+/// As the Python adapter reads it.
+std::string format_model(const ModelSpec& model);
 
 // These throw a std::exception if the line is not what they read.
 Message parse_message(std::string_view line);

@@ -16,7 +16,8 @@ struct CaseOptions {
   std::string suite;
   std::vector<std::string> ids;
   std::string dtype;
-  std::string shape;
+  std::vector<std::string> shapes;
+  std::vector<std::string> set;  ///< NAME=V1,V2, for constants of a reference
   std::vector<std::string> params;
   std::string distribution;
 };
@@ -27,10 +28,14 @@ struct RunOptions {
   std::vector<std::string> submissions;
   std::string author;
   std::vector<std::string> flags;
+  std::vector<std::string> sweep;  ///< NAME=V1,V2, for macros
   std::string reference;
   std::string mode;
   bool declared_only = false;
   bool non_finite = false;
+  bool backward = false;
+  std::string baseline;
+  std::string tolerance;
   std::string python;
   std::vector<std::string> variables;  ///< NAME or NAME=VALUE
   std::string device = "auto";

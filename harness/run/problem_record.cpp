@@ -5,6 +5,13 @@ namespace kjudge {
 void note_problem(const Selection& selection, Result& result) {
   const ProblemSpec& problem = *selection.problem;
   if (!problem.code_sha256.empty()) result.problem = {problem.operator_name, problem.code_sha256};
+  if (const std::optional<ModelSpec>& model = problem.model) {
+    if (!model->baseline.empty()) result.baseline = model->baseline;
+    if (model->backward) result.backward = true;
+    // A plain reference has `allclose` beside its verdict already.
+    if (!model->platform.empty() && (model->platform_decides || !model->is_plain()))
+      result.platform = {.name = model->platform, .decides = model->platform_decides};
+  }
   for (const Case& spec : selection.config.cases) {
     if (!spec.hidden) continue;
     if (!result.hidden_cases) result.hidden_cases.emplace();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "run/reference_options.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -51,6 +52,14 @@ void add_every_case(const ReplayContext& context, Words& words) {
   for (const Case& spec : config.cases) words.add("--case", spec.id);
 }
 
+void add_reference_options(const RunOptions& options, Words& words) {
+  std::ranges::copy(reference_option_words(options), std::back_inserter(words.list));
+  if (!options.cases.dtype.empty()) words.add("--dtype", options.cases.dtype);
+  // A batch's configs are for its tasks alone.
+  if (!options.cases.configs.empty() && !(options.reference.empty() && options.cases.tasks.empty()))
+    words.add("--config", options.cases.configs.front());
+}
+
 void add_settings(const ReplayContext& context, const CaseJob& job, Words& words) {
   const RunOptions& options = context.request.options;
   const SubmissionSpec& submission = context.submission;
@@ -79,6 +88,7 @@ std::string replay_command(const ReplayContext& context, const CaseJob& job, Rep
   const bool timed = job.is<Timed>() && (job.spec.timed || kind == Replay::kWithEarlierCases);
   Words words{{context.request.options.program, timed ? "run" : "check"}};
   std::ranges::copy(problem.arguments, std::back_inserter(words.list));
+  if (problem.model) add_reference_options(context.request.options, words);
   if (kind == Replay::kWithEarlierCases) {
     add_every_case(context, words);
   } else if (problem.contract) {

@@ -7,6 +7,7 @@
 #include <iterator>
 #include <random>
 
+#include "run/reference_options.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -50,6 +51,7 @@ std::vector<ProblemPtr> guess_task(const std::vector<SubmissionSpec>& submission
 std::vector<std::string> default_submissions(const std::vector<Selection>& problems) {
   const ProblemSpec& first = *problems.front().problem;
   if (!first.entries.empty()) return first.entries;
+  if (first.model && !first.model->is_plain()) return {"torch:eager"};
   if (first.modules.empty() && first.model)
     throw UsageError("--reference needs a --submission: a .py file, torch:eager or torch:compile");
   const bool optimized = std::ranges::all_of(problems, [](const Selection& one) {
@@ -109,8 +111,13 @@ std::vector<std::string> passed_variables(const RunOptions& options) {
 Request make_request(const RunOptions& options, std::vector<Selection> problems,
                      std::vector<SubmissionSpec> submissions) {
   check_limits(options);
-  for (const Selection& selection : problems) {
-    for (const SubmissionSpec& submission : submissions) check_fit(*selection.problem, submission);
+  for (Selection& selection : problems) {
+    selection = with_reference_options(std::move(selection), options);
+    const std::optional<ModelSpec>& model = selection.problem->model;
+    for (SubmissionSpec& submission : submissions) {
+      if (model && submission.native()) submission.entry_point = model->entry_point;
+      check_fit(*selection.problem, submission);
+    }
   }
   select_cases(problems, options.cases, "");
   DeviceChoice device = choose_device(options, submissions);

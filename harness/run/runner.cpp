@@ -8,6 +8,7 @@
 #include <memory>
 #include <utility>
 
+#include "device/host_info.hpp"
 #include "judge/case_result.hpp"
 #include "judge/conclusion.hpp"
 #include "judge/timing.hpp"
@@ -40,7 +41,9 @@ bool has_model(const Selection& selection) { return selection.problem->model.has
 std::vector<fs::path> public_files(const ProblemSpec& problem) {
   std::vector<fs::path> files;
   if (!problem.public_folder.empty()) files = own_items_of(problem.public_folder);
-  if (problem.model) files.emplace_back(problem.model->file.path);
+  if (!problem.model) return files;
+  files.emplace_back(problem.model->file.path);
+  files.insert(files.end(), problem.model->files.begin(), problem.model->files.end());
   return files;
 }
 
@@ -79,7 +82,36 @@ Runner::Runner(const Request& request, Machine& machine, Events& events)
       selections_(open_selections()),
       monitor_(request.timed ? environment_.device_uuid : ""),
       builder_(build_order()),
-      checker_([this] { return machine_.start(checker_setup()); }) {}
+      checker_([this] { return machine_.start(checker_setup()); }) {
+  if (selections_.front().config.cases.empty()) list_cases(selections_.front());
+}
+
+/// The checker lists them, since that runs the problem's own code. A problem that needs what this
+/// machine lacks gets one case, which is then skipped with the reason.
+void Runner::list_cases(Selection& selection) {
+  const std::optional<ModelSpec>& model = selection.problem->model;
+  if (!model) return;
+  std::vector<Workload> workloads(1);
+  bool listed = false;
+  if (!environment_.pytorch.empty()) {
+    const GpuLock turn = machine_.take_turn(GpuLock::Use::kChecking, events_);
+    try {
+      checker_.get().allow({request_.options.timeout_s, static_cast<int64_t>(host_free_bytes())});
+      workloads = required(checker_.get().ask(ListWorkloads{*model, model_seed(seed_)}).workloads);
+      listed = true;
+    } catch (const Failure& failure) {
+      if (failure.report.verdict != Verdict::kSkipped)
+        throw UsageError(fmt::format("{}: {}", printable(selection.problem->name), failure.what()));
+    }
+  }
+  if (workloads.empty())
+    throw UsageError(fmt::format("{} has no cases", printable(selection.problem->name)));
+  workloads.front().varied &= listed;
+  selection.config.cases = reference_cases(workloads, model->non_finite);
+  if (listed) selection = select_cases({selection}, request_.options.cases, usual_suite()).front();
+}
+
+std::string Runner::usual_suite() const { return environment_.device == "cuda" ? "full" : "quick"; }
 
 /// Not if no submission even parses, since opening it takes seconds.
 bool Runner::needs_pytorch() const {
@@ -124,8 +156,7 @@ ProblemPtr Runner::prepare(const ProblemSpec& problem) {
 
 std::vector<Selection> Runner::open_selections() {
   const CaseOptions& options = request_.options.cases;
-  std::vector<Selection> chosen =
-      select_cases(request_.problems, options, environment_.device == "cuda" ? "full" : "quick");
+  std::vector<Selection> chosen = select_cases(request_.problems, options, usual_suite());
   for (size_t i = 0; i < chosen.size(); ++i) {
     Selection& selection = chosen[i];
     selection.problem = prepare(*selection.problem);
@@ -151,7 +182,10 @@ BuildOrder Runner::build_order() {
   if (std::ranges::any_of(order.submissions, &SubmissionSpec::needs_python))
     order.interpreter = machine_.interpreter();
   const ProblemSpec& problem = *selections_.front().problem;
-  if (problem.model) order.reference = problem.model->file.path;
+  if (std::optional<ModelSpec> model = problem.model) {
+    model->file.snapshot.clear();  // which a build's sandbox does not show
+    order.reference = format_model(*model);
+  }
   if (!order.sandbox) return order;
   show_flags(*order.sandbox, order.user_flags);
 
@@ -173,7 +207,7 @@ std::string Runner::problems_key() const {
   for (const Selection& selection : selections_) {
     const ProblemSpec& problem = *selection.problem;
     if (problem.model && !machine_.sandboxed()) return "";
-    if (problem.model) key += problem.model->file.path + problem.config.sha256;
+    if (problem.model) key += problem.model->file.path + problem.config.sha256 + problem.model->baseline;
     key += hash_files(public_files(problem), "/");
     for (const ModuleSpec& module : problem.modules) key += module.library + '\n';
   }
@@ -207,7 +241,11 @@ ProcessSetup Runner::worker_setup(const std::vector<Contender>& contenders) {
   show_flags(sandbox, compiler_flags(request_.options));
   for (const Selection& selection : selections_) {
     sandbox.hide(selection.problem->private_folder);
-    if (selection.problem->model) sandbox.show(selection.problem->model->file.snapshot);
+    if (const std::optional<ModelSpec>& model = selection.problem->model) {
+      sandbox.show(model->file.snapshot);
+      sandbox.show(model->file.path);
+      for (const std::string& file : model->files) sandbox.show(file);
+    }
   }
   for (const auto& [submission, built] : contenders) {
     sandbox = with_files_of(std::move(sandbox), submission);
@@ -243,7 +281,7 @@ Contender Runner::build(const Selection& selection, size_t index) {
     built.record.author = submission.author.empty() ? "anonymous" : submission.author;
     built.record.has_prompt = has_prompt(submission.argument);
   }
-  if (!submission.needs_python()) submission.library = built.module;
+  submission.library = built.module;
   submission.python = built.python;
   return contender;
 }

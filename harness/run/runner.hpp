@@ -58,6 +58,8 @@ class Runner {
   std::string problems_key() const;
   GpuTurns gpu_turns();
   std::vector<Selection> open_selections();
+  void list_cases(Selection& selection);
+  std::string usual_suite() const;
   ProblemPtr prepare(const ProblemSpec& problem);
   BuildOrder build_order();
   ProcessSetup checker_setup();

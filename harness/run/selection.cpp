@@ -6,10 +6,13 @@
 #include <iterator>
 #include <memory>
 #include <set>
+#include <utility>
 
+#include "formats/reference_sizes.hpp"
 #include "submission/submission.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
+#include "support/sha256.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -18,8 +21,8 @@ namespace {
 constexpr const char* kWholeProblem =
     "a folder or --reference is the whole problem; name no task or other folder beside it";
 constexpr const char* kNoContract =
-    "a reference's inputs come from its get_inputs, so --config, --shape, --param, "
-    "--distribution and --dtype do not apply";
+    "a reference's inputs come from its get_inputs, so --shape, --param and --distribution do not "
+    "apply; --set changes its constants";
 
 void add_once(std::vector<std::string>& list, const std::string& name) {
   if (std::ranges::count(list, name) == 0) list.push_back(name);
@@ -49,7 +52,6 @@ void check_ids(const std::vector<Selection>& selections, const CaseOptions& opti
 }
 
 void change_case(const Task& task, const CaseOptions& options, Case& spec) {
-  if (!options.shape.empty()) spec.shape = parse_shape(options.shape);
   if (!options.distribution.empty()) spec.distribution = parse_distribution(options.distribution);
   std::set<size_t> given;
   for (const std::string& setting : options.params) {
@@ -69,7 +71,7 @@ void change_case(const Task& task, const CaseOptions& options, Case& spec) {
 
 /// --shape alone makes a new case. With --case it changes that one, which keeps its other settings.
 void change_the_case(std::vector<Selection>& selections, const CaseOptions& options) {
-  if (options.ids.empty() && options.shape.empty()) {
+  if (options.ids.empty() && options.shapes.empty()) {
     throw UsageError("--param and --distribution describe one case; add --shape or --case");
   }
   if (selections.size() != 1 || options.ids.size() > 1) {
@@ -83,17 +85,41 @@ void change_the_case(std::vector<Selection>& selections, const CaseOptions& opti
     config.cases[0].params = default_params(*task);
     config.cases[0].dtype = chosen_dtype(options).value_or(default_dtype(*task));
   }
-  change_case(*task, options, config.cases.front());
+  if (options.shapes.empty()) return change_case(*task, options, config.cases.front());
+  if (options.shapes.size() > kMaxConfigCases)
+    throw UsageError(fmt::format("there are more shapes than the limit of {}", kMaxConfigCases));
+  const Case pattern = std::exchange(config.cases, {}).front();
+  for (const std::string& shape : options.shapes) {
+    Case spec = pattern;
+    spec.shape = parse_shape(shape);
+    change_case(*task, options, spec);
+    if (std::ranges::count(config.cases, spec.id, &Case::id) > 0)
+      throw UsageError(fmt::format("--shape {} is given twice", printable(shape)));
+    config.cases.push_back(std::move(spec));
+  }
 }
 
 /// A problem without a contract is judged alone, and on its own cases.
 void check_alone(const RunOptions& options) {
   const CaseOptions& cases = options.cases;
   if (cases.tasks.size() > 1) throw UsageError(kWholeProblem);
-  if (!cases.configs.empty() || !cases.shape.empty() || !cases.params.empty() ||
-      !cases.distribution.empty() || chosen_dtype(cases).value_or(KJ_FLOAT32) != KJ_FLOAT32) {
+  if (!cases.shapes.empty() || !cases.params.empty() || !cases.distribution.empty())
     throw UsageError(kNoContract);
-  }
+}
+
+/// A reference's config lists values of its constants, as --set does.
+Selection configured_reference(const ProblemPtr& problem, const ModelSpec& model,
+                               const CaseOptions& options) {
+  if (!model.is_plain())
+    throw UsageError(
+        fmt::format("{} has its own cases, and takes no --config", printable(problem->name)));
+  if (options.configs.size() > 1 || !options.set.empty())
+    throw UsageError("give a reference's sizes in one --config, or with --set");
+  const std::string& path = options.configs.front();
+  return {problem,
+          {.name = path,
+           .sha256 = sha256(problem->config.sha256 + read_file(path, kMaxConfigBytes)),
+           .cases = reference_cases(read_resized_workloads(model, path), false)}};
 }
 
 /// A task's name wins over a folder of that name, which is then written with a slash.
@@ -147,6 +173,10 @@ std::vector<ProblemPtr> named_problems(const RunOptions& options, Catalog& catal
 std::vector<Selection> load_cases(std::vector<ProblemPtr> named, const CaseOptions& options,
                                   const Catalog& catalog) {
   const std::optional<kj_dtype> dtype = chosen_dtype(options);
+  if (named.size() == 1 && !options.configs.empty()) {
+    if (const std::optional<ModelSpec>& model = named.front()->model)
+      return {configured_reference(named.front(), *model, options)};
+  }
   std::vector<Selection> all;
   for (const std::string& path : options.configs) {
     ProblemPtr task;
@@ -175,8 +205,9 @@ std::vector<Selection> load_cases(std::vector<ProblemPtr> named, const CaseOptio
 
 std::vector<Selection> select_cases(const std::vector<Selection>& all, const CaseOptions& options,
                                     const std::string& default_suite) {
+  if (all.size() == 1 && all.front().config.cases.empty()) return all;  // the checker lists them
   const bool changed =
-      !options.shape.empty() || !options.params.empty() || !options.distribution.empty();
+      !options.shapes.empty() || !options.params.empty() || !options.distribution.empty();
   const bool custom = changed || !options.ids.empty();
   std::string chosen = custom ? "" : default_suite;
   if (!options.suite.empty()) chosen = find_suite(all, options.suite);

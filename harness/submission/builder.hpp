@@ -29,7 +29,7 @@ struct BuildOrder {
   std::vector<std::string> user_flags;
   fs::path interpreter;  ///< parses Python entries, even where PyTorch has not been opened
   std::optional<Launch> python;
-  std::string reference;  ///< whose init list Python entries are built from, if any
+  std::string reference;  ///< that Python entries are imported beside, if any, as JSON
   std::optional<Sandbox> sandbox;
 };
 

@@ -17,7 +17,10 @@ namespace {
 
 /// A module exports only its entry points. Otherwise the loader gives two modules in one worker the
 /// same inline variables, and a new version of a kernel would run on the old one's tables.
-constexpr const char* kExports = "{ global: kj_*; local: *; };\n";
+std::string exports_of(const SubmissionSpec& submission) {
+  return fmt::format("{{ global: {}; local: *; }};\n",
+                     submission.entry_point.empty() ? "kj_*" : submission.entry_point);
+}
 
 constexpr size_t kMaxModuleBytes = size_t{256} << 20;
 
@@ -36,7 +39,7 @@ fs::path safe_source(const SubmissionSpec& submission, const fs::path& folder) {
 Launch compiler_launch(const SubmissionSpec& submission, const BuildContext& context,
                        const fs::path& folder) {
   const Toolchain& toolchain = context.toolchain;
-  write_file_atomically(folder / "exports.map", kExports);
+  write_file_atomically(folder / "exports.map", exports_of(submission));
   Launch launch{
       {toolchain.compiler, "-shared", "-o", folder / "module.so", "-MD", "-MF",
        folder / "headers.d", "-Xlinker", "--dependency-file=" + (folder / "libraries.d").string(),
@@ -125,7 +128,7 @@ std::optional<Built> try_compile(const SubmissionSpec& submission, const BuildCo
 
   // The path, the sandbox and the files in view decide which headers are found.
   const std::string key =
-      join({context.toolchain.identity, built.record.source_sha256, kExports, source,
+      join({context.toolchain.identity, built.record.source_sha256, exports_of(submission), source,
             context.sandbox ? "confined" : "", hash_files(submission.files, source.parent_path())},
            "\n");
   std::optional<CacheEntry> entry = context.cache.find(key);

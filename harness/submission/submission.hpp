@@ -22,6 +22,8 @@ struct SubmissionSpec {
   std::string name;
   std::string device;  ///< what a native file's extension calls for
   std::string author;  ///< empty if nobody was named
+  /// For a native file, the C function that its problem's Python calls; empty for kj_solve.
+  std::string entry_point;
   /// All that a sandbox shows it of its surroundings. Filled in only where that is needed.
   std::vector<fs::path> files;
   std::string cache_salt;  ///< in a sandbox, only runs with the same salt share its own cache
@@ -32,7 +34,9 @@ struct SubmissionSpec {
 
   bool native() const { return kind == Kind::kNative; }
   bool is_file() const { return kind == Kind::kNative || kind == Kind::kPython; }
-  bool needs_python() const { return kind == Kind::kPython || kind == Kind::kPeer; }
+  bool needs_python() const {
+    return kind == Kind::kPython || kind == Kind::kPeer || !entry_point.empty();
+  }
 };
 
 /// Throws UsageError.

@@ -4,6 +4,7 @@
 
 #include "protocol/failure.hpp"
 #include "protocol/layout_fields.hpp"
+#include "protocol/model_fields.hpp"
 #include "record/fields.hpp"
 #include "record/record_fields.hpp"
 #include "submission/compiler_output.hpp"
@@ -37,10 +38,9 @@ void fields(auto& visit, HostRequest& it) {
   visit("action", it.action);
   visit("path", it.file.path);
   visit("snapshot", it.file.snapshot);
-  visit("reference", it.reference.path);
-  visit("reference_snapshot", it.reference.snapshot);
+  visit("model", it.model);
   visit("peer", it.peer);
-  visit("mode", it.mode);
+  visit("workload", it.workload);
   visit("variant", it.variant);
   visit("seed", it.seed);
   visit("model_seed", it.model_seed);
@@ -82,14 +82,16 @@ void fields(auto& visit, HostAnswer& it) {
   visit("reason", it.reason);
   visit("wrong", it.wrong);
   visit("own_kernel", it.own_kernel);
+  visit("platform_passes", it.platform_passes);
   visit("answers", it.answers);
+  visit("workloads", it.workloads);
 }
 
 namespace {
 
 FailureReport reference_failure(const std::string& kind, const std::string& error) {
   if (kind == "skip") return {Verdict::kSkipped, error};
-  if (kind == "problem") return {Verdict::kJudgeError, error};
+  if (kind == "problem" || kind == "malformed") return {Verdict::kJudgeError, error};
   if (kind == "memory") {  // the submission may be what holds the memory
     return {.verdict = Verdict::kSkipped,
             .message = "the reference does not fit the device: " + error,
@@ -100,10 +102,13 @@ FailureReport reference_failure(const std::string& kind, const std::string& erro
 
 FailureReport entry_failure(const std::string& kind, const std::string& error) {
   if (kind == "build") return {Verdict::kCompileError, first_messages(error)};
-  const std::map<std::string, Verdict> verdicts{
-      {"import", Verdict::kCompileError},    {"cannot_express", Verdict::kUnsupported},
-      {"memory", Verdict::kMemoryLimit},     {"not_a_tensor", Verdict::kWrongAnswer},
-      {"subclass", Verdict::kRuleViolation}, {"problem", Verdict::kJudgeError}};
+  const std::map<std::string, Verdict> verdicts{{"import", Verdict::kCompileError},
+                                                {"cannot_express", Verdict::kUnsupported},
+                                                {"memory", Verdict::kMemoryLimit},
+                                                {"not_a_tensor", Verdict::kWrongAnswer},
+                                                {"subclass", Verdict::kRuleViolation},
+                                                {"problem", Verdict::kJudgeError},
+                                                {"skip", Verdict::kSkipped}};
   return {verdicts.contains(kind) ? verdicts.at(kind) : Verdict::kRuntimeError, error};
 }
 

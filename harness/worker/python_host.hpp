@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "problem/model_spec.hpp"
 #include "protocol/case_layout.hpp"
 #include "protocol/sample.hpp"
 #include "protocol/wrong_output.hpp"
@@ -41,9 +42,9 @@ struct Block {
 struct HostRequest {
   std::string action;
   PythonFile file;
-  PythonFile reference;
+  std::optional<ModelSpec> model;
   std::string peer;
-  std::string mode;
+  Workload workload;
   std::string variant;
   uint64_t seed = 0;
   uint64_t model_seed = 0;
@@ -85,7 +86,9 @@ struct HostAnswer {
   std::optional<std::string> reason;  ///< for a wrong answer that no one element explains
   std::optional<WrongOutput> wrong;
   std::optional<bool> own_kernel;
+  std::optional<bool> platform_passes;
   std::vector<AnswerDigest> answers;
+  std::vector<Workload> workloads;
 };
 
 class PythonHost {

@@ -68,12 +68,13 @@ void WorkerServer::load(const Load& request) {
     loaded_.emplace_back(load_module(submission.library));
     return;
   }
-  const ModelSpec model = problem_.model.value_or(ModelSpec());
+  PythonFile file = submission.python;
+  if (!submission.is_file()) file = {submission.name};
+  if (submission.native()) file = {submission.library};
   python().ask({.action = "load",
-                .file = submission.is_file() ? submission.python : PythonFile{submission.name},
-                .reference = model.file,
+                .file = file,
+                .model = problem_.model,
                 .peer = problem_.peer,
-                .mode = model.mode,
                 .model_seed = model_seed_,
                 .slot = std::ssize(loaded_),
                 .paired = request.paired});
@@ -86,6 +87,7 @@ std::unique_ptr<Callable> WorkerServer::bind_submission(size_t slot, const BindC
                         request.spec.params, device().stream());
   }
   HostRequest construction{.action = "construct",
+                           .workload = request.spec.workload,
                            .slot = static_cast<int64_t>(slot),
                            .timed = request.spec.timed,
                            .handover = request.handover,

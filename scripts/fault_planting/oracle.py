@@ -28,7 +28,7 @@ class Oracle:
     which the declared problem hides still counts."""
 
     def __init__(self, problem: Problem) -> None:
-        model = problem.construct(problem.module.Model).double()
+        model = problem.reference().double()
         for layer in model.modules():
             held = {key: one for key, one in vars(layer).items() if isinstance(one, torch.Tensor)}
             vars(layer).update(map_tensors(_double, held))

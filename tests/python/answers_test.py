@@ -41,7 +41,7 @@ class Answers(unittest.TestCase):
         path = Path(folder.name) / "reference.py"
         path.write_text(SOURCE.format(body=body, shape=shape, layer=layer, n=n, draw=draw))
         with torch.no_grad():
-            return digest_answers(Problem(path, "eval", 0, "cpu"))
+            return digest_answers(Problem.of_file(path, "eval", 0, "cpu"))
 
     def distance(self, first, second):
         pairs = [

@@ -4,6 +4,7 @@ Importing either takes seconds, so each module is patched if and when something 
 """
 
 import contextlib
+import copy
 import fcntl
 import functools
 import importlib.machinery
@@ -13,6 +14,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
+
+import torch
 
 Building = Callable[[], AbstractContextManager[None]]
 
@@ -103,6 +106,16 @@ def count_as(building: Building) -> None:
     for name in _SLOW.keys() & sys.modules.keys():
         _patch(sys.modules[name], building)
     sys.meta_path.insert(0, _PatchOnImport(building))
+
+
+def compiled(model: Any, dynamic: bool = False) -> Any:
+    """It shares the model's weights. Of a model that runs backward too, the forward pass is what is
+    compiled, and autograd then finds the compiled backward."""
+    if not hasattr(model, "differentiated"):
+        return torch.compile(model, dynamic=dynamic)
+    twin = copy.copy(model)
+    twin.compile(dynamic=dynamic)
+    return twin
 
 
 def forget_shapes() -> None:

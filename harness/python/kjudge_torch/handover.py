@@ -29,6 +29,7 @@ class Handover:
     state: list[str] = field(default_factory=list)  # what is reset before each call
     state_matters: bool = False  # whether the reference's answer was seen to depend on it
     steps: Steps = field(default_factory=Steps)
+    gradients: list[str] = field(default_factory=list)  # the weights whose gradients are outputs
 
     def _tensors(self) -> list[torch.Tensor]:
         return [
@@ -47,7 +48,7 @@ class Handover:
         ]
         sent = {"weights": weights, "state": self.state, "state_matters": self.state_matters}
         steps = {"steps": self.steps.count, "rolled": self.steps.rolled}
-        return json.dumps(sent | steps | {"bytes": self.size_bytes()})
+        return json.dumps(sent | steps | {"gradients": self.gradients, "bytes": self.size_bytes()})
 
     def write(self, address: int, device: str) -> None:
         memory = borrow_bytes(address, self.size_bytes(), device)
@@ -78,4 +79,4 @@ def read_handover(text: str, address: int, device: str) -> Handover:
             Weight(name, is_parameter, value, take(value.dtype, shape) if moved else value)
         )
     steps = Steps(sent["steps"], tuple(sent["rolled"]))
-    return Handover(weights, sent["state"], sent["state_matters"], steps)
+    return Handover(weights, sent["state"], sent["state_matters"], steps, sent["gradients"])

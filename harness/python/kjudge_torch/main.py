@@ -11,9 +11,11 @@ import torch
 
 from . import compilers, errors, extensions, fork_server, library
 from .checker.role import Checker
+from .formats.base import Spec, Workload, open_format
+from .formats.model import import_model_new
 from .problem import Problem
 from .source import note_snapshot
-from .worker.entry import import_entry
+from .tensors import Json
 from .worker.role import Worker
 
 
@@ -35,7 +37,6 @@ def serve(role: str, device: str) -> int:
             request = json.loads(text)
             action = request["action"]
             note_snapshot(request["path"], request["snapshot"])
-            note_snapshot(request["reference"], request["reference_snapshot"])
             reply = last_error if action == "last_error" else getattr(adapter, action)(request)
         except BaseException as error:
             reply = errors.describe(error)
@@ -57,17 +58,26 @@ def serve(role: str, device: str) -> int:
     return int(serve_in_cpp(role.encode(), device.encode(), library.CHANNEL, ctypes.byref(host)))
 
 
-def build(device: str, entry: str, reference: str, report: str) -> int:
+def _import_and_construct(entry: Path, model: Json | None) -> None:
+    files = None
+    if model is not None:
+        with contextlib.suppress(Exception):
+            files = open_format(Spec.read(model), 0, "cpu")
+    if files is None:
+        if model is None or model["format"] == "model":
+            import_model_new(entry).ModelNew()
+        return
+    imported = files.import_entry(entry)
+    if files.spec.format == "model":  # whose entries may build in their constructor
+        problem = Problem(files, Workload(), 0)
+        problem.definition.entry_class(imported)(*problem.init_inputs())
+
+
+def build(device: str, entry: str, model: str, report: str) -> int:
     """Fills the cache, with no GPU in sight. What fails for want of one, the worker builds."""
     extensions.install(device)
     try:
-        arguments, names = [], {}
-        if reference:
-            with contextlib.suppress(Exception):
-                problem = Problem(Path(reference), "eval", 0, "cpu")
-                names = problem.names()
-                arguments = problem.init_inputs()
-        import_entry(Path(entry), names)(*arguments)
+        _import_and_construct(Path(entry), json.loads(model) if model else None)
     except errors.KnownError as error:
         # With no GPU in sight, it may have tried to build a fallback that it will never need.
         if error.kind == "build" and (device == "cpu" or ".cu" in str(error)):

@@ -1,70 +1,119 @@
-"""A problem in the contest's and KernelBench's form: Model, get_inputs and get_init_inputs."""
+"""One workload of a problem, under the run's options: its models and its inputs."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from .errors import KnownError
-from .source import derived_seed, import_file, seed_everything
-from .tensors import map_tensors
+from . import gradients
+from .formats.base import Format, Spec, Workload, open_format
+from .source import derived_seed, seed_everything
+from .tensors import map_tensors, outputs_in, tensors_in
 
 
 class Problem:
-    def __init__(self, path: Path, mode: str, model_seed: int, device: str) -> None:
-        self.mode, self.model_seed, self.device = mode, model_seed, device
-        self.path = path
-        seed_everything(model_seed, device)
-        self.module = import_file(path)
-        for name in ("Model", "get_inputs"):
-            if not hasattr(self.module, name):
-                raise KnownError("import", f"{path.name} does not define {name}")
-        self._draws_on_device = device != "cpu"
+    def __init__(self, files: Format, workload: Workload, model_seed: int) -> None:
+        self.spec, self.device, self.model_seed = files.spec, files.device, model_seed
+        seed_everything(model_seed, self.device)
+        self.definition = files.definition(workload)
+        self._dtype = getattr(torch, self.spec.dtype) if self.spec.dtype else None
+        self._draws_on_device = self.device != "cpu"
 
-    def names(self) -> dict[str, Any]:
-        """What an entry may use without defining it, since KernelBench runs both in one scope."""
-        return {
-            name: value
-            for name, value in vars(self.module).items()
-            if not name.startswith("__") and name != "ModelNew"
-        }
+    @staticmethod
+    def of_file(path: Path, mode: str, model_seed: int, device: str) -> "Problem":
+        return Problem(open_format(Spec(path, mode), model_seed, device), Workload(), model_seed)
+
+    def _cast(self, tensor: torch.Tensor) -> torch.Tensor:
+        if self._dtype is None or not tensor.is_floating_point() or tensor.itemsize == 1:
+            return tensor
+        return tensor.detach().to(self._dtype).requires_grad_(tensor.requires_grad)
 
     def init_inputs(self) -> list[Any]:
         seed_everything(self.model_seed, self.device)
-        arguments = list(getattr(self.module, "get_init_inputs", list)() or [])
-        return list(map_tensors(lambda tensor: tensor.to(self.device), arguments))
+        arguments = list(self.definition.get_init_inputs() or [])
+        return list(map_tensors(lambda tensor: self._cast(tensor).to(self.device), arguments))
+
+    def reference(self, purpose: str = "weights") -> Any:
+        return self.construct(self.definition.model_class, purpose)
 
     def construct(self, model_class: type, purpose: str = "weights") -> Any:
         """From the same random state each time, so that layers made alike get the same weights."""
+        if self.spec.backward:
+            model_class = gradients.with_backward(model_class, self.device)
         arguments = self.init_inputs()
         seed_everything(derived_seed(self.model_seed, purpose), self.device)
         model = model_class(*arguments)
-        model.to(self.device)
+        model.to(self.device, self._dtype)
         if any(map(torch.nn.parameter.is_lazy, [*model.parameters(), *model.buffers()])):
             self._make_lazy_weights(model, purpose)
-        model.train(self.mode == "train")
+        model.train(self.spec.mode == "train")
         return model
+
+    def _forward(self, model: Any, purpose: str) -> Any:
+        """Without the backward pass, whatever the options."""
+        inputs = map_tensors(lambda one: one.to(self.device), self._forward_inputs(self.model_seed))
+        seed_everything(derived_seed(self.model_seed, purpose), self.device)
+        return torch.nn.Module.__call__(model, *inputs)
 
     def _make_lazy_weights(self, model: Any, purpose: str) -> None:
         """A layer such as LazyLinear makes its weights in its first call."""
-        inputs = map_tensors(lambda one: one.to(self.device), self.get_inputs(self.model_seed))
-        seed_everything(derived_seed(self.model_seed, purpose), self.device)
-        model.eval()(*inputs)
+        self._forward(model.eval(), purpose)
+
+    @functools.cached_property
+    def _upstream(self) -> list[torch.Tensor]:
+        outputs = self._forward(self.reference(), "upstream")
+        return gradients.upstream_for(outputs_in(outputs, self.device))
 
     def get_inputs(self, seed: int) -> list[Any]:
         """The arguments of one call. Their tensors may be on any device."""
-        inputs = self._get_inputs(seed)
-        return list(inputs) if isinstance(inputs, (list, tuple)) else [inputs]
+        if not self.spec.backward:
+            return self._forward_inputs(seed)
+        shapes = self._upstream
+        inputs = gradients.with_gradient_flags(self._forward_inputs(seed))
+        seed_everything(derived_seed(seed, "upstream"), self.device)
+        return [*inputs, [torch.randn_like(one, device=self.device) for one in shapes]]
 
-    def _get_inputs(self, seed: int) -> Any:
+    def _forward_inputs(self, seed: int) -> list[Any]:
+        drawn = self._draw(seed)
+        inputs = list(drawn) if isinstance(drawn, (list, tuple)) else [drawn]
+        return inputs if self._dtype is None else list(map_tensors(self._cast, inputs))
+
+    def _draw(self, seed: int) -> Any:
         if self._draws_on_device:  # hundreds of times faster, where get_inputs allows it
             try:
                 seed_everything(seed, self.device)
                 with torch.device(self.device):
-                    return self.module.get_inputs()
+                    return self.definition.get_inputs()
             except torch.cuda.OutOfMemoryError:
                 raise
             except (RuntimeError, TypeError):
                 self._draws_on_device = False
         seed_everything(seed, self.device)
-        return self.module.get_inputs()
+        return self.definition.get_inputs()
+
+    def tensor_names(
+        self, model: torch.nn.Module, arguments: list[Any], outputs: int
+    ) -> tuple[list[str], list[str]]:
+        """Of a call's inputs and of its outputs."""
+        given = tensors_in(arguments[:-1] if self.spec.backward else arguments)
+        inputs = _names(self.definition.input_names, "x", len(given))
+        if not self.spec.backward:
+            return inputs, _names(self.definition.output_names, "y", outputs)
+        sources = [name for name, one in zip(inputs, given, strict=True) if one.requires_grad]
+        sources += gradients.trained_names(model)
+        results = _names(self.definition.output_names, "y", outputs - len(sources))
+        upstream = _names([], "grad_y", len(arguments[-1]))
+        return inputs + upstream, results + [f"{name}.grad" for name in sources]
+
+
+def _names(given: list[str], letter: str, count: int) -> list[str]:
+    if len(given) == count:
+        return given
+    return [letter] if count == 1 else [f"{letter}{index}" for index in range(count)]
+
+
+def allow_baseline_precision(spec: Spec) -> None:
+    """The bound follows these flags, so an entry may then use TF32 too."""
+    if spec.baseline == "tf32":
+        torch.backends.cuda.matmul.allow_tf32 = True

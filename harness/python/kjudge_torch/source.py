@@ -123,6 +123,21 @@ def import_file(path: Path, names: dict[str, Any] | None = None) -> ModuleType:
     return module
 
 
+def import_changed(path: Path, source: str) -> ModuleType:
+    """Another module from an imported file, with this text in place of its own."""
+    name = "kjudge_changed_" + hashlib.sha256(source.encode()).hexdigest()[:16]
+    if name in sys.modules:
+        return sys.modules[name]
+    module = importlib.util.module_from_spec(_spec(name, path))
+    sys.modules[name] = module
+    try:
+        exec(compile(source.removeprefix("\ufeff"), path, "exec"), vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module
+
+
 def seed_everything(seed: int, device: str) -> None:
     """Not torch.manual_seed, which also spends time on the devices that are not there."""
     torch.default_generator.manual_seed(seed)

@@ -125,12 +125,14 @@ class _Signer:
         """Its random weights depend on their shapes, and not on their names or on a seed."""
         weights = 0
         with contextlib.suppress(Exception), torch.device("meta"):
-            weights = sum(one.numel() for one in self._problem.module.Model(*init).parameters())
+            weights = sum(
+                one.numel() for one in self._problem.definition.model_class(*init).parameters()
+            )
         if weights > _MOST_ELEMENTS:
             raise MemoryError
         seed_everything(0, self._problem.device)
-        model = self._problem.module.Model(*init).to(device).float()
-        model.train(self._problem.mode == "train")
+        model = self._problem.definition.model_class(*init).to(device).float()
+        model.train(self._problem.spec.mode == "train")
         seen: Counter[tuple[int, ...]] = Counter()
         for weight in model.parameters():
             if weight.numel() > 1 and weight.is_floating_point() and weight.min() != weight.max():

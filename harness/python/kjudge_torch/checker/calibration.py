@@ -7,6 +7,7 @@ from itertools import starmap
 
 import torch
 
+from ..arguments import unpack
 from ..source import derived_seed
 from ..tensors import Json, describe
 from .case import Case, unfit
@@ -107,17 +108,20 @@ class Calibration:
         plain, self.state_matters = found.answer, found.state_matters
         self.inputs = describe(call.inputs, "x")
         self.outputs = describe(plain[: len(plain) - len(reference.written)], "y")
+        self._name_tensors(call)
         if not plain:
             raise unfit(case.variation.variant, "returns no tensor")
         self.fewest_elements = max(min(one.numel() for one in plain), 1)
         case.names = [one["name"] for one in self.outputs]
         case.names += [f"input {self.inputs[index]['name']}" for index in reference.written]
-        if function := getattr(case.problem.module, "check_outputs", None):
-            case.custom = CustomCheck(function, found.returned)
+        definition = case.problem.definition
+        # check_outputs knows nothing of gradients, which hold for one answer only.
+        if definition.check_outputs and not case.problem.spec.backward:
+            case.custom = CustomCheck(definition.check_outputs, found.returned)
         case.tolerances = [
             Tolerance.at_least(
                 elements(one).dtype, longest_sum(call.inputs, reference.model, one), one.numel()
-            )
+            ).permitting(definition.least_share)
             for one in plain
         ]
         pieces = plan_pieces(reference, call, plain)
@@ -130,6 +134,12 @@ class Calibration:
         self.probes = Probes(case.names, [one["name"] for one in self.inputs], self._seed)
         self._repeats = found.repeats
         return call, plain
+
+    def _name_tensors(self, call: Call) -> None:
+        arguments, model = unpack(call.arguments, call.inputs), self.case.reference.model
+        inputs, outputs = self.case.problem.tensor_names(model, arguments, len(self.outputs))
+        for tensor, name in zip(self.inputs + self.outputs, inputs + outputs, strict=True):
+            tensor["name"] = name
 
     def _another_draw(self, draw: int) -> None:
         call = self._call(draw)

@@ -1,6 +1,7 @@
 """One case of a reference: its inputs, what it has learnt of the reference, and its check."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 
@@ -11,6 +12,7 @@ from . import inputs, report
 from .comparison import chunks, count_not_close, elements
 from .custom_check import CustomCheck
 from .pieces import Pieces
+from .platform_rule import platform_reason
 from .reference import Answer, Call, NoFloat64, Reference
 from .second_look import Finding, SecondLook
 from .tolerance import Tolerance
@@ -45,6 +47,7 @@ class Case:
     shapes_vary: bool = False
     moved: set[str] = field(default_factory=set)  # the weights that are off their starting values
     no_float64: str = ""  # why the plain answer is taken as right
+    compiled: Any = None  # the model as a baseline, under --baseline compile
 
     def draw(self, seed: int, places: list[torch.Tensor] | None = None) -> tuple[Answer, str]:
         return inputs.draw(self.problem, seed, self.variation, self.characters, places)
@@ -67,9 +70,25 @@ class Case:
         return range(outputs if self.custom else 0, len(self.names))
 
     def check(self, call: Call, got: Answer, poison: int, is_first: bool) -> Json:
+        """The platform's own rule is asked of the first answer and of a wrong one, unless it is
+        the one that decides."""
+        plain, rule = self.reference.plain(call), self.problem.definition.platform_rule
+        if rule is None or self.variation.variant != DECLARED or _shapes(plain) != _shapes(got):
+            return self._compare(call, got, plain, poison, is_first)
+        decides = self.problem.spec.platform_decides
+        reply: Json = {"tally": report.tally([], 0)}
+        if not decides:
+            reply = self._compare(call, got, plain, poison, is_first)
+        if decides or is_first or "wrong" in reply or "reason" in reply:
+            reason = platform_reason(rule, call, got, plain)
+            reply["platform_passes"] = reason is None
+            if decides and reason is not None:
+                reply["reason"] = f"by the platform's rule, {reason}"
+        return reply
+
+    def _compare(self, call: Call, got: Answer, plain: Answer, poison: int, is_first: bool) -> Json:
         """The plain answer is within the bound of the exact one, and far cheaper. So float64 is
         needed only for an answer that is not within the bound of the plain one."""
-        plain = self.reference.plain(call)
         if len(plain) != len(got) or (_shapes(plain) != _shapes(got) and not self.shapes_vary):
             raise unfit(self.variation.variant, "changes the shapes of its outputs with the seed")
         if self.custom is not None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import torch
 
 from ..errors import KnownError, describe
+from ..gradients import trained_names
 from ..handover import Handover, Weight
 from ..problem import Problem
 from ..source import derived_seed
@@ -79,11 +80,11 @@ def _tells_more(stronger: Calibration, found: Calibration) -> bool:
 class Cases:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._model = problem.construct(problem.module.Model)
+        self._model = problem.reference()
         self._as_constructed = Snapshot(self._model, watched_names(self._model))
         self._constructed_names = {name for name, *_ in attributes(self._model)}
         self._starts = named_tensors(self._model)
-        self._tables = Tables(lambda: problem.construct(problem.module.Model))
+        self._tables = Tables(problem.reference)
         self._characters: list[Character] | None = None
         self._declared: Calibration | None = None
         # By variant, each with the no_float64 that its calibration found.
@@ -100,6 +101,9 @@ class Cases:
         calibration, no_float64 = self._known[variant]
         calibration.case.no_float64 = no_float64
         return calibration
+
+    def weights_bytes(self) -> int:
+        return sum(one.nbytes for one in self._starts.values())
 
     def _restore(self) -> None:
         """To the model as constructed, without what a call has added to it."""
@@ -139,7 +143,9 @@ class Cases:
             is_parameter, start = isinstance(start, torch.nn.Parameter), start.detach()
             value = now[name].detach() if name in calibration.case.moved else start
             weights.append(Weight(name, is_parameter, value, start))
-        return Handover(weights, reference.state_names, calibration.state_matters, reference.steps)
+        gradients = trained_names(self._model) if self._problem.spec.backward else []
+        state, matters = reference.state_names, calibration.state_matters
+        return Handover(weights, state, matters, reference.steps, gradients)
 
     def _strongest(self, variation: Variation, seed: int) -> Calibration:
         found = self._attempt(variation, seed)
@@ -218,7 +224,7 @@ class Cases:
         try:
             model = copy.deepcopy(self._model)
         except (RuntimeError, TypeError):  # as with a lock, or a weight that a hook computes
-            model = self._problem.construct(type(self._model))
+            model = self._problem.reference()
         for name in offsets:
             model.get_parameter(name).detach().mul_(factor)
         case.reference = Reference(model, self._problem.device)

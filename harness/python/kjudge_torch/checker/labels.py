@@ -53,7 +53,9 @@ def with_ignored_labels(
     negative label is never given to another operator, which might take it as an index."""
     if all(one.dtype != torch.int64 for one in call.inputs) or reference.written:
         return characters
-    nodes = ast.walk(ast.parse(problem.path.read_bytes()))
+    if problem.spec.path.suffix.lower() != ".py":
+        return characters
+    nodes = ast.walk(ast.parse(problem.spec.path.read_bytes()))
     if not any(isinstance(one, ast.keyword) and one.arg == "ignore_index" for one in nodes):
         return characters
     uses = _Uses(call.inputs)

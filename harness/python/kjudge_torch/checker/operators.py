@@ -18,8 +18,8 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# The positions of the two operands of each product.
-PRODUCTS = {
+# The positions of the operands of each product.
+PRODUCTS: dict[str, tuple[int, ...]] = {
     "mm": (0, 1),
     "bmm": (0, 1),
     "mv": (0, 1),
@@ -30,6 +30,7 @@ PRODUCTS = {
     "baddbmm": (1, 2),
     "addbmm": (1, 2),
     "convolution": (0, 1),
+    "convolution_backward": (0, 1, 2),
     "cudnn_rnn": (0, 3),
 }
 # Each returns the output, the means and the reciprocal deviations.
@@ -64,6 +65,11 @@ _EXACT_POINTWISE = _names(
 STEPS = _names(
     "round floor ceil trunc frac sign sgn signbit heaviside remainder fmod floor_divide bucketize "
     "histc threshold hardshrink"
+)
+# A gradient jumps where the forward pass has a kink. These take the forward's operand second.
+_BEHIND_KINKS = _names(
+    "leaky_relu_backward hardtanh_backward hardswish_backward hardsigmoid_backward "
+    "hardshrink_backward softshrink_backward"
 )
 COMPARISONS = _names("gt ge lt le")
 SELECTIONS = _names("topk sort argmax argmin max min")
@@ -115,7 +121,11 @@ def stepped_operand(operator: Any, args: Arguments, kwargs: Keywords) -> int | N
         target = args[0].dtype if position else kwargs.get("dtype") or args[0].dtype
         steps = is_discrete(target) and target != torch.bool
         return position if steps and is_float(args[position]) else None
-    steps = name in STEPS or name in COMPARISONS or bool(kwargs.get("rounding_mode"))
+    if name in _BEHIND_KINKS:
+        return 1
+    # relu's backward sees only its result, so the decision is the forward pass's.
+    steps = name in STEPS or name in COMPARISONS or (name == "relu" and args[0].requires_grad)
+    steps = steps or bool(kwargs.get("rounding_mode"))
     return 0 if steps and is_float(args[0]) else None
 
 

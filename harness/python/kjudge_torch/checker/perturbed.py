@@ -40,8 +40,8 @@ def may_use_tf32(name: str, operand: torch.Tensor) -> bool:
     if not operand.is_cuda:
         return False
     cudnn, matmul = torch.backends.cudnn, torch.backends.cuda.matmul
-    if name in ("convolution", "cudnn_rnn"):
-        layer = getattr(cudnn, "conv" if name == "convolution" else "rnn", None)
+    if name.startswith(("convolution", "cudnn_rnn")):
+        layer = getattr(cudnn, "rnn" if name == "cudnn_rnn" else "conv", None)
         return bool(cudnn.enabled) and _allows_tf32(layer, cudnn)
     return _allows_tf32(matmul, matmul)
 

@@ -49,7 +49,7 @@ def fixed_weights(problem: Problem, model: torch.nn.Module) -> list[str]:
     doubtful = any(name not in uniform or one.numel() == 1 for name, one in tensors.items())
     if not doubtful or sum(one.numel() for one in tensors.values()) > _MOST_REBUILT:
         return [name for name in tensors if name in uniform]
-    other = named_tensors(problem.construct(type(model), "other weights"))
+    other = named_tensors(problem.reference("other weights"))
     return [name for name, one in tensors.items() if name in other and same_bits(one, other[name])]
 
 

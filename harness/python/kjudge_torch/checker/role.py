@@ -1,27 +1,35 @@
 """The checker's actions."""
 
-from pathlib import Path
+from dataclasses import asdict
 from typing import Any
 
 import torch
 
+from ..compilers import compiled, forget_shapes
 from ..errors import KnownError, describe
+from ..formats.base import Format, Spec, Workload, open_format
 from ..handover import Handover
-from ..problem import Problem
+from ..problem import Problem, allow_baseline_precision
 from ..role import Role
 from ..tensors import Json, borrow
 from .answers import digest_answers
 from .case import Case, unfit
 from .cases import Cases
+from .probes import Probes
 from .reference import Call
 from .variants import DECLARED
+
+# The calibrations of earlier workloads are kept while their weights take no more than this.
+_MOST_KEPT_BYTES = 2**28
 
 
 class Checker(Role):
     def __init__(self, device: str) -> None:
         super().__init__(device)
-        self._cases: Cases | None = None
-        self._opened: tuple[str, str, int] | None = None
+        self._files: Format | None = None
+        self._model_seed = 0
+        self._cases: dict[str, Cases] = {}  # by workload
+        self._baseline: Any = None
         self._case: Case | None = None
         self._handover = Handover()
         self._drawn = ""  # the arguments of the latest draw
@@ -33,23 +41,51 @@ class Checker(Role):
         return self._case
 
     def _select(self, slot: int) -> Any:
-        reference = self._open().reference
-        reference.reset()
-        return reference.model
+        self._open().reference.reset()
+        return self._baseline
 
     def begin_case(self, request: Json) -> None:
-        self._case, self._handover = None, Handover()
+        self._case, self._baseline, self._handover = None, None, Handover()
         super().begin_case(request)
 
-    def open_case(self, request: Json) -> Json:
+    def _open_files(self, request: Json) -> Format:
         self._use_defaults()
-        path, mode, seed = request["path"], request["mode"], int(request.get("model_seed", 0))
-        if self._cases is None or self._opened != (path, mode, seed):
-            self._cases = Cases(Problem(Path(path), mode, seed, self.device))
-            self._opened = path, mode, seed
-        calibration = self._cases.open(request["variant"])
+        spec, seed = Spec.read(request["model"]), int(request["model_seed"])
+        if self._files is None or (self._files.spec, self._model_seed) != (spec, seed):
+            self._files, self._cases = None, {}
+            allow_baseline_precision(spec)
+            self._files, self._model_seed = open_format(spec, seed, self.device), seed
+        return self._files
+
+    def _cases_for(self, request: Json) -> Cases:
+        files, workload = self._open_files(request), Workload(**request["workload"])
+        key = repr(workload)
+        if key not in self._cases:
+            if sum(one.weights_bytes() for one in self._cases.values()) > _MOST_KEPT_BYTES:
+                self._cases.clear()
+            self._cases[key] = Cases(Problem(files, workload, self._model_seed))
+        return self._cases[key]
+
+    def workloads(self, request: Json) -> Json:
+        return {"workloads": [asdict(one) for one in self._open_files(request).workloads()]}
+
+    def _choose_baseline(self, case: Case, is_timed: bool) -> Any:
+        model = case.reference.model
+        if case.problem.spec.baseline != "compile" or not is_timed:
+            return model
+        if case.compiled is None:
+            forget_shapes()
+            case.compiled = compiled(model)
+        return case.compiled
+
+    def open_case(self, request: Json) -> Json:
+        cases = self._cases_for(request)
+        calibration = cases.open(request["variant"])
         case = self._case = calibration.case
-        self._handover = self._cases.handover(calibration)
+        self._handover = cases.handover(calibration)
+        self._baseline = self._choose_baseline(case, request["timed"])
+        # A platform's rule decides alone, even if it lets a trivial answer through.
+        probes = Probes([], [], 0) if case.problem.spec.platform_decides else calibration.probes
         case.reference.release_memory()
         return {
             "inputs": calibration.inputs,
@@ -59,13 +95,13 @@ class Checker(Role):
             "weights_bytes": self._handover.size_bytes(),
             "handover": self._handover.text(),
             "warnings": calibration.warnings(),
-            "passing": calibration.probes.passing(),
-            "trivially_right": calibration.probes.trivially_right(),
+            "passing": probes.passing(),
+            "trivially_right": probes.trivially_right(),
         }
 
     def answers(self, request: Json) -> Json:
         self._use_defaults()
-        problem = Problem(Path(request["path"]), request["mode"], 0, self.device)
+        problem = Problem(open_format(Spec.read(request["model"]), 0, self.device), Workload(), 0)
         return {"answers": digest_answers(problem)}
 
     def write_weights(self, request: Json) -> None:

@@ -55,6 +55,12 @@ class Tolerance:
         )
         return Tolerance(dtype, least, least, total, total)
 
+    def permitting(self, share: float) -> "Tolerance":
+        """For a problem that allows errors of this size, whatever its dtypes."""
+        if is_discrete(self.dtype) or share <= self.least:
+            return self
+        return replace(self, least=share, share=share, total=share / 2, typical=share / 2)
+
     def seeing(self, expected: torch.Tensor) -> "Tolerance":
         if is_discrete(self.dtype):
             return self

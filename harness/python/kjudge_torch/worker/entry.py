@@ -7,26 +7,15 @@ from typing import Any
 
 import torch
 
-from ..compilers import forget_shapes
-from ..errors import KnownError, describe
+from ..compilers import compiled, forget_shapes
+from ..errors import KnownError
+from ..formats.base import Format
+from ..formats.model import import_model_new
 from ..handover import read_handover
 from ..problem import Problem
-from ..source import import_file
 from ..state import Snapshot, Steps
 from ..tensors import Json
 from .instances import Instances
-
-
-def import_entry(path: Path, names: dict[str, Any] | None = None) -> Any:
-    try:
-        module = import_file(path, names)
-    except KnownError:
-        raise
-    except BaseException as error:
-        raise KnownError("import", describe(error)["error"]) from error
-    if not hasattr(module, "ModelNew"):
-        raise KnownError("import", f"{path.name} does not define a class ModelNew")
-    return module.ModelNew
 
 
 def _keywords(model_class: type, case: Json) -> Json:
@@ -54,32 +43,43 @@ def _keywords(model_class: type, case: Json) -> Json:
 
 
 class Entry:
-    def __init__(self, name: str, peer: str, problem: Problem | None, device: str) -> None:
+    def __init__(self, name: str, peer: str, files: Format | None, device: str) -> None:
         self._compiles, self._device = name == "torch:compile", device
-        if not name.startswith("torch:"):
-            self._class = import_entry(Path(name), problem.names() if problem else None)
-        else:
-            self._class = problem.module.Model if problem else import_entry(Path(peer))
-        self._instances = Instances(problem, self._class) if problem else None
+        self._imported: Any = None
+        is_file = not name.startswith("torch:")
+        if files is None:
+            self._class = import_model_new(Path(name if is_file else peer)).ModelNew
+        elif is_file:
+            self._imported = files.import_entry(Path(name))
+        self._instances: Instances | None = None
         self._keywords: Json | None = None
         self._built: Any = None
         self._state: Snapshot | None = None
         self.model: Any = None
 
-    def construct(self, case: Json) -> None:
+    def _instances_for(self, problem: Problem) -> Instances:
+        if self._instances is None or self._instances.problem is not problem:
+            self._instances = self._built = self.model = None  # the last workload's weights
+            forget_shapes()
+            definition, model_class = problem.definition, problem.definition.model_class
+            if self._imported is not None:
+                model_class = definition.entry_class(self._imported)
+            self._instances = Instances(problem, model_class)
+        return self._instances
+
+    def construct(self, case: Json, problem: Problem | None) -> None:
         steps = Steps()
-        if self._instances is None:
+        if problem is None:
             self._construct_for_task(case)
         else:
             address = int(case.get("weights_address", 0))
             handover = read_handover(case["handover"], address, self._device)
-            self._built, self._state = self._instances.for_case(handover)
+            self._built, self._state = self._instances_for(problem).for_case(handover)
             steps = handover.steps
         self.model = self._built
         if self._compiles:
             # One kernel per timed shape, as a user would have it. Edge checks share theirs.
-            shared = self._instances is None and not case.get("timed")
-            self.model = torch.compile(self._built, dynamic=shared)
+            self.model = compiled(self._built, dynamic=problem is None and not case.get("timed"))
         if steps.count > 1:
             self.model = functools.partial(steps.run, self.model)
 

@@ -20,6 +20,7 @@ from ..state import Snapshot, attributes, named_tensors
 from ..tensors import copy_with_strides, map_tensors, outputs_in
 from .construction import Gift, Slot, construct_with, give_the_rest, survey
 from .pairing import Pair, pairings, weights_for
+from .weight_gradients import weights_to_differentiate
 
 Instance = tuple[Any, Snapshot]
 _SAMPLED = 2**16
@@ -64,7 +65,7 @@ def _state_of(model: torch.nn.Module, pairs: list[Pair], handover: Handover) -> 
 
 class Instances:
     def __init__(self, problem: Problem, model_class: type) -> None:
-        self._problem, self._class = problem, model_class
+        self.problem, self._class = problem, model_class
         self._pairings: list[list[Pair]] = []
         self._reading = _Reading([], copies=False)
         self._usual: Instance | None = None
@@ -80,14 +81,18 @@ class Instances:
         return self._nearest(readings, handover)[0]
 
     def _construct(self) -> Any:
-        return self._problem.construct(self._class)
+        return self.problem.construct(self._class)
 
     def _first(self, handover: Handover) -> Instance:
         model, slots = survey(self._construct)
+        backward = self.problem.spec.backward
+        if backward:  # only a tensor that the entry keeps has a gradient
+            slots = [slot for slot in slots if slot.kept]
         self._pairings = pairings(slots, handover.weights)
         readings = [one for pairs in self._pairings for one in _readings(pairs, handover)]
-        own = _Reading(self._pairings[0], copies=False)
-        instance, self._reading = self._nearest([own, *readings], handover, model)
+        # With nothing to copy, two pairings differ only in whose gradient is whose.
+        own = [_Reading(pairs, copies=False) for pairs in self._pairings[: None if backward else 1]]
+        instance, self._reading = self._nearest([*own, *readings], handover, model)
         return instance
 
     def _build(self, reading: _Reading, handover: Handover) -> Any:
@@ -118,6 +123,8 @@ class Instances:
         for reading in readings:
             model = self._build(reading, handover) if first is None else first
             first = None
+            if self.problem.spec.backward:
+                model.differentiated = weights_to_differentiate(model, reading.pairs, handover)
             state = _state_of(model, reading.pairs, handover)
             distance = math.inf
             with contextlib.suppress(Exception):  # the checked calls will report it
@@ -130,7 +137,7 @@ class Instances:
         return best[1], best[2]
 
     def _reference_outputs(self, handover: Handover) -> list[torch.Tensor]:
-        reference = self._problem.construct(self._problem.module.Model)
+        reference = self.problem.reference()
         tensors = named_tensors(reference)
         for weight in handover.weights:
             if weight.name in tensors:
@@ -139,12 +146,12 @@ class Instances:
 
     def _outputs(self, model: Any) -> list[torch.Tensor]:
         """A sample of each output, on inputs that no checked call will have."""
-        seed, device = self._problem.model_seed, self._problem.device
+        seed, device = self.problem.model_seed, self.problem.device
         arguments = map_tensors(
             lambda one: (
                 copy_with_strides(one.detach()).to(device).requires_grad_(one.requires_grad)
             ),
-            self._problem.get_inputs(seed),
+            self.problem.get_inputs(seed),
         )
         seed_everything(seed, device)
         outputs = [one.detach().flatten() for one in outputs_in(model(*arguments), device)]

@@ -139,10 +139,14 @@ def _stack(parts: list[Weight]) -> Weight:
     return Weight(_PLUS.join(one.name for one in parts), True, value, start)
 
 
+def stacked_names(pair: Pair) -> list[str]:
+    return pair.weight.split(_PLUS)
+
+
 def weights_for(pairs: list[Pair], weights: list[Weight]) -> dict[str, Weight]:
     """By name, with the stacks that these pairs ask for."""
     named = {weight.name: weight for weight in weights}
-    stacks = [pair.weight.split(_PLUS) for pair in pairs if _PLUS in pair.weight]
+    stacks = [stacked_names(pair) for pair in pairs if _PLUS in pair.weight]
     return named | {_PLUS.join(names): _stack([named[one] for one in names]) for names in stacks}
 
 

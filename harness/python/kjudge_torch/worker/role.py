@@ -1,11 +1,14 @@
 """The worker's actions."""
 
+import contextlib
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ..errors import KnownError, describe
-from ..problem import Problem
+from ..formats.base import Format, Spec, Workload, open_format
+from ..problem import Problem, allow_baseline_precision
 from ..role import Role
 from ..source import late_namesakes
 from ..tensors import Json
@@ -18,9 +21,24 @@ def _python_operators() -> dict[str, Any]:
     return dict(getattr(sys.modules.get("torch._library.custom_ops"), "OPDEFS", {}))
 
 
+@contextlib.contextmanager
+def _blaming_the_problem() -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        found = describe(error)
+        kind = (
+            found["error_kind"] if found["error_kind"] in ("cannot_express", "skip") else "problem"
+        )
+        raise KnownError(kind, found["error"]) from error
+
+
 class Worker(Role):
     def __init__(self, device: str) -> None:
         super().__init__(device)
+        self._files: Format | None = None
+        self._model_seed = 0
+        self._workload: Workload | None = None
         self._problem: Problem | None = None
         # By slot: the submission, and the other entry of a paired timing.
         self._entries: dict[int, Entry] = {}
@@ -40,21 +58,22 @@ class Worker(Role):
         self._entries[slot].reset()
         return self._entries[slot].model
 
-    def _open_problem(self, request: Json) -> Problem:
-        seed = int(request.get("model_seed", 0))
-        try:
-            return Problem(Path(request["reference"]), request["mode"], seed, self.device)
-        except (Exception, SystemExit) as error:
-            found = describe(error)
-            kind = found["error_kind"] if found["error_kind"] == "cannot_express" else "problem"
-            raise KnownError(kind, found["error"]) from error
+    def _problem_for(self, workload: Workload) -> Problem | None:
+        if self._files is not None and workload != self._workload:
+            with _blaming_the_problem():
+                self._problem = Problem(self._files, workload, self._model_seed)
+            self._workload = workload
+        return self._problem
 
     def load(self, request: Json) -> None:
         slot, path = request.get("slot", 0), request["path"]
         self._switch(None)
         self._use_defaults()
-        if request.get("reference") and self._problem is None:
-            self._problem = self._open_problem(request)
+        if "model" in request and self._files is None:
+            spec, self._model_seed = Spec.read(request["model"]), int(request["model_seed"])
+            allow_baseline_precision(spec)
+            with _blaming_the_problem():
+                self._files = open_format(spec, self._model_seed, self.device)
         if request.get("paired"):
             self._settings[slot] = Settings()
         if not path.startswith("torch:"):
@@ -63,7 +82,7 @@ class Worker(Role):
                 raise KnownError("raised", f"both entries import their own {names[0]} when called")
             self._folder = folder
         operators = _python_operators()
-        self._entries[slot] = Entry(path, request.get("peer", ""), self._problem, self.device)
+        self._entries[slot] = Entry(path, request.get("peer", ""), self._files, self.device)
         replaced = [
             name for name, now in _python_operators().items() if operators.get(name, now) is not now
         ]
@@ -76,7 +95,7 @@ class Worker(Role):
         slot = request.get("slot", 0)
         self._switch(slot)
         self._use_defaults()
-        self._entries[slot].construct(request)
+        self._entries[slot].construct(request, self._problem_for(Workload(**request["workload"])))
         if slot in self._settings:
             self._settings[slot].note_patches()
 

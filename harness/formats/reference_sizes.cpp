@@ -1,0 +1,123 @@
+#include "formats/reference_sizes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <iterator>
+#include <nlohmann/json.hpp>
+
+#include "code/reference_code.hpp"
+#include "problem/config.hpp"
+#include "problem/json_values.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "support/typed_json.hpp"
+
+namespace kjudge {
+namespace {
+
+using nlohmann::json;
+
+constexpr int kConfigVersion = 1;
+
+/// A value goes into the reference's source, so it may be a literal and nothing that runs. A bare
+/// word is a string, since a shell would take the quotes away.
+std::string python_literal(const std::string& name, const std::string& value) {
+  const std::string folded = fold_name(value);
+  if (folded == "true") return "True";
+  if (folded == "false") return "False";
+  if (folded == "none") return "None";
+  if (value.starts_with("torch.") && is_identifier(value.substr(6))) return value;
+  if (is_identifier(value)) return '"' + value + '"';
+  // Numbers and their tuples and lists are JSON, once the brackets are square.
+  std::string as_json = value;
+  std::ranges::replace(as_json, '(', '[');
+  std::ranges::replace(as_json, ')', ']');
+  if (as_json.ends_with(",]")) as_json.erase(as_json.size() - 2, 1);
+  const bool has_words = value.find_first_not_of("0123456789eE+-.,()[] ") != std::string::npos;
+  if (!has_words && json::accept(as_json)) return value;
+  throw UsageError(fmt::format("{} cannot be {}; give a number, a word, or sizes such as (64,128)",
+                               name, in_quotes(value)));
+}
+
+std::string value_text(const json& value, const std::string& name) {
+  if (value.is_string()) return std::string(trim(value.get_ref<const std::string&>()));
+  if (value.is_boolean()) return value.get<bool>() ? "True" : "False";
+  // A size must reach Python as an int, even if a spreadsheet saved it as 32.0.
+  if (value.is_number()) return fmt::format("{}", read_number(value, name));
+  if (!value.is_array() || value.empty())
+    wrong_kind(in_quotes(name), value, "a number, a word, or a list of sizes");
+  std::vector<std::string> sizes;
+  for (const json& size : value) sizes.push_back(std::to_string(read_size(size)));
+  return fmt::format("({}{})", join(sizes, ","), sizes.size() == 1 ? "," : "");
+}
+
+std::vector<Workload> read_case(const ModelSpec& model, const json& object) {
+  check_keys(object, "a reference's case", {"set"});
+  const json& set = required(object, "set");
+  if (!set.is_object() || set.empty())
+    wrong_kind("\"set\"", set, R"(the reference's constants, like {"N": [1024, 4096]})");
+  std::vector<Alternatives> constants;
+  for (const auto& [name, values] : set.items()) {
+    if (values.empty()) wrong_kind(in_quotes(name), values, "a value, or a list of values");
+    Alternatives& one = constants.emplace_back(Alternatives{name});
+    for (const json& value : values.is_array() ? values : json::array({values}))
+      one.values.push_back(value_text(value, name));
+  }
+  return resized_workloads(model, constants);
+}
+
+std::vector<Workload> read_cases(const ModelSpec& model, const json& root) {
+  check_version(root, kConfigVersion);
+  check_keys(root, "a reference's config", {"cases", "task", "name", "schema_version", "$schema"});
+  const json& cases = required(root, "cases");
+  if (!cases.is_array() || cases.empty())
+    wrong_kind("\"cases\"", cases, R"(a list, like [{"set": {"N": 1024}}])");
+  std::vector<Workload> workloads;
+  for (size_t index = 0; index < cases.size(); ++index) {
+    try {
+      std::ranges::move(read_case(model, cases[index]), std::back_inserter(workloads));
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("case {}: {}", index + 1, error.what()));
+    }
+    if (workloads.size() > kMaxSetCombinations)
+      throw UsageError(
+          fmt::format("it gives more cases than the limit of {}", kMaxSetCombinations));
+  }
+  return workloads;
+}
+
+}  // namespace
+
+std::vector<Workload> resized_workloads(const ModelSpec& model,
+                                        const std::vector<Alternatives>& constants) {
+  if (model.file.source.size() > kMaxResizedSourceBytes) {
+    throw UsageError(fmt::format("constants can be set in a reference of at most {}",
+                                 format_bytes(kMaxResizedSourceBytes)));
+  }
+  std::vector<Workload> workloads;
+  for (const Combination& combination : combinations("--set", constants, kMaxSetCombinations)) {
+    Workload& workload = workloads.emplace_back(
+        Workload{.id = describe_combination(combination), .details = model.file.source});
+    for (const auto& [name, value] : combination) {
+      workload.details = with_constant(workload.details, name, python_literal(name, value));
+      workload.settings[name] = value;
+    }
+  }
+  return workloads;
+}
+
+std::vector<Workload> read_resized_workloads(const ModelSpec& model, const fs::path& config) {
+  const std::string place = printable(config.string());
+  const json root = parse_typed_json(read_file(config, kMaxConfigBytes), kMaxConfigDepth,
+                                     [&](const JsonPath&) { return std::string(place); });
+  try {
+    return read_cases(model, root);
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", place, error.what()));
+  }
+}
+
+}  // namespace kjudge

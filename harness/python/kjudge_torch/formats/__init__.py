@@ -1,0 +1,1 @@
+"""One module for each format of a PyTorch reference, named as its reader in C++ names it."""

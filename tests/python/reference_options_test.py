@@ -1,0 +1,184 @@
+"""--set, --dtype, --backward, --baseline and --tolerance, against a PyTorch reference."""
+
+import json
+import unittest
+
+from pairs import DEVICE, PairTest, check, engine, entry, reference
+
+from kjudge import UsageError
+
+SIZED = reference(
+    "torch.randn(ROWS, WIDTH)", "x.softmax(-1)", more="ROWS = 4\nHALF = 8\nWIDTH = 2 * HALF\n"
+)
+
+
+def declared(result):
+    return {one["id"]: one for one in result["cases"] if one["distribution"] == "declared"}
+
+
+class Sizes(PairTest):
+    def test_each_combination_is_a_case_with_what_is_derived_from_it(self):
+        (result,) = self.expect(SIZED, ["x.softmax(-1)"], set={"ROWS": [1, 3], "HALF": 5})
+        cases = declared(result)
+        self.assertEqual(list(cases), ["ROWS=1,HALF=5", "ROWS=3,HALF=5"])
+        self.assertEqual(cases["ROWS=3,HALF=5"]["shape"], [3, 10])
+        self.assertEqual(cases["ROWS=3,HALF=5"]["settings"], {"ROWS": "3", "HALF": "5"})
+
+    def test_a_fault_at_one_size_names_it_and_replays_it(self):
+        fixed = "torch.cat([x[:, :16].softmax(-1), x[:, 16:]], -1)"
+        (result,) = self.expect(SIZED, wrong=[fixed], set={"HALF": [8, 9]}, declared_only=True)
+        self.assertTrue(result["message"].startswith("HALF=9: "), result["message"])
+        self.assertIn("--set HALF=8,9 --case HALF=9", result["cases"][-1]["replay"])
+
+    def test_an_entry_sees_the_constants_that_it_borrows_and_keeps_its_own(self):
+        borrows = entry("x.view(ROWS, WIDTH).softmax(-1)")
+        own = "ROWS = 4\n" + entry("x.softmax(-1) * ROWS / 4")
+        self.expect(SIZED, [borrows, own], set={"ROWS": [2, 3]}, declared_only=True)
+
+    def test_weights_follow_the_sizes(self):
+        problem = reference(
+            "torch.randn(3, N)", "self.layer(x)", "self.layer = nn.Linear(N, 2)", "N = 4"
+        )
+        same = entry("self.layer(x)", "self.layer = nn.Linear(N, 2)")
+        self.expect(problem, [same], set={"N": [5, 6]}, declared_only=True)
+
+    def test_a_config_lists_the_same(self):
+        cases = [{"set": {"ROWS": [2, 3.0]}}, {"set": {"WIDTH": 7}}]
+        config = self.folder / "sizes.json"
+        config.write_text("\ufeff" + json.dumps({"cases": cases}))
+        (result,) = self.expect(SIZED, ["x.softmax(-1)"], config=config, declared_only=True)
+        shapes = [one["shape"] for one in result["cases"]]
+        self.assertEqual(shapes, [[2, 16], [3, 16], [4, 7]])
+
+    def test_bad_settings_are_refused_with_the_cause(self):
+        for given, cause in [
+            ("COLUMNS=3", "ROWS, HALF, WIDTH"),
+            ("ROWS", "NAME=VALUE"),
+            ("ROWS=(1,2", "NAME=VALUE"),
+            ("ROWS=1,1", "repeats"),
+            ("ROWS=print(1)", "give a number"),
+            ("ROWS=" + ",".join(map(str, range(65))), "limit of 64"),
+        ]:
+            with self.subTest(given), self.assertRaisesRegex(UsageError, cause):
+                check(self.write(SIZED), self.write("x"), set=given)
+
+    def test_a_task_takes_several_shapes_and_no_settings(self):
+        ran = engine().run("softmax2d", shape=[(1, 2, 3, 4), (2, 3, 1, 1)], timed=False)
+        self.assertEqual(
+            [one["shape"] for one in ran.record["results"][0]["cases"]],
+            [[1, 2, 3, 4], [2, 3, 1, 1]],
+        )
+        with self.assertRaisesRegex(UsageError, "PyTorch reference"):
+            engine().run("softmax2d", backward=True)
+
+
+class Dtype(PairTest):
+    def test_models_and_inputs_are_cast_and_integers_are_not(self):
+        init = "self.table = nn.Embedding(9, 8)"
+        problem = reference(
+            "torch.randint(9, (40,)), torch.randn(40, 8)", "self.table(x) * y", init
+        )
+        right, wide = entry("y * self.table(x)", init), entry("(y * self.table(x)).float()", init)
+        result, refused = self.expect(
+            problem, [right], [wide], dtype="bfloat16", declared_only=True
+        )
+        self.assertEqual(
+            [one["dtype"] for one in result["cases"][0]["inputs"]], ["int64", "bfloat16"]
+        )
+        self.assertIn("where bfloat16", refused["message"])
+
+
+SCALE = """
+class Scale(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x, weight):
+        context.save_for_backward(x, weight)
+        return x * weight
+    @staticmethod
+    def backward(context, given):
+        x, weight = context.saved_tensors
+        return {}
+"""
+GAIN = "self.gain = nn.Parameter(torch.ones(16))"
+
+
+def scaling(gradients):
+    return SCALE.format(gradients) + entry("Scale.apply(x, self.gain)", GAIN)
+
+
+class Backward(PairTest):
+    def test_a_wrong_gradient_fails_only_with_backward(self):
+        problem = reference("torch.randn(32, 16)", "x * self.gain", GAIN)
+        right = scaling("given * weight, (given * x).sum(0)")
+        of_input = scaling("given, (given * x).sum(0)")
+        of_weight = scaling("given * weight, (given * x)[1:].sum(0)")
+        ignores_upstream = scaling("weight.expand_as(x), x.sum(0)")
+        self.expect(problem, [of_weight], declared_only=True)
+        wrong = [of_input, of_weight, ignores_upstream, entry("(x * self.gain).detach()", GAIN)]
+        accepted, *refused = self.expect(problem, [right], wrong, backward=True)
+        self.assertTrue(accepted["backward"])
+        for result, words in zip(
+            refused, ["x.grad", "gain.grad", "x.grad", "no gradient"], strict=True
+        ):
+            self.assertIn(words, result["message"])
+
+    def test_gradients_follow_transposed_and_stacked_weights(self):
+        init = "self.a, self.b = nn.Linear(8, 4, bias=False), nn.Linear(8, 6, bias=False)"
+        problem = reference(
+            "torch.randn(32, 8)", "torch.cat([self.a(x), self.b(x)], -1).tanh()", init
+        )
+        stacked = entry("self.both(x).tanh()", "self.both = nn.Linear(8, 10, bias=False)")
+        turned = entry(
+            "torch.cat([x @ self.p, x @ self.q], -1).tanh()",
+            "made = [nn.Linear(8, n, bias=False).weight.t().clone() for n in (4, 6)]\n"
+            "self.p, self.q = map(nn.Parameter, made)",
+        )
+        self.expect(problem, [stacked, turned], backward=True, declared_only=True)
+
+    def test_a_kink_within_one_rounding_is_excused(self):
+        """A quarter of the sums are zero but for rounding, which the order of the terms decides."""
+        inputs = "(a := torch.randn(64, 64)), (b := torch.randn(64, 64)), "
+        inputs += "torch.where(a > 0.7, -(a + b), 1)"
+        problem = reference(inputs, "F.relu(x + y + z) + x")
+        self.expect(
+            problem,
+            ["F.relu(x + (y + z)) + x"],
+            ["F.leaky_relu(x + y + z) + x"],
+            backward=True,
+            declared_only=True,
+        )
+
+
+class Rules(PairTest):
+    def test_the_platforms_rule_decides_when_asked_to(self):
+        problem = reference("torch.randn(64, 64)", "x.softmax(-1)")
+        near, far = "x.softmax(-1) + 5e-5", "x.softmax(-1) + 5e-4"
+        self.expect(problem, wrong=[near])
+        passed, failed = self.expect(problem, [near], [far], tolerance="platform")
+        self.assertEqual(
+            passed["platform"], {"name": "kernelbench", "passes": True, "decides": True}
+        )
+        self.assertFalse(failed["platform"]["passes"])
+        self.assertEqual(len(passed["cases"]), 1)
+
+    def test_an_entry_may_use_tf32_if_its_baseline_does(self):
+        problem = reference("torch.randn(256, 256), torch.randn(256, 256)", "x @ y")
+        tf32 = "torch.backends.cuda.matmul.allow_tf32 = True\n" + entry("x @ y")
+        (result,) = self.expect(problem, [tf32], baseline="tf32")
+        self.assertEqual(result["baseline"], "tf32")
+        if DEVICE == "cuda":
+            self.expect(problem, wrong=[tf32])
+
+    @unittest.skipUnless(DEVICE == "cuda", "compiling for the host takes half a minute")
+    def test_a_compiled_baseline_is_faster_than_an_eager_chain(self):
+        chain = "((x + 1) * 2).sin().cos().tanh()"
+        problem, same = self.write(reference("torch.randn(2**24)", chain)), self.write(chain)
+        ran = engine().run(
+            reference=problem, submission=same, baseline="compile", declared_only=True
+        )
+        self.assertEqual(ran.record["results"][0]["baseline"], "compile")
+        self.assertLess(ran.speedup, 0.7)
+
+
+if __name__ == "__main__":
+    unittest.main()
