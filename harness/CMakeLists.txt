@@ -87,4 +87,18 @@ if(KJUDGE_HAS_CUDA)
   target_include_directories(kjudge_cuda PRIVATE
     $<TARGET_PROPERTY:kjudge_device,INTERFACE_INCLUDE_DIRECTORIES>)
   add_dependencies(kjudge kjudge_cuda)
+
+  # Only CUPTI's headers are needed here. Its library is loaded when kernels are first listed, from
+  # beside the runtime's, or from the folder where the toolkit's own installer puts it.
+  cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH toolkit_programs)
+  cmake_path(GET toolkit_programs PARENT_PATH toolkit)
+  find_path(KJUDGE_CUPTI_HEADERS cupti_activity.h
+    HINTS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES} "${toolkit}/extras/CUPTI/include")
+  if(KJUDGE_CUPTI_HEADERS)
+    target_compile_definitions(kjudge_cuda PRIVATE KJUDGE_HAS_CUPTI)
+    target_include_directories(kjudge_cuda SYSTEM PRIVATE "${KJUDGE_CUPTI_HEADERS}")
+    target_link_options(kjudge_cuda PRIVATE "LINKER:-rpath,${toolkit}/extras/CUPTI/lib64")
+  else()
+    message(STATUS "CUPTI's headers were not found, so kernels will not be listed")
+  endif()
 endif()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "device/activity.hpp"
 #include "device/comparison.hpp"
 #include "device/shared_memory.hpp"
 #include "device/view.hpp"
@@ -97,6 +99,22 @@ class Device {
 
   /// Returns, or throws what a step threw, once the device is idle.
   virtual Reading take_sample(const SamplePlan& plan) = 0;
+
+  /// The most operations a second in products of `type`, which is a dtype's name in PyTorch or
+  /// "tf32". Each type is measured once, in a few milliseconds. Nothing if it cannot be.
+  std::optional<double> peak(const std::string& type) {
+    if (!peaks_.contains(type)) peaks_[type] = measure_peak(type);
+    return peaks_[type];
+  }
+
+  /// What the idle device has done since the previous look. The first look starts the tracing,
+  /// which slows every later launch in this process. Throws CannotTrace.
+  virtual Activity take_activity() = 0;
+
+ private:
+  virtual std::optional<double> measure_peak(const std::string& type) = 0;
+
+  std::map<std::string, std::optional<double>> peaks_;
 };
 
 /// Why a GPU that exists does not open. It is no reason to fall back on the cpu device.

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "device/cpu/floor.hpp"
+#include "device/cpu/peak.hpp"
 #include "device/host_info.hpp"
 #include "problem/draw_element.hpp"
 #include "support/stopwatch.hpp"
@@ -137,7 +138,13 @@ class CpuDevice final : public Device {
     return reading;
   }
 
+  Activity take_activity() override { throw CannotTrace("the cpu device launches no kernels"); }
+
  private:
+  std::optional<double> measure_peak(const std::string& type) override {
+    return measure_host_peak(type);
+  }
+
   size_t mapped_bytes(size_t size) const {
     return (size + page_bytes_ - 1) / page_bytes_ * page_bytes_ + 2 * page_bytes_;
   }

@@ -7,8 +7,10 @@
 #include "device/cuda/floor.cuh"
 #include "device/cuda/inspector.cuh"
 #include "device/cuda/memory_ops.cuh"
+#include "device/cuda/peak.cuh"
 #include "device/cuda/shared_memory.cuh"
 #include "device/cuda/timer.cuh"
+#include "device/cuda/tracer.cuh"
 #include "device/cuda/uuid.hpp"
 #include "support/errors.hpp"
 
@@ -149,7 +151,13 @@ class CudaDevice final : public Device {
 
   Reading take_sample(const SamplePlan& plan) override { return timer_.take_sample(plan); }
 
+  Activity take_activity() override { return gpu::take_activity(); }
+
  private:
+  std::optional<double> measure_peak(const std::string& type) override {
+    return gpu::measure_peak(type);
+  }
+
   Environment environment_ = describe(open_driver());
   Inspector inspector_;
   Floor floor_;
