@@ -59,6 +59,10 @@ CaseResult hidden_view(const CaseResult& one, const std::string& id) {
                    .speedup = timing->speedup,
                    .speedup_ci = timing->speedup_ci,
                    .held = timing->held,
+                   .wall_us = timing->wall_us,
+                   .baseline_wall_us = timing->baseline_wall_us,
+                   .wall_speedup = timing->wall_speedup,
+                   .wall_speedup_ci = timing->wall_speedup_ci,
                    .stopped_by = timing->stopped_by,
                    .samples = {timing->samples.time_us, timing->samples.baseline_us, {}}};
   }
@@ -97,6 +101,8 @@ Result entrants_view(Result result, const Record& earlier) {
       continue;
     }
     if (hidden_ran) drop_entrys_words(one);
+    // Kernels are traced after every case has run, so a grid could spell out a hidden shape.
+    if (one.timing) one.timing->kernel_trace.reset();
     // Both lead to the run's seed, and so to the hidden cases' values.
     one.seed = 0;
     one.replay.clear();

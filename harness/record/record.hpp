@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "record/environment.hpp"
+#include "record/kernel_trace.hpp"
 #include "record/verdict.hpp"
 
 namespace kjudge {
@@ -68,6 +69,15 @@ struct Timing {
   std::optional<double> baseline_wall_us;
   std::optional<double> wall_speedup;
   std::optional<Interval> wall_speedup_ci;
+  // If the operations are counted. `floor_us` is the memory's floor alone.
+  std::optional<std::string> flop_type;
+  std::optional<double> tflop_s;
+  std::optional<double> peak_tflop_s;  ///< measured only if the arithmetic could bind
+  std::optional<double> compute_floor_us;
+  std::optional<std::string> bound_by;  ///< "memory" or "compute"; absent if the peak is not known
+  std::optional<double> roofline_us;    ///< the larger of the two floors
+  std::optional<double> share_of_roofline;
+  std::optional<KernelTrace> kernel_trace;
   std::string stopped_by;  ///< "interval" or "budget"
   Samples samples;
   bool interleaved = false;  ///< with the timing that it is compared with; never stored
@@ -92,7 +102,7 @@ struct CaseResult {
   std::string message;
   std::vector<std::string> warnings;
   std::optional<int64_t> needed_bytes;
-  std::optional<double> flops;  ///< of one call, if the contract counts them
+  std::optional<double> flops;  ///< of one call, if the contract or PyTorch counts them
   std::optional<Errors> errors;
   std::optional<Mismatch> mismatch;
   std::optional<bool> allclose;  ///< what the contest's check says of a Python entry's first call

@@ -54,6 +54,28 @@ void fields(auto& visit, Samples& it) {
   visit("floor_us", it.floor_us);
 }
 
+void fields(auto& visit, TracedKernel& it) {
+  visit("name", it.name);
+  visit("origin", it.origin);
+  visit("launches", it.launches);
+  visit("time_us", it.time_us);
+  visit("grid", it.grid);
+  visit("block", it.block);
+  visit("registers", it.registers);
+  visit("shared_bytes", it.shared_bytes);
+  visit("occupancy", it.occupancy);
+  visit("limited_by", it.limited_by);
+}
+
+void fields(auto& visit, KernelTrace& it) {
+  visit("missing", it.missing);
+  visit("launches", it.launches);
+  visit("time_us", it.time_us);
+  visit("own_share", it.own_share);
+  visit("peak_memory_bytes", it.peak_memory_bytes);
+  visit("kernels", it.kernels);
+}
+
 void fields(auto& visit, Timing& it) {
   visit("time_us", it.time_us);
   visit("baseline_us", it.baseline_us);
@@ -70,6 +92,14 @@ void fields(auto& visit, Timing& it) {
   visit("baseline_wall_us", it.baseline_wall_us);
   visit("wall_speedup", it.wall_speedup);
   visit("wall_speedup_ci", it.wall_speedup_ci);
+  visit("flop_type", it.flop_type);
+  visit("tflop_s", it.tflop_s);
+  visit("peak_tflop_s", it.peak_tflop_s);
+  visit("compute_floor_us", it.compute_floor_us);
+  visit("bound_by", it.bound_by);
+  visit("roofline_us", it.roofline_us);
+  visit("share_of_roofline", it.share_of_roofline);
+  visit("kernel_trace", it.kernel_trace);
   visit("stopped_by", it.stopped_by);
   visit("samples", it.samples);
 }

@@ -28,15 +28,39 @@ void check_figure(std::string_view field, double value) {
 }
 
 /// With few and noisy samples, a true interval can be as wide as a double allows.
-void check_speedup(double speedup, const Interval& interval) {
-  check_figure("speedup", speedup);
+void check_speedup(double speedup, const Interval& interval, std::string_view field = "speedup") {
+  check_figure(field, speedup);
   if (interval[0] >= 0 && interval[0] <= speedup && speedup <= interval[1] &&
       std::isfinite(interval[1])) {
     return;
   }
-  throw UsageError(
-      fmt::format("speedup_ci is [{}, {}], but must be finite and hold the speedup, {}",
-                  interval[0], interval[1], speedup));
+  throw UsageError(fmt::format("{}_ci is [{}, {}], but must be finite and hold the speedup, {}",
+                               field, interval[0], interval[1], speedup));
+}
+
+/// Of a Timing or a Result.
+void settle_wall_speedup(auto& one) {
+  if (!one.wall_speedup) return one.wall_speedup_ci.reset();
+  const Ratio wall = wall_speedup_of(one);
+  one.wall_speedup_ci = wall.interval;
+  check_speedup(wall.value, wall.interval, "wall_speedup");
+}
+
+void settle_optional_figures(Timing& timing) {
+  for (const auto& [field, value] : {std::pair("wall_us", timing.wall_us),
+                                     {"baseline_wall_us", timing.baseline_wall_us},
+                                     {"peak_tflop_s", timing.peak_tflop_s},
+                                     {"compute_floor_us", timing.compute_floor_us},
+                                     {"roofline_us", timing.roofline_us}}) {
+    if (value) check_figure(field, *value);
+  }
+  if (!timing.wall_speedup && timing.wall_us && timing.baseline_wall_us)
+    timing.wall_speedup = *timing.baseline_wall_us / *timing.wall_us;
+  settle_wall_speedup(timing);
+  timing.share_of_roofline.reset();
+  if (timing.roofline_us) timing.share_of_roofline = *timing.roofline_us / timing.time_us;
+  if (timing.kernel_trace && timing.kernel_trace->launches < 0)
+    throw UsageError("kernel_trace.launches is negative");
 }
 
 void settle_timing(Timing& timing, bool on_gpu) {
@@ -48,6 +72,7 @@ void settle_timing(Timing& timing, bool on_gpu) {
   if (timing.speedup_ci == Interval{}) timing.speedup_ci = {timing.speedup, timing.speedup};
   check_speedup(timing.speedup, timing.speedup_ci);
   timing.share_of_floor = timing.floor_us / timing.time_us;
+  settle_optional_figures(timing);
   for (const double sample : timing.samples.time_us) check_figure("samples.time_us", sample);
   if (timing.stopped_by.empty()) timing.held = on_gpu;  // a minimal record omits both fields
 }
@@ -83,6 +108,8 @@ void settle_result(Result& result, bool on_gpu) {
   result.speedup = speedup;
   if (!result.speedup_ci) result.speedup_ci = {speedup / margin, speedup * margin};
   check_speedup(speedup, *result.speedup_ci);
+  if (!result.wall_speedup) set_speedup(result, Ratio{speedup, *result.speedup_ci});
+  settle_wall_speedup(result);
 }
 
 }  // namespace
