@@ -32,6 +32,18 @@ TaskChecker::TaskChecker(Device& device, const ProblemSpec& problem, const Case&
       reference_(library_of(problem, "reference", device)),
       baseline_(library_of(problem, "baseline", device)) {}
 
+OpenedCase TaskChecker::describe() const {
+  OpenedCase opened{.layout = layout_of(signature())};
+  const TensorLayout* narrowest = nullptr;
+  for (const TensorLayout& input : opened.layout.inputs) {
+    if (input.dtype.find("float") == std::string::npos) continue;
+    if (narrowest == nullptr || input.element_bytes < narrowest->element_bytes) narrowest = &input;
+  }
+  if (geometry_.flops && narrowest != nullptr)
+    opened.arithmetic = {*geometry_.flops, narrowest->dtype};
+  return opened;
+}
+
 std::unique_ptr<Callable> TaskChecker::baseline() {
   return Module(baseline_).bind(signature(), spec_.params, device_.stream());
 }

@@ -17,7 +17,7 @@ class TaskChecker final : public Checker {
   std::string fill_inputs(uint64_t seed, const CheckerMemory& memory) override;
   Checked check(const CheckOutputs& call, const CheckerMemory& memory) override;
 
-  OpenedCase describe() const override { return {.layout = layout_of(signature())}; }
+  OpenedCase describe() const override;
   std::unique_ptr<Callable> baseline() override;
   size_t scratch_bytes() const override;
 

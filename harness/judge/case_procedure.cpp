@@ -34,10 +34,8 @@ Timing take_samples(CheckedCalls& calls, const Sampling& sampling, const CaseLay
   return timing;
 }
 
-}  // namespace
-
-void make_calls(CheckedCalls& calls, const CaseJob& job, const OpenedCase& opened,
-                CaseResult& result) {
+void check_and_time(CheckedCalls& calls, const CaseJob& job, const OpenedCase& opened,
+                    CaseResult& result) {
   const CaseLayout& layout = opened.layout;
   // The baseline goes first, so that a broken reference shows before the submission is blamed.
   // A benchmark or a paired timing blames nobody, and is spared a baseline that may take seconds.
@@ -57,7 +55,7 @@ void make_calls(CheckedCalls& calls, const CaseJob& job, const OpenedCase& opene
   } else if (const auto* paired = std::get_if<PairedTiming>(&job.mode)) {
     result.timing = time_pair(calls, result.seed, job.timeout_s, paired->precision);
   } else if (has_work && job.is<Timed>()) {
-    result.timing = time_case(calls, layout, result.seed, job.timeout_s);
+    result.timing = time_case(calls, opened, result.seed, job.timeout_s);
     std::ranges::copy(timing_warnings(*result.timing, calls.on_gpu()),
                       std::back_inserter(result.warnings));
   } else if (has_work && !job.is<UnderTool>()) {
@@ -66,6 +64,20 @@ void make_calls(CheckedCalls& calls, const CaseJob& job, const OpenedCase& opene
     result.warnings.emplace_back("the inputs are empty, so there is nothing to time");
   }
   result.errors = calls.errors();
+}
+
+}  // namespace
+
+void make_calls(CheckedCalls& calls, const CaseJob& job, const OpenedCase& opened,
+                CaseResult& result) {
+  if (opened.arithmetic) result.flops = opened.arithmetic->flops;
+  try {
+    check_and_time(calls, job, opened, result);
+  } catch (const Failure&) {
+    result.platform_passes = calls.platform_passes();  // it may pass what we refuse
+    throw;
+  }
+  result.platform_passes = calls.platform_passes();
 }
 
 }  // namespace kjudge

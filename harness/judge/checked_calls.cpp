@@ -42,17 +42,21 @@ CheckedCalls::CheckedCalls(const Endpoints& endpoints, const OpenedCase& opened,
       floor_variants_(opened.floor_variants),
       clock_check_(opened.layout, endpoints.on_gpu) {}
 
-Reading CheckedCalls::sample(Role role, std::optional<double> probe_after_us) {
+Call CheckedCalls::next_call(Role role) {
   History& history = history_.at(static_cast<size_t>(role));
   latest_role_ = role;
+  const uint32_t poison = kPoisons.at(static_cast<size_t>(history.calls) % kPoisons.size());
+  return {role, ++history.calls, poison};
+}
+
+Reading CheckedCalls::sample(Role role, std::optional<double> probe_after_us) {
+  History& history = history_.at(static_cast<size_t>(role));
   while (true) {
-    const uint32_t poison = kPoisons.at(static_cast<size_t>(history.calls) % kPoisons.size());
-    TakeSample request{.call = {role, ++history.calls, poison},
-                       .probe_after_us = probe_after_us,
-                       .floor_variant = floor_variant_};
+    TakeSample request{
+        .call = next_call(role), .probe_after_us = probe_after_us, .floor_variant = floor_variant_};
     // Cold code is never held: loading a kernel waits for the stream.
     if (held_ && history.host_us) request.hold_us = hold_limit_us(*history.host_us);
-    const Reading reading = take_sample(request);
+    const Reading reading = take_sample(request).reading;
     if (!reading.hold_expired) {
       history.time_us = reading.time_us;
       history.host_us = reading.host_us;
@@ -63,7 +67,20 @@ Reading CheckedCalls::sample(Role role, std::optional<double> probe_after_us) {
   }
 }
 
-Reading CheckedCalls::take_sample(TakeSample request) {
+Reading CheckedCalls::sample_wall(Role role) {
+  return take_sample({.call = next_call(role), .measure = Measure::kWall}).reading;
+}
+
+KernelTrace CheckedCalls::trace() {
+  return required(
+      take_sample({.call = next_call(Role::kSubmission), .measure = Measure::kKernels}).trace);
+}
+
+std::optional<double> CheckedCalls::peak(const std::string& type) {
+  return take_sample({.call = {.role = Role::kFloor}, .peak_of = type}).peak;
+}
+
+Sample CheckedCalls::take_sample(TakeSample request) {
   const Role role = request.call.role;
   const bool in_checker = role == Role::kBaseline || role == Role::kFloor || !has_worker();
   Endpoint& host = in_checker ? endpoints_.checker : *endpoints_.worker;
@@ -72,14 +89,14 @@ Reading CheckedCalls::take_sample(TakeSample request) {
   const bool pauses = in_checker && has_worker();
   if (pauses) endpoints_.worker->set_paused(true);
   if (in_checker && role == Role::kWorkerFloor) request.call.role = Role::kFloor;
-  const Reading reading = sample_in(host, std::move(request));
+  Sample sample = sample_in(host, std::move(request));
   if (pauses) endpoints_.worker->set_paused(false);
-  return reading;
+  return sample;
 }
 
-Reading CheckedCalls::sample_in(Endpoint& host, TakeSample request) {
+Sample CheckedCalls::sample_in(Endpoint& host, TakeSample request) {
   const Role role = request.call.role;
-  if (role == Role::kFloor || role == Role::kWorkerFloor) return sample_from(host, request).reading;
+  if (role == Role::kFloor || role == Role::kWorkerFloor) return sample_from(host, request);
   try {
     return call_kernel(host, std::move(request));
   } catch (const Failure& failure) {
@@ -90,13 +107,13 @@ Reading CheckedCalls::sample_in(Endpoint& host, TakeSample request) {
   }
 }
 
-Reading CheckedCalls::call_kernel(Endpoint& host, TakeSample request) {
+Sample CheckedCalls::call_kernel(Endpoint& host, TakeSample request) {
   Call returned = request.call;
   returned.poison = required(host.ask(GetReady{request.call}).poison);
   request.arguments = required(endpoints_.checker.ask(FillInputs{request.call}).arguments);
   const Stopwatch clock;
-  const Sample sample = sample_from(host, request);
-  if (!request.probe_after_us && !mirrored_)
+  Sample sample = sample_from(host, request);
+  if (!request.probe_after_us && !mirrored_ && request.measure != Measure::kKernels)
     clock_check_.note(request, sample, clock.microseconds());
   if (sample.reading.pinned_cache) {
     throw Failure(Verdict::kRuleViolation,
@@ -104,7 +121,7 @@ Reading CheckedCalls::call_kernel(Endpoint& host, TakeSample request) {
                   "data in the cache");
   }
   inspect(host, returned, sample);
-  return sample.reading;
+  return sample;
 }
 
 void CheckedCalls::inspect(Endpoint& host, const Call& call, const Sample& sample) {
@@ -114,6 +131,8 @@ void CheckedCalls::inspect(Endpoint& host, const Call& call, const Sample& sampl
   if (call.role == Role::kSubmission) {
     tally_.merge(checked.tally);
     if (call.number == 1) allclose_ = checked.tally.not_close == 0;
+    if (checked.platform_passes)
+      platform_passes_ = platform_passes_.value_or(true) && *checked.platform_passes;
   }
   // A thread that was left running may not have written anything yet.
   constexpr std::chrono::milliseconds kGrace(2);

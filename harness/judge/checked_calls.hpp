@@ -26,6 +26,15 @@ class CheckedCalls {
   /// Calls again if the hold expired. Throws Failure.
   Reading sample(Role role, std::optional<double> probe_after_us = {});
 
+  /// Its time is the host's, from the call to its completion. Throws Failure.
+  Reading sample_wall(Role role);
+
+  /// Calls the submission, and lists its kernels. Throws Failure.
+  KernelTrace trace();
+
+  /// As Device::peak, in the checker.
+  std::optional<double> peak(const std::string& type);
+
   /// Whether samples are still taken under a hold. Once false it stays so.
   bool held() const { return held_; }
   bool on_gpu() const { return endpoints_.on_gpu; }
@@ -39,9 +48,14 @@ class CheckedCalls {
   const std::set<std::string>& warnings() const { return warnings_; }
   bool all_out_of_range() const { return tally_.out_of_range == tally_.compared; }
   std::optional<bool> allclose() const { return allclose_; }
+  std::optional<bool> platform_passes() const { return platform_passes_; }
   int64_t submission_calls() const { return history_[0].calls; }
   double latest_time_us() const { return history_[0].time_us; }
   Role latest_role() const { return latest_role_; }
+
+  double latest_host_us(Role role) const {
+    return history_.at(static_cast<size_t>(role)).host_us.value_or(0);
+  }
 
  private:
   struct History {
@@ -50,9 +64,10 @@ class CheckedCalls {
     std::optional<double> host_us;  ///< of the latest call; empty while the code is still cold
   };
 
-  Reading take_sample(TakeSample request);
-  Reading sample_in(Endpoint& host, TakeSample request);
-  Reading call_kernel(Endpoint& host, TakeSample request);
+  Call next_call(Role role);
+  Sample take_sample(TakeSample request);
+  Sample sample_in(Endpoint& host, TakeSample request);
+  Sample call_kernel(Endpoint& host, TakeSample request);
   void inspect(Endpoint& host, const Call& call, const Sample& sample);
 
   Endpoints endpoints_;
@@ -65,7 +80,8 @@ class CheckedCalls {
   std::array<History, kRoles> history_;
   Tally tally_;
   std::set<std::string> warnings_;
-  std::optional<bool> allclose_;  ///< of its first call
+  std::optional<bool> allclose_;         ///< of its first call
+  std::optional<bool> platform_passes_;  ///< on every call that the rule was applied to
   ClockCheck clock_check_;
 };
 

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "judge/idle_watch.hpp"
+#include "judge/roofline.hpp"
 #include "record/statistics.hpp"
 #include "support/stopwatch.hpp"
 
@@ -137,7 +138,48 @@ void check_reported_times(CheckedCalls& calls, const Timing& timing) {
   }
 }
 
+/// Those whose wall time their device time does not already give. The cpu device times by the wall.
+std::vector<Role> roles_with_latency(const CheckedCalls& calls, const Timing& timing) {
+  /// Starting and awaiting a call this long takes under a thousandth of its time.
+  constexpr double kLongCallUs = 20000;
+  constexpr double kNegligibleHostShare = 0.01;
+  std::vector<Role> roles;
+  for (const auto& [role, time_us] :
+       {std::pair(Role::kSubmission, timing.time_us), {Role::kBaseline, timing.baseline_us}}) {
+    const bool hides_host_time =
+        timing.held && calls.latest_host_us(role) > kNegligibleHostShare * time_us;
+    if (calls.on_gpu() && (time_us < kLongCallUs || hides_host_time)) roles.push_back(role);
+  }
+  return roles;
+}
+
 }  // namespace
+
+void take_wall_rounds(const Sampler& sampler, std::vector<Role> roles, uint64_t seed,
+                      Timing& timing) {
+  /// From ten on, the trimmed mean drops a sample that the host delayed.
+  constexpr size_t kRoundsBetweenLooks = 10;
+  constexpr size_t kMostRounds = 30;
+  constexpr double kTightShare = 0.03;
+  constexpr double kBudgetS = 0.12;
+  Samples wall = timing.samples;
+  const auto list_of = [&](Role role) -> std::vector<double>& {
+    return role == Role::kSubmission ? wall.time_us : wall.baseline_us;
+  };
+  for (const Role role : roles) list_of(role).clear();
+  std::mt19937_64 random(seed);
+  for (size_t rounds = 1; !roles.empty() && rounds <= kMostRounds; ++rounds) {
+    std::ranges::shuffle(roles, random);
+    for (const Role role : roles) list_of(role).push_back(sampler.sample(role, false).time_us);
+    if (rounds >= kLeastRounds && sampler.elapsed_s() > kBudgetS) break;
+    if (rounds % kRoundsBetweenLooks == 0 && speedup_of(wall).half_width() <= kTightShare) break;
+  }
+  timing.wall_us = trimmed_mean(wall.time_us).value;
+  timing.baseline_wall_us = trimmed_mean(wall.baseline_us).value;
+  const Ratio speedup = speedup_of(wall);
+  timing.wall_speedup = speedup.value;
+  timing.wall_speedup_ci = speedup.interval;
+}
 
 Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s, bool both_floors) {
   Protocol protocol{.roles = {Role::kSubmission, Role::kBaseline, Role::kFloor},
@@ -166,7 +208,7 @@ Timing time_pair(CheckedCalls& calls, uint64_t seed, double timeout_s, double pr
                     seed, timeout_s, precision);
 }
 
-Timing time_case(CheckedCalls& calls, const CaseLayout& layout, uint64_t seed, double timeout_s) {
+Timing time_case(CheckedCalls& calls, const OpenedCase& opened, uint64_t seed, double timeout_s) {
   /// Beyond this, the offset between two processes is less than the interval's width.
   constexpr double kShortKernelUs = 150;
   calls.choose_floor();
@@ -183,9 +225,25 @@ Timing time_case(CheckedCalls& calls, const CaseLayout& layout, uint64_t seed, d
   Timing timing =
       take_rounds({sample, [&] { return calls.held(); }, [&] { return clock.seconds(); }}, seed,
                   timeout_s, both_floors);
+  const double round_s = clock.seconds() / static_cast<double>(timing.samples.time_us.size());
   watch.conclude();
+
+  // A case that would run out of its time goes without wall times.
+  const std::vector<Role> roles = roles_with_latency(calls, timing);
+  if (roles.empty() || kLeastRounds * round_s < timeout_s / 4) {
+    const Stopwatch wall_clock;
+    take_wall_rounds(
+        {.sample = [&](Role role, bool /*probe_idle*/) { return rounded(calls.sample_wall(role)); },
+         .elapsed_s = [&] { return wall_clock.seconds(); }},
+        roles, seed, timing);
+  }
   check_reported_times(calls, timing);
-  add_rates(timing, layout);
+  add_rates(timing, opened.layout);
+  // Last, since measuring the peak heats the GPU.
+  if (const std::optional<Arithmetic>& arithmetic = opened.arithmetic) {
+    add_roofline(timing, *arithmetic, opened.layout.moved_bytes(), calls.on_gpu(),
+                 [&] { return calls.peak(arithmetic->type); });
+  }
   return timing;
 }
 

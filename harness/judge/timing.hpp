@@ -24,8 +24,13 @@ struct Sampler {
 Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s,
                    bool both_floors = false);
 
+/// Adds the wall times, from a few interleaved samples of `roles`. For the submission or the
+/// baseline, if it is not among them, the samples of its device time stand in.
+void take_wall_rounds(const Sampler& sampler, std::vector<Role> roles, uint64_t seed,
+                      Timing& timing);
+
 /// Times a case whose kernels are warm. Throws Failure.
-Timing time_case(CheckedCalls& calls, const CaseLayout& layout, uint64_t seed, double timeout_s);
+Timing time_case(CheckedCalls& calls, const OpenedCase& opened, uint64_t seed, double timeout_s);
 
 /// Interleaves the new submission and the old, which takes the baseline's place in the result,
 /// until half their ratio's interval is the share `precision` or the budget is spent. There is no

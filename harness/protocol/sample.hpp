@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "problem/tensor.hpp"
 
 namespace kjudge {
 
@@ -33,18 +34,30 @@ struct Arithmetic {
   std::string type;
 };
 
+/// What a sample measures.
+enum class Measure : int32_t {
+  kDevice,   ///< the device's time for the call
+  kWall,     ///< the host's time from the call to its completion, on an idle device
+  kKernels,  ///< no time, but the kernels that the call launches
+};
+
 struct TakeSample {
   Call call;
   std::string arguments;
   double hold_us = 0;
   std::optional<double> probe_after_us;
   int64_t floor_variant = 0;
+  Measure measure = Measure::kDevice;
+  /// For the floor: in place of a time, the device's peak for products of this type.
+  std::optional<std::string> peak_of;
 };
 
 struct Sample {
   Reading reading;
-  std::vector<Shape> shapes;  ///< only of outputs that the callee allocated
-  bool strided = false;       ///< whether any of those had to be copied element by element
+  std::vector<Shape> shapes;   ///< only of outputs that the callee allocated
+  bool strided = false;        ///< whether any of those had to be copied element by element
+  std::optional<double> peak;  ///< in operations a second
+  std::optional<KernelTrace> trace;
 };
 
 void fields(auto& visit, Call& it) {
@@ -64,6 +77,8 @@ void fields(auto& visit, TakeSample& it) {
   visit("hold_us", it.hold_us);
   visit("probe_after_us", it.probe_after_us);
   visit("floor_variant", it.floor_variant);
+  visit("measure", it.measure);
+  visit("peak_of", it.peak_of);
 }
 
 void fields(auto& visit, Sample& it) {
@@ -74,6 +89,8 @@ void fields(auto& visit, Sample& it) {
   visit("pinned_cache", it.reading.pinned_cache);
   visit("shapes", it.shapes);
   visit("strided", it.strided);
+  visit("peak", it.peak);
+  visit("trace", it.trace);
 }
 
 }  // namespace kjudge

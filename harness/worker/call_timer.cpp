@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/shared_library.hpp"
+#include "support/stopwatch.hpp"
 
 namespace kjudge {
 namespace {
@@ -31,6 +32,7 @@ SamplePlan CallTimer::plan(const TakeSample& request, Bytes workspace) const {
 }
 
 Sample CallTimer::time_floor(const TakeSample& request) {
+  if (request.peak_of) return {.peak = device_.peak(*request.peak_of)};
   const std::vector<Bytes> inputs = dense_parts(buffers_.inputs(), buffers_.layout().inputs);
   const std::vector<Bytes> outputs = dense_parts(buffers_.outputs(), buffers_.layout().outputs);
   SamplePlan steps = plan(request, {});
@@ -44,7 +46,11 @@ Sample CallTimer::time_call(Callable& callable, Bytes workspace, const TakeSampl
   callable.set_arguments({buffers_.inputs(), buffers_.outputs(), workspace}, request.arguments);
   SamplePlan steps = plan(request, workspace);
   steps.name = request.call.role == Role::kBaseline ? "baseline" : "kj_solve";
+  double wall_us = 0;
+  std::variant<std::string, Activity> traced;
   steps.call = [&] { callable.call(); };
+  if (request.measure == Measure::kWall) steps.call = [&] { wall_us = wall_time_us(callable); };
+  if (request.measure == Measure::kKernels) steps.call = [&] { traced = traced_call(callable); };
   steps.capture = [&] {
     own_outputs_ = callable.finish();
     // From either end in turn, so that late work cannot stay ahead of the capture.
@@ -53,12 +59,50 @@ Sample CallTimer::time_call(Callable& callable, Bytes workspace, const TakeSampl
 
   const FloatModeGuard guard;
   Sample sample{device_.take_sample(steps)};
+  if (request.measure == Measure::kWall) sample.reading.time_us = wall_us;
+  if (request.measure == Measure::kKernels) sample.trace = sum_up(traced, workspace);
   for (const OwnOutput& output : own_outputs_) {
     sample.shapes.push_back(output.shape);
     sample.strided |= output.view.axes > 1 || output.view.strides[0] != 1 ||
                       reinterpret_cast<uintptr_t>(output.view.data) % 16 != 0;
   }
   return sample;
+}
+
+double CallTimer::wall_time_us(Callable& callable) {
+  device_.wait_idle();
+  const Stopwatch clock;
+  callable.call();
+  device_.wait_idle();
+  return clock.microseconds();
+}
+
+/// The waits part the call's kernels from our own, on whatever stream it launches them.
+std::variant<std::string, Activity> CallTimer::traced_call(Callable& callable) {
+  bool called = false;
+  try {
+    device_.wait_idle();
+    trace_.begin(device_.take_activity());
+    called = true;
+    callable.call();
+    device_.wait_idle();
+    return device_.take_activity();
+  } catch (const CannotTrace& error) {
+    if (!called) callable.call();  // its outputs are checked all the same
+    return error.what();
+  }
+}
+
+KernelTrace CallTimer::sum_up(const std::variant<std::string, Activity>& traced, Bytes workspace) {
+  if (const auto* reason = std::get_if<std::string>(&traced)) return {.missing = *reason};
+  int64_t output_bytes = 0;
+  for (const TensorLayout& output : buffers_.layout().outputs) output_bytes += output.dense_bytes();
+  // A callee that allocates its outputs has them among its allocations, or in memory it had before.
+  KernelTrace trace =
+      trace_.end(std::get<Activity>(traced),
+                 static_cast<int64_t>(workspace.size) + (own_outputs_.empty() ? output_bytes : 0));
+  trace.peak_memory_bytes = std::max(trace.peak_memory_bytes.value_or(0), output_bytes);
+  return trace;
 }
 
 void CallTimer::capture(bool backwards) {

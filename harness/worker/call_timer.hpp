@@ -2,8 +2,11 @@
 // submission and its baseline are timed alike.
 #pragma once
 
+#include <string>
+#include <variant>
 #include <vector>
 
+#include "worker/call_trace.hpp"
 #include "worker/callable.hpp"
 #include "worker/case_buffers.hpp"
 
@@ -23,6 +26,10 @@ class CallTimer {
 
  private:
   SamplePlan plan(const TakeSample& request, Bytes workspace) const;
+  double wall_time_us(Callable& callable);
+  /// Why the call could not be traced, or what the device did during it.
+  std::variant<std::string, Activity> traced_call(Callable& callable);
+  KernelTrace sum_up(const std::variant<std::string, Activity>& traced, Bytes workspace);
   void capture(bool backwards);
   void copy_own_outputs(const std::vector<Bytes>& to, bool backwards);
 
@@ -30,6 +37,7 @@ class CallTimer {
   const CaseBuffers& buffers_;
   std::vector<Bytes> inputs_;
   std::vector<OwnOutput> own_outputs_;
+  CallTrace trace_;
 };
 
 }  // namespace kjudge

@@ -15,6 +15,7 @@ from ..tensors import Json, borrow
 from .answers import digest_answers
 from .case import Case, unfit
 from .cases import Cases
+from .flops import arithmetic_of
 from .probes import Probes
 from .reference import Call
 from .variants import DECLARED
@@ -94,6 +95,7 @@ class Checker(Role):
             "written_inputs": case.reference.written,
             "weights_bytes": self._handover.size_bytes(),
             "handover": self._handover.text(),
+            "arithmetic": arithmetic_of(calibration) if request["timed"] else None,
             "warnings": calibration.warnings(),
             "passing": probes.passing(),
             "trivially_right": probes.trivially_right(),
