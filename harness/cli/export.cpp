@@ -5,6 +5,7 @@
 #include "cli/report_options.hpp"
 #include "record/entrants_view.hpp"
 #include "report/record_folder.hpp"
+#include "report/writers/ranked_record.hpp"
 #include "support/errors.hpp"
 #include "support/out_of_memory.hpp"
 
@@ -13,12 +14,13 @@ namespace kjudge {
 int export_command(const Options& options) {
   if (options.operands.size() != 1)
     throw UsageError("export takes one record, or one folder of records");
+  const RankBy rank_by = parse_rank_by(options.rank_by);
   const Destination destination(options, {});
   const std::string& path = options.operands.front();
   destination.write(name_file_if_out_of_memory(path, [&] {
     Record record = load_records(path);
     if (!options.show_hidden) record = entrants_view(std::move(record));
-    return render(record, destination.style());
+    return render(record, destination.style(), rank_by);
   }));
   return kExitOk;
 }

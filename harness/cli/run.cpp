@@ -16,8 +16,8 @@ namespace {
 /// Prints each part of the scoreboard as soon as it is known.
 class Scoreboard final : public ConsoleEvents {
  public:
-  Scoreboard(std::string record_path, bool timed)
-      : record_path_(std::move(record_path)), timed_(timed) {}
+  Scoreboard(std::string record_path, bool timed, RankBy rank_by)
+      : record_path_(std::move(record_path)), timed_(timed), rank_by_(rank_by) {}
 
   void started(const Record& record) override {
     on_gpu_ = record.environment.device == "cuda";
@@ -25,11 +25,12 @@ class Scoreboard final : public ConsoleEvents {
   }
 
   void judged(const Result& result) override {
-    show([&](Page& page) { add_result(page, result, /*every_case=*/!timed_); });
+    show([&](Page& page) { add_result(page, result, /*every_case=*/!timed_, rank_by_); });
   }
 
   void problem_judged(std::span<const Result> results) override {
-    if (results.size() > 1) show([&](Page& page) { add_ranking(page, results, on_gpu_); });
+    if (results.size() > 1)
+      show([&](Page& page) { add_ranking(page, results, on_gpu_, rank_by_); });
   }
 
   void cut_short(const Record& record) override { finish(record); }
@@ -50,11 +51,12 @@ class Scoreboard final : public ConsoleEvents {
   Stopwatch clock_;
   std::string record_path_;
   bool timed_;
+  RankBy rank_by_;
   bool on_gpu_ = false;
 };
 
 int judge(const Options& options, bool timed) {
-  Scoreboard scoreboard(options.json, timed);
+  Scoreboard scoreboard(options.json, timed, parse_rank_by(options.rank_by));
   Request request = make_request(options, scoreboard);
   request.timed = timed;
   check_record_path(options.json, request);

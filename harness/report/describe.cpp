@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "support/text.hpp"
 
@@ -25,6 +26,17 @@ std::string throttle_warning(const std::string& reason) {
          "`nvidia-smi -q -d PERFORMANCE`.";
 }
 
+double mean_share(const Result& result, double (*share_of)(const Timing&)) {
+  double logs = 0;
+  double count = 0;
+  for (const CaseResult& one : result.cases) {
+    if (!one.timing || share_of(*one.timing) == 0) continue;
+    logs += std::log(share_of(*one.timing));
+    ++count;
+  }
+  return result.speedup && count > 0 ? std::exp(logs / count) : 0;
+}
+
 }  // namespace
 
 Cell verdict_cell(Verdict verdict, bool weak) {
@@ -42,23 +54,52 @@ std::string weak_note(const Result& result) {
 }
 
 double overall_share(const Result& result) {
-  double logs = 0;
-  double count = 0;
-  for (const CaseResult& one : result.cases) {
-    if (!one.timing || one.timing->share_of_floor == 0) continue;
-    logs += std::log(one.timing->share_of_floor);
-    ++count;
-  }
-  return result.speedup && count > 0 ? std::exp(logs / count) : 0;
+  return mean_share(result, [](const Timing& timing) { return timing.share_of_floor; });
 }
 
-std::string overall_share_figure(const Result& result) { return percent(overall_share(result)); }
+std::string overall_share_figure(const Result& result) {
+  return percent(mean_share(result, binding_share));
+}
+
+std::string platform_note(const Result& result) {
+  if (!result.platform) return "";
+  const auto& [name, passes, decides] = *result.platform;
+  if (!passes) return fmt::format("No answer got as far as {}'s own check.", name);
+  if (decides) {
+    return fmt::format("{}'s own check {} it, and decides in place of ours.", name,
+                       *passes ? "passes" : "fails");
+  }
+  return fmt::format("{}'s own check would {} it.", name, *passes ? "pass" : "fail");
+}
+
+std::vector<std::string> settings_notes(const Result& result) {
+  // The edge checks that are made from a case share its settings.
+  std::set<std::string> seen;
+  std::vector<std::string> notes;
+  for (const bool edge_check : {false, true}) {
+    for (const CaseResult& one : result.cases) {
+      if (one.edge_check != edge_check || !one.settings) continue;
+      if (edge_check && one.verdict == Verdict::kAccepted) continue;
+      std::vector<std::string> settings;
+      for (const auto& [name, value] : *one.settings) settings.push_back(name + "=" + value);
+      const auto in_id = [&](const std::string& text) {
+        return one.id.find(text) != std::string::npos;
+      };
+      const std::string text = join(settings, ", ");
+      if (seen.insert(text).second && !std::ranges::all_of(settings, in_id))
+        notes.push_back(fmt::format("{} has {}", one.id, text));
+    }
+  }
+  return notes;
+}
 
 std::string result_title(const Result& result) {
   std::string text = fmt::format("{}: {}", result.task, result.submission.name);
   if (!result.suite.empty()) text += ", suite " + result.suite;
   if (!result.config.empty() && result.config != "builtin")
     text += " of " + split(result.config, '/').back();
+  if (result.baseline) text += fmt::format(", over the {} baseline", *result.baseline);
+  if (result.backward == true) text += ", forward and backward";
   if (!result.edge_checks) text += ", no edge checks";
   const auto own_bound = [](const CaseResult& one) { return one.tolerance.has_value(); };
   if (std::ranges::any_of(result.cases, own_bound)) text += ", the config's own tolerance";

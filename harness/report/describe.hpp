@@ -14,13 +14,30 @@ Cell verdict_cell(const Result& result);
 /// Why a weak result has no speedup, with the reason that its message gives.
 std::string weak_note(const Result& result);
 
-/// The geometric mean of the cases' shares of the floor, or 0 if the result has no speedup.
+/// The geometric mean of the cases' shares of the memory floor, or 0 if the result has no speedup.
 double overall_share(const Result& result);
 /// The speedup of a Result, a RankedResult or a Standing as text, or "" if it has none.
 std::string overall_speedup(const auto& one) {
   return one.speedup && one.speedup_ci ? speedup_figure(*one.speedup, *one.speedup_ci) : "";
 }
-/// overall_share as a percentage, or "".
+/// The wall speedup of a Result or a Timing as text, or "" if it has none.
+std::string wall_speedup_figure(const auto& one) {
+  if (!one.wall_speedup || !one.wall_speedup_ci) return "";
+  return speedup_figure(*one.wall_speedup, *one.wall_speedup_ci);
+}
+
+/// The share of the floor that binds, which is the memory's unless the arithmetic takes longer.
+inline double binding_share(const Timing& timing) {
+  return timing.share_of_roofline.value_or(timing.share_of_floor);
+}
+
+/// What the platform's own rule says of the result, or "" if it comes from no platform.
+std::string platform_note(const Result& result);
+
+/// For each case whose id does not spell out its settings, a line that does.
+std::vector<std::string> settings_notes(const Result& result);
+
+/// The geometric mean of the cases' binding shares as a percentage, or "".
 std::string overall_share_figure(const Result& result);
 
 /// "softmax2d: optimized, suite full", and whatever made the suite easier or harder.

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
+
+#include "support/text.hpp"
 
 namespace kjudge {
 
@@ -30,16 +33,39 @@ bool within_noise(const Ratio& faster, const Ratio& slower, double tie_threshold
          faster.interval[0] <= slower.interval[1];
 }
 
-std::vector<Placing> rank_results(std::span<const Result> results) {
+RankBy parse_rank_by(std::string_view name) {
+  if (name.empty()) return RankBy::kDevice;
+  return static_cast<RankBy>(find_name("time to rank by", name, {"device", "wall"}));
+}
+
+std::vector<std::span<const Result>> rankable_groups(std::span<const Result> results) {
+  const auto terms = [](const Result& one) {
+    return std::tuple(one.task, one.config, one.suite, one.baseline, one.backward == true,
+                      one.platform && one.platform->decides);
+  };
+  std::vector<std::span<const Result>> groups;
+  size_t first = 0;
+  for (size_t next = 1; next <= results.size(); ++next) {
+    if (next < results.size() && terms(results[next]) == terms(results[first])) continue;
+    groups.push_back(results.subspan(first, next - first));
+    first = next;
+  }
+  return groups;
+}
+
+std::vector<Placing> rank_results(std::span<const Result> results, RankBy by) {
+  const auto ranked = [&](const Placing& placing) {
+    return by == RankBy::kWall ? wall_speedup_of(*placing.result) : speedup_of(*placing.result);
+  };
   std::vector<Placing> placings;
   for (const Result& result : results) placings.push_back({&result, {}});
-  std::ranges::stable_sort(placings, {}, [](const Placing& placing) {
-    return std::pair(placing.result->verdict, -placing.result->speedup.value_or(0));
+  std::ranges::stable_sort(placings, {}, [&](const Placing& placing) {
+    return std::pair(placing.result->verdict, -ranked(placing).value);
   });
   std::vector<Ratio> speedups;
   for (const Placing& placing : placings) {
-    if (!placing.result->speedup) break;
-    speedups.push_back(speedup_of(*placing.result));
+    if (ranked(placing).value == 0) break;
+    speedups.push_back(ranked(placing));
   }
   const std::vector<Rank> ranks = rank_in_order(speedups.size(), [&](size_t leader, size_t next) {
     return within_noise(speedups[leader], speedups[next], kLeastWin);

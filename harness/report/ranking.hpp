@@ -3,8 +3,10 @@
 
 #include <functional>
 #include <span>
+#include <string_view>
 #include <vector>
 
+#include "record/mean_speedup.hpp"
 #include "record/statistics.hpp"
 
 namespace kjudge {
@@ -38,7 +40,16 @@ struct Placing {
   std::optional<Rank> place;  ///< if the result has a speedup
 };
 
+/// Which speedup ranks: that of the device's time, or of the time from a call to its completion.
+enum class RankBy { kDevice, kWall };
+
+/// The value of --rank-by, which may be empty. Throws UsageError.
+RankBy parse_rank_by(std::string_view name);
+
 /// Fastest first, with ties within noise.
-std::vector<Placing> rank_results(std::span<const Result> results);
+std::vector<Placing> rank_results(std::span<const Result> results, RankBy by = RankBy::kDevice);
+
+/// Splits a record's results into runs of neighbours that were judged alike, and so may be ranked.
+std::vector<std::span<const Result>> rankable_groups(std::span<const Result> results);
 
 }  // namespace kjudge

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "report/describe.hpp"
-#include "report/ranking.hpp"
+#include "report/diagnosis.hpp"
 #include "support/shape_text.hpp"
 #include "support/text.hpp"
 
@@ -16,16 +16,36 @@ namespace {
 /// More failures than this are counted, and left to the record.
 constexpr size_t kMostFailuresShown = 5;
 
-Row case_row(const CaseResult& one) {
+/// Which of the columns about arithmetic a result's table has.
+struct Columns {
+  bool flops = false;  ///< a rate of operations, in place of that of elements
+  bool tera = false;
+  bool bound = false;
+};
+
+Columns columns_of(const Result& result) {
+  Columns columns;
+  for (const CaseResult& one : result.cases) {
+    if (!one.timing) continue;
+    columns.flops |= one.timing->tflop_s.has_value();
+    columns.tera |= one.timing->tflop_s >= 1;
+    columns.bound |= one.timing->bound_by.has_value();
+  }
+  return columns;
+}
+
+Row case_row(const CaseResult& one, const Columns& columns) {
   Row row{one.id, verdict_cell(one.verdict)};
   row.emplace_back(one.errors ? error_figure(one.errors->max_error) : "");
   row.emplace_back(one.errors ? error_figure(one.errors->mean_error) : "");
   if (!one.timing) return row;
   const Timing& timing = *one.timing;
+  const double rate = columns.flops ? timing.tflop_s.value_or(0) * (columns.tera ? 1 : 1e3)
+                                    : timing.elements_per_s / 1e9;
   row.insert(row.end(), {figure(timing.baseline_us), figure(timing.time_us),
-                         speedup_figure(timing.speedup, timing.speedup_ci),
-                         figure(timing.elements_per_s / 1e9), figure(timing.bandwidth_gb_s),
-                         percent(timing.share_of_floor)});
+                         speedup_figure(timing.speedup, timing.speedup_ci), figure(rate),
+                         figure(timing.bandwidth_gb_s), percent(binding_share(timing))});
+  if (columns.bound) row.emplace_back(timing.bound_by.value_or(""));
   return row;
 }
 
@@ -67,6 +87,18 @@ void add_failures(Page& page, const Result& result) {
   if (hidden > 0) page.paragraph(fmt::format("... and {} more, which --json keeps.", hidden), 2);
 }
 
+void add_diagnosis(Page& page, const Result& result, RankBy by) {
+  for (const std::string& note : settings_notes(result)) page.paragraph(note, 2);
+  for (const std::string& note : peak_notes(result)) page.paragraph(note, 2);
+  if (const std::vector<Row> rows = latency_rows(result, by == RankBy::kWall); !rows.empty()) {
+    page.paragraph(kLatencyTitle, 2);
+    page.table(rows, 1);
+  }
+  const KernelListing listing = list_kernels(result);
+  if (!listing.summary.empty()) page.paragraph(listing.summary, 2);
+  page.table(listing.rows, 2);
+}
+
 void add_notes(Page& page, const Result& result) {
   std::map<std::string, std::vector<std::string>> cases_by_warning;
   for (const CaseResult& one : result.cases) {
@@ -78,7 +110,10 @@ void add_notes(Page& page, const Result& result) {
   if (result.own_kernel == false) {
     page.paragraph("It launched no kernel of its own, and only called PyTorch.", 2, Ink::kCaution);
   }
-  if (result.allclose) {
+  if (result.platform) {
+    const bool differs = result.platform->passes != (result.verdict == Verdict::kAccepted);
+    page.paragraph(platform_note(result), 2, differs ? Ink::kCaution : Ink::kPlain);
+  } else if (result.allclose) {
     page.paragraph(
         fmt::format("The contest's allclose would {} it.", *result.allclose ? "pass" : "fail"), 2);
   }
@@ -92,8 +127,12 @@ void add_notes(Page& page, const Result& result) {
 
 std::vector<Row> case_rows(const Result& result, bool every_case) {
   std::vector<Row> rows{{"case", "verdict", "max err", "mean err"}};
+  const Columns columns = columns_of(result);
   if (std::ranges::any_of(result.cases, [](const auto& one) { return one.timing.has_value(); })) {
-    rows[0].insert(rows[0].end(), {"base µs", "kernel µs", "speedup", "Gelem/s", "GB/s", "floor"});
+    const char* flop_rate = columns.tera ? "TFLOP/s" : "GFLOP/s";
+    rows[0].insert(rows[0].end(), {"base µs", "kernel µs", "speedup",
+                                   columns.flops ? flop_rate : "Gelem/s", "GB/s", "floor"});
+    if (columns.bound) rows[0].emplace_back("bound");
   }
   std::map<Verdict, int64_t> checks;
   for (const CaseResult& one : result.cases) {
@@ -103,7 +142,7 @@ std::vector<Row> case_rows(const Result& result, bool every_case) {
     rows.push_back({counted(count, "edge check"), verdict_cell(verdict)});
   }
   for (const CaseResult& one : result.cases) {
-    if (!one.edge_check || every_case) rows.push_back(case_row(one));
+    if (!one.edge_check || every_case) rows.push_back(case_row(one, columns));
   }
   return rows;
 }
@@ -124,10 +163,11 @@ void add_heading(Page& page, const Record& record) {
   }
 }
 
-void add_result(Page& page, const Result& result, bool every_case) {
+void add_result(Page& page, const Result& result, bool every_case, RankBy by) {
   page.blank();
   page.paragraph(result_title(result), 0, Ink::kBold);
   if (!result.cases.empty()) page.table(case_rows(result, every_case), 2);
+  add_diagnosis(page, result, by);
   add_failures(page, result);
   add_notes(page, result);
   if (is_weak(result)) {
@@ -139,48 +179,60 @@ void add_result(Page& page, const Result& result, bool every_case) {
   if (result.speedup) {
     last.text += fmt::format(": geometric mean {}, {} of the floor", overall_speedup(result),
                              overall_share_figure(result));
+    if (latency_disagrees(result) || (by == RankBy::kWall && result.wall_speedup))
+      last.text += fmt::format("; {} by the wall", wall_speedup_figure(result));
   }
   page.paragraph(fmt::format("{} {}", result.task, last.text), 0, last.ink);
 }
 
-void add_ranking(Page& page, std::span<const Result> results, bool on_gpu) {
+std::string ranking_title(const Result& first, RankBy by) {
+  return fmt::format("{}: ranking{}, suite {}", first.task,
+                     by == RankBy::kWall ? " by wall time" : "", first.suite);
+}
+
+std::vector<Row> ranking_rows(std::span<const Result> results, RankBy by) {
   constexpr size_t kNameWidth = 32;
   constexpr size_t kAuthorWidth = 16;
-  page.blank();
-  page.paragraph(fmt::format("{}: ranking, suite {}", results.front().task, results.front().suite),
-                 0, Ink::kBold);
+  const bool with_wall = by == RankBy::kWall || std::ranges::any_of(results, latency_disagrees);
   std::vector<Row> rows{{"rank", "submission", "author", "verdict", "speedup", "floor"}};
-  bool any_tie = false;
-  for (const auto& [result, place] : rank_results(results)) {
-    any_tie = any_tie || (place && place->tied);
-    rows.push_back({rank_text(place), shorten(printable(result->submission.name), kNameWidth),
+  if (with_wall) rows[0].emplace_back("wall speedup");
+  for (const auto& [result, place] : rank_results(results, by)) {
+    // The macros of a sweep end the name, and are all that tells its results apart.
+    const auto cut = result->submission.macros ? shorten_start : shorten;
+    rows.push_back({rank_text(place), cut(printable(result->submission.name), kNameWidth),
                     shorten(printable(result->submission.author), kAuthorWidth),
                     verdict_cell(*result), overall_speedup(*result),
                     overall_share_figure(*result)});
+    if (with_wall) rows.back().emplace_back(wall_speedup_figure(*result));
   }
+  return rows;
+}
+
+void add_ranking(Page& page, std::span<const Result> results, bool on_gpu, RankBy by) {
+  page.blank();
+  page.paragraph(ranking_title(results.front(), by), 0, Ink::kBold);
+  const std::vector<Row> rows = ranking_rows(results, by);
   page.table(rows, 4);
+  const auto lacks_wall = [](const Result& one) { return one.speedup && !one.wall_speedup; };
+  if (by == RankBy::kWall && std::ranges::any_of(results, lacks_wall))
+    page.paragraph("A result without wall times is not ranked.");
   for (const Result& result : results) {
     const auto unheld = [](const CaseResult& one) { return one.timing && !one.timing->held; };
     if (!on_gpu || !result.speedup || std::ranges::none_of(result.cases, unheld)) continue;
     page.paragraph(result.submission.name +
                    " waits for the GPU, so it and its baseline were timed unheld.");
   }
-  if (any_tie) page.paragraph("= marks a tie: the difference is within noise.");
+  const auto is_tied = [](const Row& row) { return row.front().text.ends_with('='); };
+  if (std::ranges::any_of(rows, is_tied))
+    page.paragraph("= marks a tie: the difference is within noise.");
 }
 
-void add_record(Page& page, const Record& record) {
+void add_record(Page& page, const Record& record, RankBy by) {
   add_heading(page, record);
-  const std::span results(record.results);
-  size_t first = 0;
-  for (size_t i = 0; i < results.size(); ++i) {
-    add_result(page, results[i], /*every_case=*/record.timing_method == "none");
-    if (i + 1 < results.size() && results[i + 1].task == results[i].task &&
-        results[i + 1].config == results[i].config && results[i + 1].suite == results[i].suite) {
-      continue;
-    }
-    if (i > first)
-      add_ranking(page, results.subspan(first, i + 1 - first), record.environment.device == "cuda");
-    first = i + 1;
+  for (const std::span<const Result> group : rankable_groups(record.results)) {
+    for (const Result& result : group)
+      add_result(page, result, /*every_case=*/record.timing_method == "none", by);
+    if (group.size() > 1) add_ranking(page, group, record.environment.device == "cuda", by);
   }
   add_summary(page, record);
 }

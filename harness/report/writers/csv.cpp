@@ -9,7 +9,8 @@
 
 namespace kjudge {
 
-Csv::Csv(std::initializer_list<std::string_view> headings) : columns_(headings.size()) {
+Csv::Csv(std::initializer_list<std::string_view> headings)
+    : headings_(headings.begin(), headings.end()) {
   for (const std::string_view heading : headings) text(heading);
   end_row();
 }
@@ -44,13 +45,18 @@ Csv& Csv::number(std::optional<double> value) {
 }
 
 void Csv::end_row() {
-  while (filled_ < columns_) add("");
+  while (filled_ < headings_.size()) add("");
   content_ += "\r\n";
   filled_ = 0;
 }
 
+Csv& Csv::skip_to(std::string_view heading) {
+  while (headings_.at(filled_) != heading) add("");
+  return *this;
+}
+
 void Csv::end_row_with(std::string_view last) {
-  while (filled_ + 1 < columns_) add("");
+  while (filled_ + 1 < headings_.size()) add("");
   text(last).end_row();
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kjudge {
 
@@ -25,6 +26,9 @@ class Csv {
   }
   /// Fills the row with empty cells.
   void end_row();
+  /// Adds empty cells, so that the next one falls under this heading.
+  Csv& skip_to(std::string_view heading);
+
   /// Fills the row with empty cells, but for its last.
   void end_row_with(std::string_view last);
 
@@ -35,7 +39,7 @@ class Csv {
   Csv& add(std::string_view cell);
 
   std::string content_;
-  size_t columns_;
+  std::vector<std::string> headings_;
   size_t filled_ = 0;
 };
 

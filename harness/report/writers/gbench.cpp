@@ -28,6 +28,7 @@ Json benchmark_of(const std::string& name, const Timing& timing, bool weak) {
     json["label"] = "weak";
   } else {
     json["speedup"] = timing.speedup;
+    if (timing.wall_speedup) json["wall_speedup"] = *timing.wall_speedup;
   }
   const auto add_if_known = [&](const char* key, double value) {
     if (value > 0 && std::isfinite(value)) json[key] = value;
@@ -35,6 +36,9 @@ Json benchmark_of(const std::string& name, const Timing& timing, bool weak) {
   add_if_known("bytes_per_second", timing.bandwidth_gb_s * 1e9);
   add_if_known("items_per_second", timing.elements_per_s);
   add_if_known("share_of_floor", timing.share_of_floor);
+  add_if_known("share_of_roofline", timing.share_of_roofline.value_or(0));
+  add_if_known("flops_per_second", timing.tflop_s.value_or(0) * 1e12);
+  add_if_known("wall_us", timing.wall_us.value_or(0));
   return json;
 }
 
