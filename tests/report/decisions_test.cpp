@@ -381,7 +381,8 @@ TEST(Weak, SurvivesStorageWithoutASpeedupAndIsMarkedInEveryFormat) {
   for (const auto& [format, mark] : {std::pair{Format::kTable, "(weak)"},
                                      {Format::kMarkdown, "(weak)"},
                                      {Format::kCsv, ",true\r\n"}}) {
-    EXPECT_TRUE(has(render(record, {format}), mark));
+    // A record's CSV has more columns after `weak`.
+    EXPECT_TRUE(has(render(record, {format}), format == Format::kCsv ? ",1,1,true," : mark));
     EXPECT_TRUE(has(render(changes, {format}), mark));
     EXPECT_TRUE(has(render(leaderboard, {format}), format == Format::kCsv ? ",,true,0," : mark));
   }
