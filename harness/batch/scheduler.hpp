@@ -14,7 +14,7 @@
 namespace kjudge {
 
 /// How many submissions share a GPU. They take turns to time, and start and check side by side.
-inline size_t judgings_at_once(bool overlap) { return overlap ? 4 : 1; }
+inline size_t judgings_at_once(bool overlap) { return overlap ? 8 : 1; }
 
 class Scheduler {
  public:

@@ -15,8 +15,8 @@ namespace {
 constexpr int64_t kPythonMemoryFactor = 8;
 
 /// A case shares the device if its tensors fit so many times. A reference's float64 pass and both
-/// sides' intermediate tensors take about eight times their memory, and four judgings overlap.
-constexpr int64_t kCasesThatShare = 32;
+/// sides' intermediate tensors take about eight times their memory, and eight judgings overlap.
+constexpr int64_t kCasesThatShare = 64;
 
 /// Opens the case in the checker, and binds the submission to its tensors in the worker.
 OpenedCase open_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup& setup,

@@ -208,6 +208,18 @@ CaseOutcome Supervisor::in_turn(const CaseJob& job, bool blame) {
 
 CaseOutcome Supervisor::attempt(const CaseJob& job) { return in_turn(job, /*blame=*/false); }
 
-CaseOutcome Supervisor::judge(const CaseJob& job) { return in_turn(job, /*blame=*/true); }
+/// A reference's calibration and both sides' first calls take longer than the timing does. Where
+/// others share the GPU, those come first, in a turn that keeps nobody waiting.
+CaseOutcome Supervisor::judge(const CaseJob& job) {
+  if (takes_times(job) && job.problem->model && !needs_room_ && turns_.crowded()) {
+    CaseJob warm_up = job;
+    warm_up.mode = CheckOnly();
+    warm_up.spec.timed = false;
+    CaseOutcome outcome = in_turn(warm_up, /*blame=*/true);
+    outcome.result.edge_check = false;
+    if (outcome.result.verdict != Verdict::kAccepted) return outcome;
+  }
+  return in_turn(job, /*blame=*/true);
+}
 
 }  // namespace kjudge

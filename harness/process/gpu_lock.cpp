@@ -11,6 +11,7 @@
 #include "process/interrupt.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/stopwatch.hpp"
 
 namespace kjudge {
 namespace {
@@ -41,8 +42,15 @@ Descriptor open_lock_file(const fs::path& path) {
   return file;
 }
 
+constexpr useconds_t kRetryUs = 2000;
+
+/// Whether anyone has a shared lock on it. Another's test of this is no shared lock.
+bool is_held(const fs::path& path) {
+  const Descriptor file = open_lock_file(path);
+  return ::flock(file.get(), LOCK_EX | LOCK_NB) != 0 && ::flock(file.get(), LOCK_SH | LOCK_NB) == 0;
+}
+
 Descriptor take_lock(const fs::path& path, int kind, const std::function<void()>& waiting) {
-  constexpr useconds_t kRetryUs = 2000;
   Descriptor file = open_lock_file(path);
   for (bool first = true; ::flock(file.get(), kind | LOCK_NB) != 0; first = false) {
     if (errno != EWOULDBLOCK && errno != EINTR) cannot_lock(path);
@@ -73,14 +81,39 @@ int count_locks(const Descriptor& file, off_t begin, off_t end) {
 
 }  // namespace
 
-GpuLock::GpuLock(const std::string& uuid, Use use, std::function<void()> waiting)
+GpuLock::GpuLock(const std::string& uuid, Use use, std::function<void()> waiting, double patience_s)
     : use_(use), waiting_(std::move(waiting)) {
   if (uuid.empty()) return;
   stem_ = lock_folder() / ("kjudge." + uuid);
+  if (use == Use::kTiming) wait_for_company(patience_s);
   take();
 }
 
+/// Each change from checking to timing idles the GPU until the slowest check has ended. So one that
+/// would time lets the checks go on for a while, and then follows whoever times first.
+void GpuLock::wait_for_company(double patience_s) const {
+  const Descriptor lock = open_lock_file(stem_ + ".lock");
+  for (const Stopwatch clock; clock.seconds() < patience_s; ::usleep(kRetryUs)) {
+    const bool is_free = ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0;
+    if (is_free || is_held(stem_ + ".timers")) return;
+    check_interrupt();
+    waiting_();
+  }
+}
+
 void GpuLock::take() {
+  // While any holds the .timers lock, those that would check wait, though not for ever.
+  if (use_ == Use::kTiming) {
+    timers_ = take_lock(stem_ + ".timers", LOCK_SH, waiting_);
+  } else {
+    constexpr double kMostDeferenceS = 20;
+    const Stopwatch clock;
+    while (is_held(stem_ + ".timers") && clock.seconds() < kMostDeferenceS) {
+      check_interrupt();
+      waiting_();
+      ::usleep(kRetryUs);
+    }
+  }
   // The next in line holds the .next lock while it waits, so that a batch cannot release the GPU
   // and take it straight back.
   const Descriptor next = take_lock(stem_ + ".next", LOCK_EX, waiting_);
@@ -93,6 +126,7 @@ bool GpuLock::wanted() const {
 
 void GpuLock::give_way() {
   file_.close();
+  timers_.close();
   take();
 }
 

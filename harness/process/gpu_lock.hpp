@@ -15,8 +15,9 @@ class GpuLock {
 
   /// The GPU is named by UUID, since each Slurm job or container numbers its GPUs from 0. An empty
   /// one, which the cpu device has, locks nothing. Calls `waiting` again and again while another
-  /// has the GPU. Throws Interrupted or MachineError.
-  GpuLock(const std::string& uuid, Use use, std::function<void()> waiting);
+  /// has the GPU. For `patience_s`, one that would time lets new checks begin. Throws Interrupted
+  /// or MachineError.
+  GpuLock(const std::string& uuid, Use use, std::function<void()> waiting, double patience_s = 0);
 
   /// Whether another is waiting for the GPU.
   bool wanted() const;
@@ -25,10 +26,12 @@ class GpuLock {
 
  private:
   void take();
+  void wait_for_company(double patience_s) const;
 
   std::string stem_;
   Use use_;
   std::function<void()> waiting_;
+  Descriptor timers_;
   Descriptor file_;
 };
 

@@ -215,6 +215,30 @@ TEST_F(GpuLocks, AHolderSeesWhoWaitsAndCanGiveWay) {
   EXPECT_TRUE(must_wait("GPU-a", Use::kTiming));
 }
 
+TEST_F(GpuLocks, APatientTimerLetsChecksBeginUntilAnotherTimes) {
+  std::optional<GpuLock> checking(std::in_place, "GPU-a", Use::kChecking, [] {});
+  std::atomic<bool> waits = false;
+  std::atomic<int> timed = 0;
+  const auto time = [&](double patience_s) {
+    const GpuLock lock(
+        "GPU-a", Use::kTiming, [&] { waits = true; }, patience_s);
+    ++timed;
+  };
+  const std::jthread patient(time, 1000);
+  while (!waits) std::this_thread::yield();
+  EXPECT_FALSE(checking->wanted());
+  {
+    const GpuLock another("GPU-a", Use::kChecking, [] {});
+  }
+  EXPECT_EQ(timed, 0);
+
+  const std::jthread impatient(time, 0);
+  while (!checking->wanted()) std::this_thread::yield();
+  checking.reset();
+  const GpuLock later("GPU-a", Use::kChecking, [] {});
+  EXPECT_GE(timed, 1);
+}
+
 TEST_F(GpuLocks, OneWhoWaitsGoesBeforeOneWhoComesBack) {
   std::optional<GpuLock> held(std::in_place, "GPU-a", Use::kTiming, [] {});
   std::atomic<bool> waits = false;
