@@ -168,6 +168,20 @@ std::string operator_name(std::string_view file_stem, std::string_view source) {
   return shorten(printable(name.empty() ? name_of_operators(source) : name), kMostWidth);
 }
 
+bool may_change_process(std::string_view source) {
+  static const std::set<std::string_view> kWords{
+      "backends", "library",   "environ", "cpp_extension", "ctypes", "sys",       "_C",
+      "_dynamo",  "_inductor", "compile", "jit",           "triton", "__enter__", "threading"};
+  const auto may_change = [](const Token& token) {
+    const std::string_view name = token.text;
+    return token.is_name() && (kWords.contains(name) || name.starts_with("set_") ||
+                               name.starts_with("use_det") || name.starts_with("register_module_"));
+  };
+  return std::ranges::any_of(python_lines(source), [&](const PythonLine& line) {
+    return std::ranges::any_of(line.tokens, may_change);
+  });
+}
+
 std::string with_constant(std::string_view source, std::string_view name, std::string_view value) {
   size_t after = 0;
   std::vector<std::string> known;

@@ -14,6 +14,10 @@ std::string code_sha256(std::string_view source);
 /// nothing, the operators that Model calls: conv2d_relu.
 std::string operator_name(std::string_view file_stem, std::string_view source);
 
+/// Whether it names anything that could set a flag, register an operator or load a library. A
+/// false alarm costs only time.
+bool may_change_process(std::string_view source);
+
 /// The source with `name = value` after the last line at its top level that assigns the name, so
 /// that whatever follows sees the new value. Throws UsageError if there is no such line.
 std::string with_constant(std::string_view source, std::string_view name, std::string_view value);

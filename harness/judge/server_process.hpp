@@ -27,6 +27,8 @@ struct ProcessSetup {
   std::vector<std::string> tool;       ///< a command that the process runs under
   std::optional<Sandbox> sandbox;
   std::string problems;  ///< a checker with the same may serve again; empty if none may
+  /// A checker that sees no problem's folder, and so can go on to another reference of one file.
+  bool takes_any_lone_reference = false;
 };
 
 /// With no side and no device: what a process of this setup, or a fork server, is started from.

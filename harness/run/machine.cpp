@@ -132,12 +132,16 @@ ProcessSetup Machine::process_setup(Side side, bool with_python) {
 std::unique_ptr<ServerProcess> Machine::start(const ProcessSetup& setup) {
   std::unique_lock lock(mutex_);
   std::erase_if(spares_, [](const Spare& one) { return one.process->has_ended(); });
-  const auto spare = std::ranges::find_if(spares_, [&](const Spare& one) {
+  auto spare = std::ranges::find_if(spares_, [&](const Spare& one) {
     const ProcessSetup& its = one.process->setup();
     return setup.tool.empty() && its.side == setup.side &&
            its.python.has_value() == setup.python.has_value() &&
            (one.problems.empty() || one.problems == setup.problems);
   });
+  if (spare == spares_.end() && setup.takes_any_lone_reference) {
+    spare = std::ranges::find_if(
+        spares_, [](const Spare& one) { return one.process->setup().takes_any_lone_reference; });
+  }
   if (spare == spares_.end()) {
     lock.unlock();
     return std::make_unique<ServerProcess>(setup);
@@ -149,7 +153,7 @@ std::unique_ptr<ServerProcess> Machine::start(const ProcessSetup& setup) {
 
 void Machine::keep_warm(std::unique_ptr<ServerProcess> checker, const std::string& problems) {
   /// Each holds a CUDA context and its model's weights.
-  constexpr size_t kMostSpares = 4;
+  constexpr size_t kMostSpares = 8;
   if (problems.empty() || checker->broken() || !checker->has_opened_a_case()) return;
   const std::lock_guard lock(mutex_);
   spares_.push_back({std::move(checker), problems});

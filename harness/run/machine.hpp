@@ -41,6 +41,8 @@ class Machine {
   bool sandboxed() const { return native_.sandbox.has_value(); }
   ProblemModules& modules() { return modules_; }
 
+  /// For the snapshots of lone references. No process sees it but a checker that takes any of them.
+  const fs::path& lone_references() const { return lone_references_.path(); }
   /// Unpredictable, and the same for as long as the machine is open.
   uint64_t seed() const { return seed_; }
 
@@ -76,6 +78,7 @@ class Machine {
   ProcessSetup native_;
   Environment environment_;
   ProblemModules modules_;
+  ScratchFolder lone_references_;
 
   uint64_t seed_ = unpredictable_seed();
   std::mutex opening_python_;

@@ -8,6 +8,7 @@
 #include <memory>
 #include <utility>
 
+#include "code/reference_code.hpp"
 #include "device/host_info.hpp"
 #include "judge/case_result.hpp"
 #include "judge/conclusion.hpp"
@@ -45,6 +46,14 @@ std::vector<fs::path> public_files(const ProblemSpec& problem) {
   files.emplace_back(problem.model->file.path);
   files.insert(files.end(), problem.model->files.begin(), problem.model->files.end());
   return files;
+}
+
+/// One file that the user has named, and that sets nothing for its whole process. Starting a
+/// checker takes longer than most calibrations, so one checker serves such references in turn.
+bool is_lone_reference(const ProblemSpec& problem) {
+  const std::optional<ModelSpec>& model = problem.model;
+  return model && model->is_plain() && model->files.empty() && problem.public_folder.empty() &&
+         problem.private_folder.empty() && !may_change_process(model->file.source);
 }
 
 std::optional<std::string> source_hash(const ProblemSpec& problem, std::string_view role,
@@ -148,7 +157,10 @@ ProblemPtr Runner::prepare(const ProblemSpec& problem) {
   ProblemSpec ready = machine_.modules().with_libraries(problem, environment_);
   if (ready.model) {
     PythonFile& file = ready.model->file;
-    file.snapshot = scratch_.path() / (ready.config.sha256 + ".py");
+    if (machine_.sandboxed() && request_.problems.size() == 1 && is_lone_reference(problem))
+      lone_snapshot_.emplace(machine_.lone_references());
+    const fs::path& folder = (lone_snapshot_ ? *lone_snapshot_ : scratch_).path();
+    file.snapshot = folder / (ready.config.sha256 + ".py");
     write_file_atomically(file.snapshot, std::exchange(file.source, {}));
   }
   return std::make_shared<const ProblemSpec>(std::move(ready));
@@ -207,7 +219,8 @@ std::string Runner::problems_key() const {
   for (const Selection& selection : selections_) {
     const ProblemSpec& problem = *selection.problem;
     if (problem.model && !machine_.sandboxed()) return "";
-    if (problem.model) key += problem.model->file.path + problem.config.sha256 + problem.model->baseline;
+    if (problem.model)
+      key += problem.model->file.path + problem.config.sha256 + problem.model->baseline;
     key += hash_files(public_files(problem), "/");
     for (const ModuleSpec& module : problem.modules) key += module.library + '\n';
   }
@@ -219,6 +232,11 @@ ProcessSetup Runner::checker_setup() {
       machine_.process_setup(Side::kChecker, std::ranges::any_of(selections_, has_model));
   setup.problems = checker_problems_ = problems_key();
   if (!setup.sandbox) return setup;
+  if (lone_snapshot_) {
+    setup.takes_any_lone_reference = true;
+    setup.sandbox->show(machine_.lone_references());
+    return setup;
+  }
   for (const Selection& selection : selections_) {
     const ProblemSpec& problem = *selection.problem;
     for (const fs::path& file : public_files(problem)) setup.sandbox->show(file);

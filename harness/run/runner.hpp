@@ -70,6 +70,7 @@ class Runner {
   Events& events_;
   uint64_t seed_;
   ScratchFolder scratch_;
+  std::optional<ScratchFolder> lone_snapshot_;
   std::optional<fs::path> sanitizer_;
   Environment environment_;
   std::vector<Selection> selections_;

@@ -54,6 +54,31 @@ needs_sandbox = unittest.skipUnless(shutil.which("bwrap") or os.environ.get("CI"
 
 
 @needs_sandbox
+class OneChecker(unittest.TestCase):
+    def test_it_serves_lone_references_in_turn_and_keeps_nothing_of_one_for_the_next(self):
+        """Each reference fails with the number of references that its process has seen."""
+        counts = REFERENCE + "vars(torch).setdefault('seen', []).append(1)\n"
+        tells = (
+            counts + "def check_outputs(inputs, outputs):\n    return f'seen {len(torch.seen)}'\n"
+        )
+        patches = counts.replace("x * 3", "torch.abs(x)") + "torch.abs = lambda x: x * 3\n"
+        with kjudge.Judge(PROGRAM, "cpu") as judge, tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "model.py")
+
+            def run(reference, submission):
+                path.write_text(reference)
+                return judge.run(reference=path, submission=submission, timed=False)
+
+            self.assertTrue(run(patches, RIGHT).accepted)
+            plain = counts.replace("x * 3", "torch.abs(x)")
+            self.assertEqual(run(plain, RIGHT).verdict, "wrong_answer")
+            self.assertIn("seen 3", run(tells, RIGHT).message)
+            self.assertIn("seen 1", run(tells + "torch.set_num_threads(1)\n", RIGHT).message)
+            raises = run(REFERENCE.replace("x * 3", "x / len(())[0]"), RIGHT)
+            self.assertIn("model.py:5", raises.message)
+
+
+@needs_sandbox
 class OneJudge(unittest.TestCase):
     @classmethod
     def setUpClass(cls):

@@ -25,7 +25,9 @@ def _place(error: BaseException) -> str:
     """The innermost line of the user's own code."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         path = Path(frame.filename)
-        if path.is_file() and not any(path.is_relative_to(root) for root in _LIBRARIES):
+        if (frame.line or path.is_file()) and not any(
+            path.is_relative_to(root) for root in _LIBRARIES
+        ):
             return f"\nat {path.name}:{frame.lineno}: {(frame.line or '')[:200]}"
     return ""
 

@@ -3,6 +3,7 @@
 Each public method is an action that C++ asks for by name, with a request and a reply in JSON.
 """
 
+import functools
 import platform
 from typing import Any
 
@@ -12,6 +13,8 @@ from . import tensors
 from .arguments import unpack
 from .source import seed_everything
 from .tensors import Json
+
+_default_stream = functools.cache(torch.cuda.default_stream)
 
 
 class Role:
@@ -28,7 +31,7 @@ class Role:
     def _use_defaults(self) -> None:
         torch.set_grad_enabled(False)
         if self.device == "cuda":
-            torch.cuda.set_stream(torch.cuda.default_stream())
+            torch.cuda.set_stream(_default_stream())
 
     def versions(self, _: Json) -> Json:
         return {"versions": f"{torch.__version__} (Python {platform.python_version()})"}

@@ -17,12 +17,13 @@ import torch
 
 _folders: set[Path] = set()
 _snapshots: dict[str, bytes] = {}
+_modules: dict[Path, list[str]] = {}  # the names under which a file was imported
 
 
 def _forget_namesakes(folder: Path) -> None:
     """Of the modules that came from another user's folder, those that this one has too."""
     others = tuple(str(other) for other in _folders - {folder})
-    for name, module in list(sys.modules.items()):
+    for name, module in list(sys.modules.items()) if others else ():
         if not str(getattr(module, "__dict__", {}).get("__file__")).startswith(others):
             continue
         top = name.partition(".")[0]
@@ -63,11 +64,28 @@ def late_namesakes(first: Path, second: Path) -> list[str]:
     )
 
 
-def note_snapshot(path: str, snapshot: str) -> None:
-    """From now on the file at `path` is imported as the judge read and hashed it."""
-    if not snapshot or path in _snapshots:
-        return
-    _snapshots[path] = Path(snapshot).read_bytes()
+def note_snapshot(path: str, snapshot: str) -> str:
+    """From now on the file at `path` is imported as the judge read and hashed it. Returns a digest
+    of that. A checker that was kept for this very file cannot see a later run's snapshot."""
+    if snapshot and (path not in _snapshots or os.path.exists(snapshot)):
+        _keep_snapshot(path, Path(snapshot).read_bytes())
+    return hashlib.sha256(_snapshots.get(path, b"")).hexdigest()
+
+
+def forget_file(path: Path, keeps_snapshot: bool) -> None:
+    """Its next import runs it afresh."""
+    if not keeps_snapshot:
+        _snapshots.pop(str(path), None)
+        linecache.cache.pop(str(path), None)
+    for name in _modules.pop(path, []):
+        sys.modules.pop(name, None)
+    with contextlib.suppress(ValueError):
+        sys.path.remove(str(path.parent))
+    _folders.discard(path.parent)
+
+
+def _keep_snapshot(path: str, source: bytes) -> None:
+    _snapshots[path] = source
     with contextlib.suppress(SyntaxError, UnicodeError):  # importing it will say so
         lines = importlib.util.decode_source(_snapshots[path]).splitlines(keepends=True)
         # Triton and TorchScript read a function's source from here. With no time it is never stale.
@@ -101,7 +119,8 @@ class _AnyCaseFinder:
 def import_file(path: Path, names: dict[str, Any] | None = None) -> ModuleType:
     """Under its own name where that is free, so that a sibling's import finds the same module.
     The module starts out with `names` defined."""
-    os.chdir(path.parent)  # where its own script would have been started
+    with contextlib.suppress(FileNotFoundError):  # a checker may see only the snapshot
+        os.chdir(path.parent)  # where its own script would have been started
     _forget_namesakes(path.parent)
     if _AnyCaseFinder not in sys.meta_path:
         sys.meta_path.append(_AnyCaseFinder)
@@ -114,6 +133,7 @@ def import_file(path: Path, names: dict[str, Any] | None = None) -> ModuleType:
     spec = _spec(name, path)
     sys.path.insert(0, str(path.parent))
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    _modules.setdefault(path, []).append(name)
     vars(module).update(names or {})
     try:
         spec.loader.exec_module(module)
@@ -130,6 +150,7 @@ def import_changed(path: Path, source: str) -> ModuleType:
         return sys.modules[name]
     module = importlib.util.module_from_spec(_spec(name, path))
     sys.modules[name] = module
+    _modules.setdefault(path, []).append(name)
     try:
         exec(compile(source.removeprefix("\ufeff"), path, "exec"), vars(module))
     except BaseException:

@@ -1,6 +1,7 @@
 """Between PyTorch's tensors and the addresses that C++ deals in."""
 
 import ctypes
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -94,11 +95,17 @@ class _CudaBytes:
         }
 
 
+@functools.lru_cache(maxsize=256)
+def _cuda_bytes(address: int, size: int) -> torch.Tensor:
+    """Every call of a case borrows the same places, and asking the driver about one is slow."""
+    return torch.as_tensor(_CudaBytes(address, size), device="cuda")
+
+
 def borrow_bytes(address: int, size: int, device: str) -> torch.Tensor:
     if size == 0:
         return torch.empty(0, dtype=torch.uint8, device=device)
     if device == "cuda":
-        return torch.as_tensor(_CudaBytes(address, size), device=device)
+        return _cuda_bytes(address, size).data  # with a version of its own
     return torch.frombuffer((ctypes.c_char * size).from_address(address), dtype=torch.uint8)
 
 

@@ -1,6 +1,7 @@
 """Finds the inputs that are labels of a loss, and the label that the loss ignores."""
 
 import ast
+import linecache
 from dataclasses import replace
 from typing import Any
 
@@ -55,7 +56,7 @@ def with_ignored_labels(
         return characters
     if problem.spec.path.suffix.lower() != ".py":
         return characters
-    nodes = ast.walk(ast.parse(problem.spec.path.read_bytes()))
+    nodes = ast.walk(ast.parse("".join(linecache.getlines(str(problem.spec.path)))))
     if not any(isinstance(one, ast.keyword) and one.arg == "ignore_index" for one in nodes):
         return characters
     uses = _Uses(call.inputs)

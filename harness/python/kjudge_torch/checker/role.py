@@ -1,5 +1,6 @@
 """The checker's actions."""
 
+import gc
 from dataclasses import asdict
 from typing import Any
 
@@ -11,6 +12,8 @@ from ..formats.base import Format, Spec, Workload, open_format
 from ..handover import Handover
 from ..problem import Problem, allow_baseline_precision
 from ..role import Role
+from ..settings import Settings
+from ..source import forget_file
 from ..tensors import Json, borrow
 from .answers import digest_answers
 from .case import Case, unfit
@@ -28,6 +31,7 @@ class Checker(Role):
     def __init__(self, device: str) -> None:
         super().__init__(device)
         self._files: Format | None = None
+        self._opened: tuple[Spec, Settings] | None = None
         self._model_seed = 0
         self._cases: dict[str, Cases] = {}  # by workload
         self._baseline: Any = None
@@ -49,11 +53,25 @@ class Checker(Role):
         self._case, self._baseline, self._handover = None, None, Handover()
         super().begin_case(request)
 
+    def _change_file(self, spec: Spec) -> None:
+        """Undoes what the last reference's import, and its baseline, have changed."""
+        if self._opened is not None:
+            last, settings = self._opened
+            if (last.path, last.digest, last.baseline) == (spec.path, spec.digest, spec.baseline):
+                return
+            settings.note_patches()
+            settings.switch(for_entry=False)
+            forget_file(last.path, keeps_snapshot=last.path == spec.path)
+            gc.collect()  # the last model holds the device's memory until then
+            self.begin_case({})
+        self._opened = spec, Settings()
+
     def _open_files(self, request: Json) -> Format:
         self._use_defaults()
         spec, seed = Spec.read(request["model"]), int(request["model_seed"])
         if self._files is None or (self._files.spec, self._model_seed) != (spec, seed):
             self._files, self._cases = None, {}
+            self._change_file(spec)
             allow_baseline_precision(spec)
             self._files, self._model_seed = open_format(spec, seed, self.device), seed
         return self._files

@@ -22,13 +22,15 @@ class Spec:
     baseline: str = ""
     backward: bool = False
     platform_decides: bool = False
+    digest: str = ""  # of the file
 
     @staticmethod
     def read(sent: Json) -> "Spec":
         rest = dict(sent)
         file = rest.pop("file")
-        note_snapshot(file["path"], file["snapshot"])
-        return Spec(Path(file["path"]), **rest)
+        return Spec(
+            Path(file["path"]), digest=note_snapshot(file["path"], file["snapshot"]), **rest
+        )
 
 
 @dataclass

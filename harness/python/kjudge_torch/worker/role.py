@@ -10,10 +10,10 @@ from ..errors import KnownError, describe
 from ..formats.base import Format, Spec, Workload, open_format
 from ..problem import Problem, allow_baseline_precision
 from ..role import Role
+from ..settings import Settings
 from ..source import late_namesakes
 from ..tensors import Json
 from .entry import Entry
-from .settings import Settings
 
 
 def _python_operators() -> dict[str, Any]:

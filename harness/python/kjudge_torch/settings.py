@@ -1,4 +1,5 @@
-"""Keeps what an entry changes in PyTorch away from the other entry of a paired timing."""
+"""Keeps what one file changes in PyTorch away from another in its process: from the other entry of
+a paired timing, or from the next reference of a checker."""
 
 import contextlib
 from typing import Any
