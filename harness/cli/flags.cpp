@@ -142,6 +142,12 @@ void add_judging_options(CLI::App& command, Options& options) {
   add_checking_options(command, options);
 }
 
+void add_kernels_option(CLI::App& command, Options& options) {
+  command.add_flag_function(
+      "--kernels,!--no-kernels", [&options](int64_t sign) { options.kernels = sign > 0; },
+      "On a GPU, list each timed case's kernels through CUPTI (default: only for run)");
+}
+
 void add_contest_option(CLI::App& command, Options& options) {
   add(command, "--contest", "FILE", options.batch.contest, "The contest's problems and rules");
 }
@@ -186,6 +192,7 @@ void add_batch_options(CLI::App& command, Options& options) {
       "auto (the default), cpu, cuda for every GPU, or cuda:N");
   add_process_options(command, options);
   add_checking_options(command, options);
+  add_kernels_option(command, options);
 }
 
 void add_output_options(CLI::App& command, Options& options, const std::string& formats) {
@@ -279,6 +286,7 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
   CLI::App& run = command("run", run_command, "Check, time and print the scoreboard");
   add_judging_options(run, options);
   add_rank_option(run, options);
+  add_kernels_option(run, options);
   add_judging_options(command("check", check_command, "Check without timing"), options);
 
   CLI::App& starter = command("new", new_command, "Write a correct starter submission");

@@ -59,6 +59,7 @@ int judge(const Options& options, bool timed) {
   Scoreboard scoreboard(options.json, timed, parse_rank_by(options.rank_by));
   Request request = make_request(options, scoreboard);
   request.timed = timed;
+  request.options.kernels = options.kernels.value_or(true);
   check_record_path(options.json, request);
   catch_interrupts();
   Machine machine(request, scoreboard);

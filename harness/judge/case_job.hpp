@@ -17,6 +17,8 @@ struct Timed {};
 struct UnderTool {};
 /// One call, and then a look at whether a Python entry has a kernel of its own.
 struct OwnKernelSearch {};
+/// A few calls whose kernels are listed. The worker must take no timed sample afterwards.
+struct Tracing {};
 /// No call at all: it shows whether a worker can map the case's tensors.
 struct MappingOnly {};
 /// For `kjudge bench`: up to `count` samples of one role, in place of the timing protocol.
@@ -30,8 +32,8 @@ struct PairedTiming {
   double precision = 0;
 };
 
-using JobMode =
-    std::variant<CheckOnly, Timed, UnderTool, OwnKernelSearch, MappingOnly, Sampling, PairedTiming>;
+using JobMode = std::variant<CheckOnly, Timed, UnderTool, OwnKernelSearch, MappingOnly, Sampling,
+                             PairedTiming, Tracing>;
 
 struct CaseJob {
   ProblemPtr problem;  ///< with its modules built

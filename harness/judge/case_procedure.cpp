@@ -6,6 +6,7 @@
 
 #include "judge/idle_watch.hpp"
 #include "judge/timing.hpp"
+#include "judge/tracing.hpp"
 #include "support/stopwatch.hpp"
 
 namespace kjudge {
@@ -36,6 +37,10 @@ Timing take_samples(CheckedCalls& calls, const Sampling& sampling, const CaseLay
 
 void check_and_time(CheckedCalls& calls, const CaseJob& job, const OpenedCase& opened,
                     CaseResult& result) {
+  if (job.is<Tracing>()) {
+    result.timing = {.kernel_trace = typical_trace([&] { return calls.trace(); })};
+    return;
+  }
   const CaseLayout& layout = opened.layout;
   // The baseline goes first, so that a broken reference shows before the submission is blamed.
   // A benchmark or a paired timing blames nobody, and is spared a baseline that may take seconds.

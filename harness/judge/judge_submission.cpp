@@ -37,6 +37,24 @@ void find_own_kernel(const SubmissionJob& job, Supervisor& supervisor, Result& r
   }
 }
 
+/// After all the timing, since tracing slows every later launch. It changes no verdict, since a
+/// failure here may be the tracer's.
+void list_kernels(const SubmissionJob& job, Supervisor& supervisor, Result& result) {
+  if (std::ranges::any_of(result.cases, is_failure, &CaseResult::verdict)) return;
+  for (size_t i = 0; i < result.cases.size(); ++i) {
+    std::optional<Timing>& timing = result.cases[i].timing;
+    if (!timing) continue;
+    CaseJob tracing = job.cases[i];
+    tracing.mode = Tracing();
+    job.progress(fmt::format("the kernels of {}", tracing.spec.id));
+    const CaseResult traced = supervisor.attempt(tracing).result;
+    const KernelTrace failed{.missing = "a traced call failed: " + traced.message};
+    const KernelTrace trace = traced.timing.value_or(Timing()).kernel_trace.value_or(failed);
+    timing->kernel_trace = trace;
+    if (!trace.missing.empty()) return;
+  }
+}
+
 bool ends_the_judging(const CaseJob& job, Verdict verdict) {
   // Without a contract, the fault is in the one reference that every case runs.
   if (verdict == Verdict::kJudgeError) return !job.problem->contract;
@@ -74,6 +92,7 @@ bool judge_cases(const SubmissionJob& job, Result& result, std::vector<Probes>& 
     }
   }
   if (job.find_own_kernel) find_own_kernel(job, supervisor, result);
+  if (job.list_kernels) list_kernels(job, supervisor, result);
   explain_failures(job, supervisor, replays, result);
   supervisor.start_afresh();  // in a turn, since closing a GPU is work on it
   return true;

@@ -20,6 +20,7 @@ struct SubmissionJob {
   std::vector<CaseJob> cases;
   bool fail_fast = false;
   bool find_own_kernel = false;
+  bool list_kernels = false;
   std::optional<fs::path> sanitizer;
   /// Gives a supervisor whose workers load the submission, and run under `tool` if that is given.
   std::function<Supervisor(const std::vector<std::string>& tool)> supervise;

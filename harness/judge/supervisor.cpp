@@ -15,7 +15,8 @@ namespace {
 using Use = GpuLock::Use;
 
 bool takes_times(const CaseJob& job) {
-  return (job.is<Timed>() && job.spec.timed) || job.is<Sampling>() || job.is<PairedTiming>();
+  return (job.is<Timed>() && job.spec.timed) || job.is<Sampling>() || job.is<PairedTiming>() ||
+         job.is<Tracing>();
 }
 
 /// Whether other judgings on the GPU can bring this outcome about. They take memory, and unless the

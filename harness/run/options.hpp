@@ -45,6 +45,7 @@ struct RunOptions {
   int64_t calls = 0;
   bool fail_fast = false;
   bool sanitize = false;
+  std::optional<bool> kernels;  ///< whether to list them; by default, only for `kjudge run`
   std::optional<bool> sandbox;  ///< by default, only for a batch
 };
 

@@ -354,6 +354,7 @@ void Runner::judge(const Selection& selection, const Contender& contender, bool 
       // A paired timing checks its two untimed, in a request that is timed, and reports no kernel.
       .find_own_kernel =
           submission.kind == SubmissionSpec::Kind::kPython && timed == request_.timed,
+      .list_kernels = request_.options.kernels == true && environment_.device == "cuda",
       .sanitizer = sanitizer_,
       .supervise = [&](const auto& tool) { return supervise({contender}, tool); },
       .progress = [&](const std::string& activity) { events_.progress(place + activity); },

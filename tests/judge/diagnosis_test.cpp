@@ -241,6 +241,12 @@ TEST_P(Diagnosed, AProductHasAComputeFloorAndAWallTime) {
   if (!on_gpu) return;
   EXPECT_EQ(timing.bound_by, "compute");
   EXPECT_LT(timing.share_of_roofline, 1.02);
+  const KernelTrace trace = timing.kernel_trace.value_or(KernelTrace{.missing = "not asked for"});
+  ASSERT_EQ(trace.missing, "");
+  EXPECT_EQ(trace.own_share, 1);
+  EXPECT_NEAR(trace.time_us, timing.time_us, 0.25 * timing.time_us);
+  EXPECT_GT(trace.kernels.at(0).occupancy, 0);
+  EXPECT_GE(trace.peak_memory_bytes, 2048 * 2048 * 2);
 }
 
 TEST_P(Diagnosed, NarrowerTypesHaveHigherPeaksAndEachIsMeasuredOnce) {
