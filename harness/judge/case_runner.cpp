@@ -25,12 +25,15 @@ OpenedCase open_case(const CaseJob& job, const Endpoints& endpoints, const CaseS
   const auto host_bytes = static_cast<int64_t>(host_free_bytes());
   endpoints.checker.reserve(endpoints.on_gpu ? host_bytes / 2 : host_bytes);
   auto [checker_end, worker_end] = socket_pair();
+  // Most Python entries allocate their own outputs. A function of pointers is handed the judge's.
+  const std::optional<ModelSpec>& model = job.problem->model;
+  const bool is_handed_outputs = !setup.python_worker || (model && !model->entry_point.empty());
   // A sanitizer needs each tensor in an allocation of its exact size, which shared memory is not.
   const OpenCase request{.problem = *job.problem,
                          .spec = job.spec,
                          .seed = outcome.result.seed,
                          .model_seed = model_seed(job.run_seed),
-                         .guarded = !job.is<UnderTool>() && !setup.python_worker,
+                         .guarded = !job.is<UnderTool>() && is_handed_outputs,
                          .mirrored = job.is<UnderTool>() || setup.mirrored};
   OpenedCase opened = required(endpoints.checker.ask(request, std::move(checker_end)).opened);
   describe_inputs(opened.layout, outcome.result);

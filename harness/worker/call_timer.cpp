@@ -18,11 +18,15 @@ std::vector<Bytes> dense_parts(std::vector<Bytes> places,
 
 }  // namespace
 
-SamplePlan CallTimer::plan(const TakeSample& request, Bytes workspace) const {
-  const auto prepare = [this, workspace, poison = request.call.poison] {
+SamplePlan CallTimer::plan(const TakeSample& request, Bytes workspace,
+                           const Callable* callable) const {
+  const auto prepare = [this, workspace, callable, poison = request.call.poison] {
     for (size_t i = 0; i < inputs_.size(); ++i)
       device_.copy(buffers_.inputs()[i], inputs_[i].data, /*backwards=*/false);
-    for (const Bytes output : buffers_.outputs()) device_.fill(output, poison);
+    for (size_t i = 0; i < buffers_.outputs().size(); ++i) {
+      const bool zeros = callable != nullptr && callable->starts_as_zeros(i);
+      device_.fill(buffers_.outputs()[i], zeros ? 0 : poison);
+    }
     device_.fill(workspace, poison);
   };
   return {.prepare = prepare,
@@ -35,7 +39,7 @@ Sample CallTimer::time_floor(const TakeSample& request) {
   if (request.peak_of) return {.peak = device_.peak(*request.peak_of)};
   const std::vector<Bytes> inputs = dense_parts(buffers_.inputs(), buffers_.layout().inputs);
   const std::vector<Bytes> outputs = dense_parts(buffers_.outputs(), buffers_.layout().outputs);
-  SamplePlan steps = plan(request, {});
+  SamplePlan steps = plan(request, {}, nullptr);
   steps.name = "floor";
   steps.call = [&] { device_.run_floor(static_cast<int>(request.floor_variant), inputs, outputs); };
   return {device_.take_sample(steps)};
@@ -44,7 +48,7 @@ Sample CallTimer::time_floor(const TakeSample& request) {
 Sample CallTimer::time_call(Callable& callable, Bytes workspace, const TakeSample& request) {
   workspace.size = callable.workspace_bytes();
   callable.set_arguments({buffers_.inputs(), buffers_.outputs(), workspace}, request.arguments);
-  SamplePlan steps = plan(request, workspace);
+  SamplePlan steps = plan(request, workspace, &callable);
   steps.name = request.call.role == Role::kBaseline ? "baseline" : "kj_solve";
   double wall_us = 0;
   std::variant<std::string, Activity> traced;
@@ -118,6 +122,7 @@ void CallTimer::capture(bool backwards) {
 void CallTimer::copy_own_outputs(const std::vector<Bytes>& to, bool backwards) {
   for (size_t i = 0; i < own_outputs_.size(); ++i) {
     const auto& [view, shape] = own_outputs_[i];
+    if (view.data == to[i].data) continue;  // it wrote to the judge's own
     device_.gather(view,
                    {to[i].data, static_cast<size_t>(element_count(shape) * view.element_bytes)},
                    backwards);

@@ -25,7 +25,8 @@ class CallTimer {
   void look_again();
 
  private:
-  SamplePlan plan(const TakeSample& request, Bytes workspace) const;
+  /// `callable` is null for the floor.
+  SamplePlan plan(const TakeSample& request, Bytes workspace, const Callable* callable) const;
   double wall_time_us(Callable& callable);
   /// Why the call could not be traced, or what the device did during it.
   std::variant<std::string, Activity> traced_call(Callable& callable);

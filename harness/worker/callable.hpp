@@ -24,6 +24,8 @@ class Callable {
   virtual size_t workspace_bytes() const = 0;
   /// Before each call, with the device idle. Returns the word that unwritten outputs will hold.
   virtual uint32_t get_ready(const Call& next) { return next.poison; }
+  /// Whether an output starts as zeros, and not as poison. Known from get_ready on.
+  virtual bool starts_as_zeros(size_t /*output*/) const { return false; }
   /// The tensors do not hold their values yet. `arguments` are a model's others.
   virtual void set_arguments(const Addresses& addresses, const std::string& arguments) = 0;
   /// All that is timed.

@@ -78,6 +78,7 @@ void fields(auto& visit, HostAnswer& it) {
   visit("trivially_right", it.trivially_right);
   visit("arguments", it.arguments);
   visit("free_blocks", it.free_blocks);
+  visit("zeroed_outputs", it.zeroed_outputs);
   visit("tally", it.tally);
   visit("reason", it.reason);
   visit("wrong", it.wrong);

@@ -82,6 +82,8 @@ struct HostAnswer {
   std::vector<std::string> trivially_right;
   std::string arguments;
   std::vector<Block> free_blocks;
+  /// For a model that writes to the judge's outputs, those that it expects to start as zeros.
+  std::optional<std::vector<int64_t>> zeroed_outputs;
   Tally tally;
   std::optional<std::string> reason;  ///< for a wrong answer that no one element explains
   std::optional<WrongOutput> wrong;

@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 #include <malloc.h>
 
+#include <algorithm>
+
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -62,14 +64,20 @@ uint32_t PythonModel::get_ready(const Call& next) {
   }
   device_.wait_idle();
   ++calls_;
-  return device_.asynchronous() ? next.poison : kHostPoison * 0x01010101U;
+  zeroed_outputs_ = answer.zeroed_outputs;
+  return device_.asynchronous() || zeroed_outputs_ ? next.poison : kHostPoison * 0x01010101U;
+}
+
+bool PythonModel::starts_as_zeros(size_t output) const {
+  return zeroed_outputs_ && std::ranges::count(*zeroed_outputs_, static_cast<int64_t>(output)) > 0;
 }
 
 void PythonModel::set_arguments(const Addresses& addresses, const std::string& arguments) {
   host_.ask({.action = "set_arguments",
              .slot = slot_,
              .arguments = arguments,
-             .inputs = describe_tensors(layout_.inputs, addresses.inputs)});
+             .inputs = describe_tensors(layout_.inputs, addresses.inputs),
+             .outputs = describe_tensors(layout_.outputs, addresses.outputs)});
 }
 
 void PythonModel::call() {

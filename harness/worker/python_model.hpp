@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ class PythonModel final : public Callable {
 
   size_t workspace_bytes() const override { return 0; }
   uint32_t get_ready(const Call& next) override;
+  bool starts_as_zeros(size_t output) const override;
   void set_arguments(const Addresses& addresses, const std::string& arguments) override;
   void call() override;
   std::vector<OwnOutput> finish() override;
@@ -38,6 +40,7 @@ class PythonModel final : public Callable {
   uint64_t model_seed_;
   int64_t slot_;
   int64_t calls_ = 0;
+  std::optional<std::vector<int64_t>> zeroed_outputs_;  ///< only if it writes to the judge's
 };
 
 }  // namespace kjudge
