@@ -1,4 +1,6 @@
 // Every format, in the order in which they are asked. The last takes any folder at all.
 KJ_FORMAT(task_folder)
 KJ_FORMAT(pytorch_reference)
+KJ_FORMAT(leetgpu)
+KJ_FORMAT(tensara)
 KJ_FORMAT(gpucodeforces)
