@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "formats/contest_folder.hpp"
+#include "formats/kernelbench_levels.hpp"
 #include "submission/submission.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
@@ -11,21 +12,11 @@
 namespace kjudge {
 namespace {
 
-/// `problems` may be KernelBench's checkout, its folder of levels, or one level.
 fs::path find_problem(const fs::path& problems, ProblemNumber number) {
-  const std::string level = fmt::format("level{}", number.level);
-  for (const fs::path& parent : {problems, item_named(problems, "KernelBench"), problems / ".."}) {
-    const fs::path folder = item_named(parent, level);
-    std::error_code ignored;
-    if (!fs::is_directory(folder, ignored)) continue;
-    for (const fs::path& file : items_of(folder)) {
-      const std::string name = file.filename();
-      if (name.starts_with(fmt::format("{}_", number.problem)) && is_python_file(file))
-        return file.lexically_normal();
-    }
-  }
-  throw UsageError(fmt::format("--problems {} has no {}/{}_*.py", printable(problems.string()),
-                               level, number.problem));
+  const std::map<uint64_t, fs::path> files = level_problems(problems, number.level);
+  if (files.contains(number.problem)) return files.at(number.problem);
+  throw UsageError(fmt::format("--problems {} has no level{}/{}_*.py", printable(problems.string()),
+                               number.level, number.problem));
 }
 
 fs::path readable(fs::path file) {
@@ -36,6 +27,14 @@ fs::path readable(fs::path file) {
 fs::path inside(const fs::path& folder, fs::path file) {
   if (stays_within(file, folder)) return file;
   throw UsageError(fmt::format("{} is a link out of its folder", printable(file.string())));
+}
+
+/// A link may lead to any of the judge's own files, and Python's error would quote a line of it. So
+/// the sandbox is shown the file only if that is an entry.
+fs::path if_an_entry(const BatchItem& item) {
+  if (!item.linked || defines_entry(item.path)) return item.path;
+  throw UsageError(fmt::format("{} leads by a link to a file that defines no ModelNew",
+                               printable(item.path.string())));
 }
 
 }  // namespace
@@ -53,7 +52,7 @@ ItemFiles find_files(const BatchItem& item, const fs::path& problems) {
       files.verdict = Verdict::kJudgeError;  // a missing problem is not the author's fault
       files.reference = readable(find_problem(problems, item.problem));
       files.verdict = Verdict::kCompileError;
-      files.all = {files.source = item.path, files.reference};
+      files.all = {files.source = if_an_entry(item), files.reference};
     } else {
       if (device_for_source(item.path)) files.all = headers_beside(item.path);
       files.all.push_back(files.source = item.path);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "submission/submission.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
+#include "support/kernelbench_sample.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -19,17 +21,7 @@ namespace {
 
 using Layout = BatchItem::Layout;
 
-std::optional<ProblemNumber> kernelbench_number(const fs::path& file) {
-  const std::vector<std::string> words = split(file.filename().string(), '_');
-  if (words.size() != 7 || !has_name(words[0], "level") || !has_name(words[2], "problem") ||
-      !has_name(words[4], "sample") || !has_name(words[6], "kernel.py")) {
-    return std::nullopt;
-  }
-  const auto level = parse_whole(words[1]);
-  const auto problem = parse_whole(words[3]);
-  if (!level || !problem) return std::nullopt;
-  return ProblemNumber{*level, *problem};
-}
+bool is_sample(const fs::path& file) { return sample_number(file).has_value(); }
 
 ProblemPtr task_of_this_name(const fs::path& file, const Catalog& catalog) {
   return is_python_file(file) || device_for_source(file) ? catalog.named(file.stem().string())
@@ -107,9 +99,6 @@ class Search {
     }
     if (folder == tree.root) return;
     const bool in_season = !owner.empty() && is_season(folder_name(folder.parent_path()));
-    const auto is_sample = [](const fs::path& item) {
-      return kernelbench_number(item).has_value();
-    };
     const Marks marks =
         std::ranges::any_of(items, is_sample) ? Marks{folder} : marks_of(folder, !owner.empty());
     const auto is_runner = [](const fs::path& item) { return has_name(item, "run_code.py"); };
@@ -137,25 +126,45 @@ class Search {
   void descend(const fs::path& folder, const std::string& owner) {
     std::error_code ignored;
     if (has_name(folder, "include")) return;
-    if (fs::is_symlink(folder, ignored)) return leave_out(folder, "links are not followed");
-    if (is_task_folder(folder) && fs::exists(item_named(folder, "reference.cpp"), ignored))
-      return leave_out(folder, "it is a task's folder");
     try {
+      if (fs::is_symlink(folder, ignored)) return follow_run(folder);
+      if (is_task_folder(folder) && fs::exists(item_named(folder, "reference.cpp"), ignored))
+        return leave_out(folder, "it is a task's folder");
       search(folder, folder.filename(), owner);
     } catch (const UsageError& error) {
       leave_out(folder, error.what());
     }
   }
 
+  /// Takes only the samples that lie directly in the linked folder. Since nothing below it is
+  /// searched, no link can make a loop or draw in a whole disk.
+  void follow_run(const fs::path& link) {
+    std::vector<fs::path> files = items_of(link);
+    std::erase_if(files, std::not_fn(is_sample));
+    if (files.empty()) leave_out(link, "links are not followed, but to KernelBench's samples");
+    for (const fs::path& file : files) add_sample(file, link.filename(), /*in_link=*/true);
+  }
+
+  void add_sample(const fs::path& file, const std::string& author, bool in_link) {
+    std::error_code ignored;
+    if (!fs::is_regular_file(file, ignored))
+      return leave_out(file, "it is no plain file, nor a link that leads to one");
+    const SampleNumber number = sample_number(file).value_or(SampleNumber());
+    tree.items.push_back({.layout = Layout::kKernelBench,
+                          .id = id_of(file),
+                          .path = file,
+                          .author = author,
+                          .task = fmt::format("level_{}_problem_{}", number.level, number.problem),
+                          .problem = {number.level, number.problem},
+                          .linked = in_link || fs::is_symlink(file, ignored)});
+  }
+
   void consider(const fs::path& file, const std::string& author) {
+    if (is_sample(file)) return add_sample(file, author, /*in_link=*/false);
     BatchItem item{Layout::kTaskFile, id_of(file), file, author, ""};
     std::error_code ignored;
     const bool plain = fs::is_regular_file(fs::symlink_status(file, ignored));
-    if (const auto number = kernelbench_number(file)) {
-      item.layout = Layout::kKernelBench;
-      item.problem = *number;
-      item.task = fmt::format("level_{}_problem_{}", number->level, number->problem);
-    } else if (const ProblemPtr named = task_of_this_name(file, catalog_)) {
+    if (const ProblemPtr named = task_of_this_name(file, catalog_)) {
       item.task = named->name;
     } else if (!device_for_source(file) &&
                !(plain && is_python_file(file) && defines_entry(file))) {
@@ -171,6 +180,30 @@ class Search {
 
   const Catalog& catalog_;
 };
+
+/// A link to another folder's submission would show an entrant a rival's code, and take its credit.
+void leave_out_borrowed(Tree& tree) {
+  if (std::ranges::none_of(tree.items, &BatchItem::linked)) return;
+  std::error_code ignored;
+  std::map<fs::path, fs::path> ids;  // by real path
+  for (const BatchItem& item : tree.items) {
+    if (!item.linked) ids.emplace(fs::canonical(item.path, ignored), item.id);
+  }
+  std::erase_if(tree.items, [&](const BatchItem& item) {
+    if (!item.linked) return false;
+    for (fs::path real = fs::canonical(item.path, ignored); real.has_relative_path();
+         real = real.parent_path()) {
+      const auto owner = ids.find(real);
+      if (owner == ids.end()) continue;
+      if (owner->second.parent_path() == fs::path(item.id).parent_path()) return false;
+      tree.left_out.push_back(
+          fmt::format("{}: it leads to the submission {}; judge its run in a batch of its own",
+                      item.id, owner->second.native()));
+      return true;
+    }
+    return false;
+  });
+}
 
 /// The tree of just this folder, if it is one contest entry.
 std::optional<Tree> as_one_entry(const fs::path& given, const Catalog& catalog) {
@@ -199,6 +232,7 @@ Tree find_items(const fs::path& root, const Catalog& catalog) {
   if (std::optional<Tree> entry = as_one_entry(root, catalog)) return std::move(*entry);
   Tree tree = Search(root, root, "", catalog).tree;
   std::ranges::sort(tree.items, {}, &BatchItem::id);
+  leave_out_borrowed(tree);
   return tree;
 }
 

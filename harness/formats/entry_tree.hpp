@@ -24,6 +24,7 @@ struct BatchItem {
   std::string task;  ///< for the record; a native task's name only for a task file
   ProblemNumber problem;
   bool in_contest = false;  ///< `task` is a problem of the contest file's
+  bool linked = false;      ///< a KernelBench sample that is a link, or lies in a linked folder
 
   bool is_folder() const { return layout == Layout::kContestFolder; }
   bool on_native_task() const { return layout == Layout::kTaskFile; }

@@ -9,6 +9,7 @@
 #include "helpers.hpp"
 #include "submission/sandbox_policy.hpp"
 #include "submission/submission_files.hpp"
+#include "support/text.hpp"
 
 namespace kjudge::testing {
 namespace {
@@ -65,6 +66,53 @@ TEST_F(EntryFiles, HeadersAndKernelBenchProblemsCountInAnyLetterCase) {
   write("in/a/level_1_problem_7_sample_0_kernel.py", "");
   write("problems/kernelbench/Level1/7_Matmul.PY", "");
   EXPECT_EQ(files_of_first().reference, path("problems/kernelbench/Level1/7_Matmul.PY"));
+}
+
+TEST_F(EntryFiles, KernelBenchsSamplesMayBeLinksOrLieInALinkedFolder) {
+  write("store/blob", "class ModelNew: pass\n");
+  write("store/run/level_1_problem_7_sample_0_kernel.py", "class ModelNew: pass\n");
+  write("store/run/elu_glu.cpp", "");
+  write("store/run/deeper/level_1_problem_7_sample_1_kernel.py", "");
+  write("in/c/level_1_problem_7_sample_0_kernel.py", "class ModelNew: pass\n");
+  write_contest_entry("in/S1/7");
+  shell(R"(cd in; mkdir a; ln -s ../store/run b; ln -s ../../in ../store/run/loop; ln -s .. a/up
+           ln -s c latest; sample() { echo level_1_problem_7_sample_$1_kernel.py; }
+           ln -s ../../store/blob a/$(sample 0); ln -s $(sample 1) a/$(sample 1)
+           ln -s absent a/$(sample 2); mkfifo ../pipe; ln -s ../../pipe a/$(sample 3)
+           ln -s ../c/$(sample 0) a/$(sample 4); ln -s ../S1/7/New.Py a/$(sample 5)
+           ln -s $(sample 0) c/$(sample 1))");
+  EXPECT_EQ(found(), (Words{"S1/7 by 7", "a/level_1_problem_7_sample_0_kernel.py by a",
+                            "b/level_1_problem_7_sample_0_kernel.py by b",
+                            "c/level_1_problem_7_sample_0_kernel.py by c",
+                            "c/level_1_problem_7_sample_1_kernel.py by c"}));
+  const std::string left_out = join(find_items(path("in"), Catalog()).left_out, "\n");
+  for (const char* part :
+       {"a/up: links are not", "1_kernel.py: it is no plain", "2_kernel.py: it is no plain",
+        "3_kernel.py: it is no plain", "4_kernel.py: it leads to the submission c/level",
+        "5_kernel.py: it leads to the submission S1/7", "latest/level_1_problem_7_sample_0"})
+    EXPECT_TRUE(has(left_out, part));
+}
+
+TEST_F(EntryFiles, ALinkedSampleShowsTheSandboxItsTargetAloneAndOnlyIfThatIsAnEntry) {
+  if (const std::string why = sandbox_unavailable(); !why.empty()) GTEST_SKIP() << why;
+  write("problems/level1/7_Matmul.py", "");
+  write("store/private", "not for entrants\n");
+  write("store/blob", "not for entrants, though it names ModelNew\n");
+  shell("mkdir -p in/a; ln -s ../../store/blob in/a/level_1_problem_7_sample_0_kernel.py");
+  const ItemFiles refused = files_of_first();
+  EXPECT_TRUE(has(refused.defect, "defines no ModelNew"));
+  EXPECT_TRUE(refused.all.empty());
+
+  write("store/blob", "class ModelNew: pass\n");
+  const ItemFiles files = files_of_first();
+  Child reader({{"/bin/sh", "-c", "exec 2>/dev/null; cat level_* ../../store/private"},
+                inherit({"PATH", "LD_LIBRARY_PATH"}),
+                path("in/a"),
+                with_files_of(open_sandbox(), {.files = files.all})});
+  EXPECT_EQ(reader.wait({}), Child::Event::kExited);
+  EXPECT_EQ(reader.take_output().head, "class ModelNew: pass\n");
+  write("store/blob", "class ModelNew: edited = True\n");
+  EXPECT_TRUE(has_changed(files));
 }
 
 TEST_F(EntryFiles, HiddenItemsAreHiddenAtAnyDepthButALinkHidesNothingElse) {
