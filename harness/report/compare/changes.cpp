@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "record/problem_version.hpp"
 #include "report/compare/pairing.hpp"
 #include "report/describe.hpp"
 #include "support/errors.hpp"
@@ -180,13 +179,13 @@ void warn_of_versions(const std::vector<Pair<Result>>& pairs, std::vector<std::s
     if (newer == nullptr) {
       for (const Pair<Result>& added : pairs) {
         if (added.older != nullptr || added.newer->task != older->task) continue;
-        if (const std::string_view source = changed_source(*older, *added.newer); !source.empty())
+        if (const std::string_view source = what_changed(*older, *added.newer); !source.empty())
           warn(*older,
                fmt::format(
                    "the {} changed, so its results are not compared; --force compares them anyway.",
                    source));
       }
-    } else if (const std::string_view source = changed_source(*older, *newer); !source.empty()) {
+    } else if (const std::string_view source = what_changed(*older, *newer); !source.empty()) {
       warn(*older, fmt::format("the {} changed, so these results are not alike.", source));
     } else if (hash_is_missing(*older, *newer) || hash_is_missing(*newer, *older)) {
       warn(*older,

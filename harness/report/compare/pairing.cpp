@@ -5,6 +5,7 @@
 
 #include "record/case_identity.hpp"
 #include "record/problem_version.hpp"
+#include "report/terms.hpp"
 
 namespace kjudge {
 namespace {
@@ -36,10 +37,22 @@ std::vector<Pair<T>> pair_up(const std::vector<T>& older, const std::vector<T>& 
 
 }  // namespace
 
+std::string_view what_changed(const Result& a, const Result& b) {
+  if (const std::string_view source = changed_source(a, b); !source.empty()) return source;
+  // What a batch refuses before it chooses any cases has no terms.
+  const auto refused = [](const Result& one) { return one.cases.empty() && one.suite.empty(); };
+  if (refused(a) || refused(b)) return "";
+  const Terms one = terms_of(a);
+  const Terms other = terms_of(b);
+  if (one.baseline != other.baseline) return "baseline";
+  if (one.backward != other.backward) return "choice of --backward";
+  return one.platform_decides != other.platform_decides ? "choice of --tolerance" : "";
+}
+
 std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer, bool force,
                                        bool by_name) {
   const auto same_version = [&](const Result& a, const Result& b) {
-    return force || changed_source(a, b).empty();
+    return force || what_changed(a, b).empty();
   };
   const auto same_name = [&](const Result& a, const Result& b) {
     return a.task == b.task && a.submission.name == b.submission.name && same_version(a, b);
@@ -69,6 +82,7 @@ std::vector<Pair<Result>> pair_results(const Record& older, const Record& newer,
 
 std::vector<Pair<CaseResult>> pair_cases(const Result& older, const Result& newer) {
   const auto same_id = [](const CaseResult& a, const CaseResult& b) {
+    if (a.settings && b.settings && a.settings != b.settings) return false;
     return a.id == b.id && (!has_known_inputs(a) || !has_known_inputs(b) || is_same_case(a, b));
   };
   return pair_up<CaseResult>(older.cases, newer.cases, {same_id, is_same_case});
