@@ -22,6 +22,10 @@ int profile_command(const Options& options);
 int bench_command(const Options& options);
 int compare_command(const Options& options);
 int export_command(const Options& options);
+/// kjudge export --format kernelbench.
+int export_kernelbench_command(const Options& options);
+/// kjudge export --format trace.
+int export_trace_command(const Options& options);
 int leaderboard_command(const Options& options);
 int batch_command(const Options& options);
 int serve_command(const Options& options);

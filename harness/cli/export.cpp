@@ -14,6 +14,9 @@ namespace kjudge {
 int export_command(const Options& options) {
   if (options.operands.size() != 1)
     throw UsageError("export takes one record, or one folder of records");
+  const std::string platform = platform_format(options);
+  if (platform == "kernelbench") return export_kernelbench_command(options);
+  if (platform == "trace") return export_trace_command(options);
   const RankBy rank_by = parse_rank_by(options.rank_by);
   const Destination destination(options, {});
   const std::string& path = options.operands.front();

@@ -248,12 +248,13 @@ void add_leaderboard_options(CLI::App& command, Options& options) {
   add(command, "--order", "NAME", options.order, "contest (the default) or speed");
   add(command, "--fast-p", "P", options.p_values,
       "Give the share of problems that are correct and over P times the baseline; repeatable "
-      "(default: 0, 1 and 2)");
+      "(default: 0, 1 and 2, or KernelBench's six)");
   add_rank_option(command, options);
   add(command, "--rules", "NAME", options.rules,
       "default, or kernelbench for its fast_p and pass@k on each level");
   add(command, "--problems", "DIR", options.batch.problems,
-      "KernelBench's problems, which say how many each level has");
+      "KernelBench's problems, which say how many each level has (default: where the batch found "
+      "them)");
   command.add_flag("--require-own-kernel", options.require_own_kernel,
                    "Leave out entries that only call PyTorch");
   add(command, "--title", "TEXT", options.title, "The contest's name");
@@ -312,6 +313,10 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
       ->required();
   add_show_hidden_option(exporter, options);
   add_rank_option(exporter, options);
+  add(exporter, "--problems", "DIR", options.batch.problems,
+      "For kernelbench and trace: the problems (default: where they were judged from)");
+  exporter.add_flag("--require-own-kernel", options.require_own_kernel,
+                    "For kernelbench: a sample that only calls PyTorch is not correct");
   add_output_options(exporter, options,
                      "table, json, markdown, csv, junit, gbench, html, kernelbench or trace");
 

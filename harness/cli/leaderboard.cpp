@@ -8,6 +8,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/kernelbench_options.hpp"
 #include "cli/report_options.hpp"
 #include "contest/statements.hpp"
 #include "device/host_info.hpp"
@@ -24,6 +25,16 @@ LeaderboardRules rules_of(const Options& options, LeaderboardRules rules) {
   if (!options.title.empty()) rules.title = options.title;
   if (!options.order.empty())
     rules.by_speed = find_name("order", options.order, {"contest", "speed"}) == 1;
+  rules.require_own_kernel = options.require_own_kernel;
+  if (!options.rules.empty() &&
+      find_name("rules", options.rules, {"default", "kernelbench"}) == 1) {
+    if (!options.order.empty())
+      throw UsageError("--rules kernelbench orders its runs by fast_1, so it takes no --order");
+    rules.kernelbench.emplace();
+    rules.p_values = {0, 0.5, 0.8, 1, 1.5, 2};  // those of its analysis script
+  } else if (!options.batch.problems.empty()) {
+    throw UsageError("--problems applies only with --rules kernelbench");
+  }
   if (!options.p_values.empty()) rules.p_values.clear();
   for (const std::string& text : options.p_values) {
     const double p = parse_number(text).value_or(-1);
@@ -69,6 +80,8 @@ int leaderboard_command(const Options& options) {
         fmt::format("there are no results in {}; `kjudge run --json FILE` writes a record",
                     shorten(printable(join(options.operands, ", ")), kPageWidth)));
   }
+  rules.by_wall = ranks_by_wall(options, found.results);
+  if (rules.kernelbench) rules.kernelbench = find_levels(options, found.results);
   Leaderboard leaderboard = build_leaderboard(std::move(found.results), std::move(rules));
   add_statements(leaderboard, contest);
   tell_organiser(leaderboard);

@@ -7,6 +7,7 @@
 #include "cli/console.hpp"
 #include "problem/case.hpp"
 #include "record/stored_record.hpp"
+#include "report/leaderboard/ranked_result.hpp"
 #include "report/writers/formats.hpp"
 #include "submission/submission.hpp"
 #include "support/errors.hpp"
@@ -16,14 +17,22 @@
 namespace kjudge {
 namespace {
 
-Format choose_format(const Options& options) {
+std::optional<Format> format_of_extension(std::string_view extension) {
   const std::map<std::string, Format> by_extension{
       {"json", Format::kJson}, {"md", Format::kMarkdown}, {"csv", Format::kCsv},
       {"xml", Format::kJunit}, {"html", Format::kHtml},   {"htm", Format::kHtml}};
+  const auto found = by_extension.find(fold_name(extension));
+  return found == by_extension.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string output_path(const Options& options) {
+  return options.output == "-" || options.output == "/dev/stdout" ? "" : options.output;
+}
+
+Format choose_format(const Options& options) {
   std::string name = options.format;
   if (name.empty()) name = fs::path(options.output).extension().string().erase(0, 1);
-  if (const auto found = by_extension.find(fold_name(name)); found != by_extension.end())
-    return found->second;
+  if (const std::optional<Format> format = format_of_extension(name)) return *format;
   if (options.format.empty()) return Format::kTable;
   return static_cast<Format>(find_name("format", name, {kFormatNames.begin(), kFormatNames.end()}));
 }
@@ -69,7 +78,7 @@ void check_output(const Options& options) {
 }  // namespace
 
 Destination::Destination(const Options& options, const std::vector<Format>& unfit)
-    : path_(options.output == "-" || options.output == "/dev/stdout" ? "" : options.output),
+    : path_(output_path(options)),
       style_{choose_format(options), path_.empty() && prints_in_colour()} {
   if (std::ranges::count(unfit, style_.format) > 0) {
     std::vector<std::string> fit;
@@ -84,6 +93,10 @@ Destination::Destination(const Options& options, const std::vector<Format>& unfi
   if (!path_.empty()) check_output(options);
 }
 
+Destination::Destination(const Options& options) : path_(output_path(options)) {
+  if (!path_.empty()) check_output(options);
+}
+
 void Destination::write(const std::string& text) const {
   if (path_.empty()) return print(text);
   try {
@@ -92,6 +105,32 @@ void Destination::write(const std::string& text) const {
     print(text);
     throw MachineError(fmt::format("{}; it went to standard output instead", error.what()));
   }
+}
+
+std::string platform_format(const Options& options) {
+  std::string platform;
+  if (!options.format.empty() && !format_of_extension(options.format)) {
+    std::vector<std::string> names(kFormatNames.begin(), kFormatNames.end());
+    names.insert(names.end(), {"kernelbench", "trace"});
+    const size_t found = find_name("format", options.format, names);
+    if (found >= kFormatNames.size()) platform = names[found];
+  }
+  if (options.require_own_kernel && platform != "kernelbench")
+    throw UsageError("--require-own-kernel applies only with --format kernelbench");
+  if (!options.batch.problems.empty() && platform.empty())
+    throw UsageError("--problems applies only with --format kernelbench or trace");
+  return platform;
+}
+
+bool ranks_by_wall(const Options& options, const std::vector<RankedResult>& results) {
+  if (parse_rank_by(options.rank_by) != RankBy::kWall) return false;
+  const auto any_has = [&](std::optional<double> RankedResult::*figure) {
+    return std::ranges::any_of(results,
+                               [&](const RankedResult& one) { return (one.*figure).has_value(); });
+  };
+  if (any_has(&RankedResult::speedup) && !any_has(&RankedResult::wall_speedup))
+    throw UsageError("--rank-by wall: these records have no wall times; judge the entries again");
+  return true;
 }
 
 double parse_percent(std::string_view option, std::string_view text) {

@@ -101,7 +101,7 @@ class CaseGroups {
 auto weight_of(const ResultList& group) {
   const BoardKey& key = group.front()->key;
   return std::tuple(count_authors(group), key.timed_cases + key.edge_checks, group.size(),
-                    key.dtype == "float32", key.cases_hash);
+                    key.dtype == "float32", key.terms == Terms(), key.cases_hash);
 }
 
 }  // namespace
@@ -132,8 +132,9 @@ std::vector<ResultList> split_into_boards(ResultList results) {
       std::stable_partition(results.begin(), results.end(), std::not_fn(was_refused));
   const std::span judged(results.begin(), refused);
   assume_missing_versions(judged);
-  std::map<std::optional<TaskVersion>, CaseGroups> by_version;
-  for (RankedResult* result : judged) by_version[result->key.version].add(result);
+  std::map<std::pair<std::optional<TaskVersion>, Terms>, CaseGroups> by_version;
+  for (RankedResult* result : judged)
+    by_version[{result->key.version, result->key.terms}].add(result);
 
   std::multimap<decltype(weight_of(results)), ResultList, std::greater<>> by_weight;
   for (auto& [version, of_version] : by_version) {

@@ -21,8 +21,9 @@ bool is_contests_own(const RankedResult& result);
 /// One spelling of the task's name, whatever the order of the results. There must be some.
 std::string least_task_name(const ResultList& results);
 
-/// Groups one problem's results by the task's version and by their cases. The group with the most
-/// authors comes first. Each group is sorted: the accepted, fastest first, and then the rest.
+/// Groups one problem's results by the task's version, their terms and their cases. The group with
+/// the most authors comes first. Each group is sorted: the accepted, fastest first, and then the
+/// rest.
 std::vector<ResultList> split_into_boards(ResultList results);
 
 }  // namespace kjudge

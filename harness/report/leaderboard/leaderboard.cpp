@@ -8,6 +8,7 @@
 #include <set>
 #include <tuple>
 #include <unordered_set>
+#include <utility>
 
 #include "report/compare/time_ratio.hpp"
 #include "report/leaderboard/board_groups.hpp"
@@ -22,12 +23,23 @@ bool ties(const Ratio& faster, const Ratio& slower, double tie_threshold) {
   return faster.value == 0 || (slower.value > 0 && within_noise(faster, slower, tie_threshold));
 }
 
+/// Puts the wall time's speedup where boards and standings look for one.
+void rank_by_wall(RankedResult& result) {
+  if (result.speedup && !result.wall_speedup)
+    result.notes.emplace_back("Its record has no wall time, so it has no speedup here.");
+  result.device_speedup = std::exchange(result.speedup, result.wall_speedup);
+  result.speedup_ci = result.wall_speedup_ci;
+}
+
+bool only_calls_pytorch(const RankedResult* result) { return result->own_kernel == false; }
+
 Board board_of(const ResultList& results, double tie_threshold) {
   Board board{.key = results.front()->key};
   std::unordered_set<std::string_view> placed;
   ResultList bests;
   for (RankedResult* result : results) {
-    if (result->verdict == Verdict::kAccepted && !result->weak &&
+    const bool lacks_wall_time = result->device_speedup && !result->speedup;
+    if (result->verdict == Verdict::kAccepted && !result->weak && !lacks_wall_time &&
         placed.insert(result->author).second)
       bests.push_back(result);
   }
@@ -53,6 +65,7 @@ std::string version_mark(const std::optional<TaskVersion>& version,
 /// Sorts the boards, whose titles are so far their problems' names, and gives each a name of its
 /// own. Tasks come before PyTorch references, and so keep their plain names.
 void name_boards(std::vector<Board>& boards) {
+  constexpr size_t kMostSettingsWidth = 40;
   std::ranges::stable_sort(boards, {}, [](const Board& board) {
     return std::tuple_cat(std::tuple(!board.in_standings, !board.key.reference_sha256.empty()),
                           std::tie(board.title, board.key.reference_sha256));
@@ -64,6 +77,9 @@ void name_boards(std::vector<Board>& boards) {
     std::vector<std::string> marks;
     if (!board.in_standings && !key.suite.empty()) marks.push_back(key.suite);
     if (!key.dtype.empty() && key.dtype != "float32") marks.push_back(key.dtype);
+    std::ranges::copy(describe_terms(key.terms), std::back_inserter(marks));
+    if (!board.in_standings && !key.settings.empty())
+      marks.push_back(shorten(key.settings, kMostSettingsWidth));
     const auto name = [&] {
       return marks.empty() ? board.title : fmt::format("{} ({})", board.title, join(marks, ", "));
     };
@@ -173,7 +189,8 @@ void add_standings(Division& division, const LeaderboardRules& rules) {
   for (size_t i = 0; i < ranks.size(); ++i) standings[i].place = ranks[i];
 }
 
-void add_problem(Division& division, ProblemGroup problem, int64_t number) {
+void add_problem(Division& division, ProblemGroup problem, int64_t number,
+                 const LeaderboardRules& rules) {
   ResultList all;
   for (const ResultList& form : problem.forms) all.insert(all.end(), form.begin(), form.end());
   // Without its reference, a folder is no problem that anyone could solve.
@@ -185,6 +202,16 @@ void add_problem(Division& division, ProblemGroup problem, int64_t number) {
   for (ResultList& form : problem.forms) {
     const std::string task = least_task_name(form);
     const size_t first = division.boards.size();
+    const std::string reference =
+        is_contests_own(*form.front()) ? "" : form.front()->key.reference_sha256;
+    if (rules.require_own_kernel) std::erase_if(form, only_calls_pytorch);
+    if (form.empty()) {  // the problem still counts, or leaving entries out would raise fast_p
+      division.boards.push_back({.key = {.task = task, .reference_sha256 = reference},
+                                 .in_standings = true,
+                                 .title = problem.name,
+                                 .problem = number});
+      continue;
+    }
     for (const ResultList& set : split_into_boards(std::move(form))) {
       Board& board = division.boards.emplace_back(board_of(set, division.tie_threshold));
       board.key.task = task;
@@ -199,8 +226,9 @@ void add_problem(Division& division, ProblemGroup problem, int64_t number) {
 void add_untried(Division& division, const LeaderboardRules& rules, int64_t number) {
   std::set<std::string> tried;
   for (const Board& board : division.boards) {
-    const RankedResult& first = board.results.front();
-    if (is_contests_own(first) || board.key.reference_sha256.empty()) tried.insert(board.key.task);
+    if (board.key.reference_sha256.empty() ||
+        (!board.results.empty() && is_contests_own(board.results.front())))
+      tried.insert(board.key.task);
   }
   for (const std::string& name : rules.set_problems) {
     if (tried.contains(name)) continue;
@@ -218,9 +246,14 @@ Division division_of(const ResultList& results, const LeaderboardRules& rules,
     return one->device_uuid == results.front()->device_uuid;
   });
   division.tie_threshold = std::max(kLeastWin, usual_drift(division.device, one_card));
+  if (rules.kernelbench) {  // first, since the boards take the results away
+    const SampleRules counting{rules.by_wall, rules.require_own_kernel};
+    division.levels = score_levels(gather_runs(results, *rules.kernelbench, counting),
+                                   *rules.kernelbench, rules.p_values);
+  }
   int64_t number = 0;
   for (ProblemGroup& problem : group_by_problem(results, rules.problems, used_words))
-    add_problem(division, std::move(problem), number++);
+    add_problem(division, std::move(problem), number++, rules);
   add_untried(division, rules, number);
   name_boards(division.boards);
   add_standings(division, rules);
@@ -236,6 +269,9 @@ Leaderboard build_leaderboard(std::vector<RankedResult> results, LeaderboardRule
   std::map<std::tuple<bool, bool, std::string, std::string, std::string>, ResultList> divisions;
   for (RankedResult& result : results) {
     if (!seen.insert(result.fingerprint).second) continue;
+    if (leaderboard.rules.by_wall) rank_by_wall(result);
+    if (leaderboard.rules.require_own_kernel && only_calls_pytorch(&result))
+      ++leaderboard.only_pytorch;
     const BoardKey& key = result.key;
     divisions[{key.timing_method == "none", key.device != "cuda", key.device, key.device_name,
                key.timing_method}]

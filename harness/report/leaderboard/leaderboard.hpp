@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "report/leaderboard/level_scores.hpp"
 #include "report/leaderboard/ranked_result.hpp"
 #include "report/statement.hpp"
 
@@ -52,6 +53,7 @@ struct Division {
   double tie_threshold = 0;  ///< a smaller share of difference is a tie
   std::vector<Standing> standings;
   std::vector<Board> boards;
+  std::vector<LevelScores> levels;  ///< under KernelBench's rules
 };
 
 /// What an organiser says of which problems are the same. A word is an entry's path or, except in
@@ -69,17 +71,22 @@ struct LeaderboardRules {
   ProblemRules problems;
   /// Each has a board in every division, and counts among its problems, even if nobody tried it.
   std::vector<std::string> set_problems;
+  bool by_wall = false;  ///< speedups are those of the time from a call to its completion
+  bool require_own_kernel = false;
+  std::optional<LevelProblems> kernelbench;  ///< set under its rules
 };
 
 struct Leaderboard {
   LeaderboardRules rules;
   int64_t submissions = 0;
+  int64_t only_pytorch = 0;          ///< those of them that require_own_kernel keeps off the boards
   std::vector<std::string> damaged;  ///< each file's name, and what is wrong with it
   std::vector<Division> divisions;
   std::vector<std::string> unused_words;  ///< of the problem rules, which named nothing
 };
 
-/// Of two copies of one result, the first counts.
+/// Of two copies of one result, the first counts. Under KernelBench's rules, throws UsageError if a
+/// run has two results for one sample.
 Leaderboard build_leaderboard(std::vector<RankedResult> results, LeaderboardRules rules);
 
 }  // namespace kjudge

@@ -6,6 +6,7 @@
 
 #include "report/describe.hpp"
 #include "report/leaderboard/leaderboard.hpp"
+#include "report/leaderboard/level_formats.hpp"
 #include "report/writers/csv.hpp"
 #include "report/writers/document.hpp"
 #include "report/writers/formats.hpp"
@@ -21,10 +22,19 @@ std::string short_name(const std::string& name) {
   return shorten(printable(name), kShortNameWidth);
 }
 
+/// A sweep's results differ only in the macros that end their names, so those stay whole.
+std::string submission_name(const RankedResult& result) {
+  const std::string name = printable(result.submission);
+  const size_t macros = result.macros ? std::min(name.find('['), name.size()) : name.size();
+  return shorten_start(name.substr(0, macros), kShortNameWidth) + name.substr(macros);
+}
+
+std::string platform_verdict(const RankedResult& result) {
+  if (!result.platform || !result.platform->passes) return "";
+  return *result.platform->passes ? "passes" : "fails";
+}
+
 void add_standings(Document& document, const Division& division, const LeaderboardRules& rules) {
-  document.heading(fmt::format("{}: {} ({}{}{})", rules.title, division.device_name,
-                               division.device, division.timing_method.empty() ? "" : ", ",
-                               division.timing_method));
   std::vector<Row> rows{{"rank", "author", "solved", "points", "prompts", "speedup"}};
   for (const double p : rules.p_values) rows[0].emplace_back(fmt::format("fast_{:g}", p));
   for (const Standing& one : division.standings) {
@@ -36,10 +46,10 @@ void add_standings(Document& document, const Division& division, const Leaderboa
   }
   document.table(std::move(rows), 2);
   document.paragraph(fmt::format(
-      "In order of {}. An = marks a tie within noise.",
-      rules.by_speed ? "mean speedup" : "problems solved, points, prompts, and then mean speedup"));
-  if (division.device == "cpu")
-    document.paragraph("These are CPU times: they say nothing of a GPU.", Ink::kCaution);
+      "In order of {}. An = marks a tie within noise. fast_p takes each author's best submission, "
+      "over the {} here.",
+      rules.by_speed ? "mean speedup" : "problems solved, points, prompts, and then mean speedup",
+      counted(division.problem_count, "problem")));
 }
 
 void add_copies(Document& document, const Board& board) {
@@ -53,25 +63,36 @@ void add_copies(Document& document, const Board& board) {
   }
 }
 
-void add_board(Document& document, const Board& board) {
+void add_board(Document& document, const Board& board, const LeaderboardRules& rules) {
   const std::string title = board.title.empty() || board.title == board.name
                                 ? board.name
                                 : fmt::format("{} ({})", board.title, board.name);
   if (board.results.empty()) {
-    document.heading(title + ": no submissions yet");
+    document.heading(title + (rules.require_own_kernel ? ": no submission with a kernel of its own"
+                                                       : ": no submissions yet"));
     return;
   }
   document.heading(fmt::format("{}: {}, {}{}", title, counted(board.key.timed_cases, "case"),
                                counted(board.key.edge_checks, "edge check"),
                                board.in_standings ? "" : ", not in the standings"));
-  std::vector<Row> rows{{"rank", "author", "submission", "verdict", "speedup", "floor"}};
+  if (!board.key.settings.empty()) document.paragraph("Settings: " + board.key.settings);
+  std::string platform;
   for (const RankedResult& result : board.results) {
-    rows.push_back({rank_text(result.place), short_name(result.author),
-                    shorten_start(printable(result.submission), kShortNameWidth),
-                    verdict_cell(result.verdict, result.weak), overall_speedup(result),
-                    percent(result.share_of_floor.value_or(0))});
+    if (result.platform) platform = short_name(result.platform->name);
   }
-  document.table(std::move(rows), 4);
+  std::vector<Row> rows{{"rank", "author", "submission", "verdict"}};
+  if (!platform.empty()) rows[0].emplace_back(platform);
+  const size_t left_columns = rows[0].size();
+  rows[0].insert(rows[0].end(), {Cell(rules.by_wall ? "wall speedup" : "speedup"), Cell("floor")});
+  for (const RankedResult& result : board.results) {
+    Row& row =
+        rows.emplace_back(Row{rank_text(result.place), short_name(result.author),
+                              submission_name(result), verdict_cell(result.verdict, result.weak)});
+    if (!platform.empty()) row.emplace_back(platform_verdict(result));
+    row.emplace_back(overall_speedup(result));
+    row.emplace_back(percent(result.share_of_floor.value_or(0)));
+  }
+  document.table(std::move(rows), left_columns);
   add_copies(document, board);
   if (std::ranges::any_of(board.results, &RankedResult::weak)) {
     document.paragraph(
@@ -80,26 +101,66 @@ void add_board(Document& document, const Board& board) {
   }
 }
 
+void add_division(Document& document, const Division& division, const LeaderboardRules& rules) {
+  document.heading(fmt::format("{}: {} ({}{}{})", rules.title, division.device_name,
+                               division.device, division.timing_method.empty() ? "" : ", ",
+                               division.timing_method));
+  if (!rules.kernelbench) add_standings(document, division, rules);
+  if (rules.by_wall)
+    document.paragraph("Speedups are of the wall time, from a call to its completion.");
+  if (division.device == "cpu")
+    document.paragraph("These are CPU times: they say nothing of a GPU.", Ink::kCaution);
+  if (rules.kernelbench) return add_levels(document, division, rules);
+  for (const Board& board : division.boards) add_board(document, board, rules);
+}
+
 Document document_of(const Leaderboard& leaderboard) {
   Document document;
   if (!leaderboard.damaged.empty()) document.heading("Files that were left out", Ink::kBad);
   for (const std::string& damage : leaderboard.damaged) document.note(damage);
-  for (const Division& division : leaderboard.divisions) {
-    add_standings(document, division, leaderboard.rules);
-    for (const Board& board : division.boards) add_board(document, board);
+  for (const Division& division : leaderboard.divisions)
+    add_division(document, division, leaderboard.rules);
+  if (leaderboard.rules.require_own_kernel) {
+    document.paragraph(
+        fmt::format("{} for only calling PyTorch: {}.",
+                    leaderboard.rules.kernelbench ? "Counted as not correct" : "Left out",
+                    counted(leaderboard.only_pytorch, "submission")));
   }
   return document;
 }
 
 /// A row for each submission, with its author's standing.
 std::string format_csv(const Leaderboard& leaderboard) {
-  Csv csv{
-      "device_name",    "timing_method", "board",          "in_standings",   "rank",
-      "tied",           "author",        "submission",     "verdict",        "speedup",
-      "speedup_low",    "speedup_high",  "share_of_floor", "message",        "record",
-      "author_rank",    "author_solved", "author_points",  "author_prompts", "author_speedup",
-      "weak",           "problem",       "submitted_at",   "copy_of_author", "copy_of_submission",
-      "copy_similarity"};
+  Csv csv{"device_name",
+          "timing_method",
+          "board",
+          "in_standings",
+          "rank",
+          "tied",
+          "author",
+          "submission",
+          "verdict",
+          "speedup",
+          "speedup_low",
+          "speedup_high",
+          "share_of_floor",
+          "message",
+          "record",
+          "author_rank",
+          "author_solved",
+          "author_points",
+          "author_prompts",
+          "author_speedup",
+          "weak",
+          "problem",
+          "submitted_at",
+          "copy_of_author",
+          "copy_of_submission",
+          "copy_similarity",
+          "rank_by",
+          "wall_speedup",
+          "platform",
+          "platform_verdict"};
   for (const Division& division : leaderboard.divisions) {
     std::map<std::string_view, const Standing*> standings;
     for (const Standing& one : division.standings) standings[one.author] = &one;
@@ -119,8 +180,13 @@ std::string format_csv(const Leaderboard& leaderboard) {
           csv.text("").text("").text("").text("").text("");
         }
         csv.text(result.weak ? "true" : "false").number(board.problem).text(result.submitted_at);
-        if (const std::optional<CopyOf>& original = result.copy_of)
+        if (const std::optional<CopyOf>& original = result.copy_of) {
           csv.text(original->author).text(original->submission).number(original->similarity);
+        } else {
+          csv.text("").text("").text("");
+        }
+        csv.text(leaderboard.rules.by_wall ? "wall" : "device").number(result.wall_speedup);
+        if (result.platform) csv.text(result.platform->name).text(platform_verdict(result));
         csv.end_row();
       }
     }
@@ -137,7 +203,8 @@ std::string render(const Leaderboard& leaderboard, Style style) {
     case Format::kMarkdown:
       return document_of(leaderboard).markdown();
     case Format::kCsv:
-      return format_csv(leaderboard);
+      return leaderboard.rules.kernelbench ? format_levels_csv(leaderboard)
+                                           : format_csv(leaderboard);
     case Format::kHtml:
       return web_page(format_json(leaderboard));
     default:

@@ -1,6 +1,7 @@
 // A leaderboard as JSON. The field names are public.
 #include <fmt/core.h>
 
+#include "record/record_fields.hpp"
 #include "report/leaderboard/leaderboard.hpp"
 #include "report/writers/formats.hpp"
 #include "report/writers/report_json.hpp"
@@ -34,6 +35,8 @@ void fields(auto& visit, CaseSummary& it) {
   visit("floor_us", it.floor_us);
   visit("host_us", it.host_us);
   visit("held", it.held);
+  visit("wall_us", it.wall_us);
+  visit("baseline_wall_us", it.baseline_wall_us);
   visit("share_of_floor", it.share_of_floor);
   visit("bandwidth_gb_s", it.bandwidth_gb_s);
   visit("histogram", it.histogram);
@@ -54,6 +57,11 @@ void fields(auto& visit, RankedResult& it) {
   if (it.weak) visit("weak", true);
   visit("speedup", it.speedup);
   visit("speedup_ci", it.speedup_ci);
+  visit("wall_speedup", it.wall_speedup);
+  visit("device_speedup", it.device_speedup);
+  visit("platform", it.platform);
+  visit("macros", it.macros);
+  visit("own_kernel", it.own_kernel);
   visit("share_of_floor", it.share_of_floor);
   visit("points", it.points);
   visit("has_prompt", it.has_prompt);
@@ -88,6 +96,34 @@ void fields(auto& visit, Standing& it) {
 void fields(auto& visit, TaskVersion& it) {
   visit("task_reference_sha256", it.reference_sha256);
   visit("task_baseline_sha256", it.baseline_sha256);
+}
+
+void fields(auto& visit, Terms& it) {
+  if (!it.baseline.empty()) visit("baseline", it.baseline);
+  if (it.backward) visit("backward", true);
+  if (it.platform_decides) visit("platform_decides", true);
+}
+
+void fields(auto& visit, RunScore& it) {
+  visit("run", it.run);
+  visit("attempted", it.attempted);
+  visit("samples", it.samples);
+  visit("compiled", it.compiled);
+  visit("correct", it.correct);
+  visit("speedup", it.speedup);
+  visit("fast_p", it.fast_p);
+  visit("pass_at_k", it.pass_at_k);
+}
+
+void fields(auto& visit, LevelScores& it) {
+  visit("level", static_cast<int64_t>(it.level));
+  visit("name", it.name);
+  visit("problem_count", it.problem_count);
+  visit("dtype", it.dtype);
+  fields(visit, it.terms);
+  visit("k_values", it.k_values);
+  visit("notes", it.notes);
+  visit("runs", it.runs);
 }
 
 void fields(auto& visit, StatementTensor& it) {
@@ -134,6 +170,9 @@ void fields(auto& visit, Board& it) {
   visit("reference_sha256", it.key.reference_sha256);
   if (it.key.version) fields(visit, *it.key.version);
   visit("suite", it.key.suite);
+  if (!it.key.dtype.empty()) visit("dtype", it.key.dtype);
+  fields(visit, it.key.terms);
+  if (!it.key.settings.empty()) visit("settings", it.key.settings);
   visit("timed_cases", it.key.timed_cases);
   visit("edge_checks", it.key.edge_checks);
   visit("in_standings", it.in_standings);
@@ -146,11 +185,15 @@ void fields(auto& visit, Division& it) {
   visit("timing_method", it.timing_method);
   visit("problem_count", it.problem_count);
   visit("tie_threshold", it.tie_threshold);
+  visit("levels", it.levels);
 }
 
 void fields(auto& visit, Leaderboard& it) {
   visit("title", it.rules.title);
   visit("order", std::string(it.rules.by_speed ? "speed" : "contest"));
+  visit("rules", std::string(it.rules.kernelbench ? "kernelbench" : "default"));
+  visit("rank_by", std::string(it.rules.by_wall ? "wall" : "device"));
+  if (it.rules.require_own_kernel) visit("only_pytorch", it.only_pytorch);
   visit("p_values", it.rules.p_values);
   visit("submissions", it.submissions);
   visit("damaged", it.damaged);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include "record/case_identity.hpp"
 #include "record/entrants_view.hpp"
@@ -75,8 +76,25 @@ CaseSummary summary_of(const CaseResult& one) {
     summary.floor_us = if_known(timing->floor_us);
     summary.host_us = if_known(timing->host_us);
     summary.held = timing->held;
+    summary.wall_us = if_known(timing->wall_us.value_or(0));
+    summary.baseline_wall_us = if_known(timing->baseline_wall_us.value_or(0));
   }
   return summary;
+}
+
+std::string describe_settings(const Result& result) {
+  constexpr size_t kMostWidth = 200;
+  std::map<std::string, std::vector<std::string>> values;
+  for (const CaseResult& one : result.cases) {
+    if (one.edge_check || one.hidden == true || !one.settings) continue;
+    for (const auto& [name, value] : *one.settings) {
+      if (std::ranges::count(values[name], value) == 0) values[name].push_back(value);
+    }
+  }
+  std::vector<std::string> parts;
+  parts.reserve(values.size());
+  for (const auto& [name, taken] : values) parts.push_back(name + "=" + join(taken, ","));
+  return shorten(printable(join(parts, " ")), kMostWidth);
 }
 
 BoardKey board_key_of(const Record& record, const Result& result) {
@@ -85,7 +103,9 @@ BoardKey board_key_of(const Record& record, const Result& result) {
                .timing_method = record.timing_method,
                .task = result.task,
                .reference_sha256 = pytorch_reference_hash(result),
-               .suite = result.suite};
+               .suite = result.suite,
+               .terms = terms_of(result),
+               .settings = describe_settings(result)};
   if (result.reference_sha256 || result.baseline_sha256)
     key.version = {result.reference_sha256.value_or(""), result.baseline_sha256.value_or("")};
   // A contest's problem keeps its name when its reference changes, as a task does.
@@ -106,6 +126,12 @@ BoardKey board_key_of(const Record& record, const Result& result) {
         identity += fmt::format(" {}={}", name, value);
     }
     if (has_known_inputs(one)) key.case_hashes.push_back(static_cast<uint32_t>(hash_of(identity)));
+    // A case that failed before it had inputs still has its settings, which keep it off other
+    // boards.
+    if (one.settings && !one.edge_check) {
+      key.case_hashes.push_back(
+          static_cast<uint32_t>(hash_of(describe_shape({.settings = one.settings}))));
+    }
     if (!one.edge_check && one.verdict == Verdict::kSkipped) identity += " skipped";
     key.cases_hash += hash_of(identity);
     if (!one.edge_check && one.hidden != true && key.dtype.empty()) key.dtype = one.dtype;
@@ -170,19 +196,30 @@ std::vector<RankedResult> summarize_results(const Record& record, const std::str
                         .submitted_at = submission.submitted_at.value_or(record.started_at),
                         .notes = run_warnings(record),
                         .problem = result.problem,
+                        .platform = result.platform,
+                        .macros = submission.macros,
+                        .own_kernel = result.own_kernel,
+                        .allclose = result.allclose,
                         .code_sketch = submission.code_sketch.value_or(""),
                         .key = board_key_of(record, whole),
                         .device_uuid = record.environment.device_uuid};
+    if (const double wall = result.wall_speedup.value_or(0);
+        result.speedup && wall > 0 && std::isfinite(wall)) {
+      ranked.wall_speedup = wall;
+      ranked.wall_speedup_ci = result.wall_speedup_ci.value_or(Interval{wall, wall});
+    }
+    if (!ranked.key.reference_sha256.empty())
+      ranked.reference_folder = (std::filesystem::path(".") / result.config).parent_path();
     if (result.own_kernel == false)
       ranked.notes.emplace_back("It launched no kernel of its own, and only called PyTorch.");
     add_cases(result, ranked);
     const TaskVersion version = ranked.key.version.value_or(TaskVersion());
-    ranked.fingerprint = hash_of(
-        fmt::format("{:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {} {} {}", record.run_id,
-                    record.started_at, describe_device(record), result.task, ranked.author,
-                    ranked.submission, submission.source_sha256, result.config_sha256,
-                    version.reference_sha256, version.baseline_sha256, verdict_name(result.verdict),
-                    result.speedup.value_or(0), ranked.key.cases_hash));
+    ranked.fingerprint = hash_of(fmt::format(
+        "{:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {} {} {} {}", record.run_id,
+        record.started_at, describe_device(record), result.task, ranked.author, ranked.submission,
+        submission.source_sha256, result.config_sha256, version.reference_sha256,
+        version.baseline_sha256, verdict_name(result.verdict), result.speedup.value_or(0),
+        ranked.key.cases_hash, join(describe_terms(ranked.key.terms), ",")));
     summaries.push_back(std::move(ranked));
   }
   return summaries;

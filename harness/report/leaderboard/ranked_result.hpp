@@ -3,6 +3,7 @@
 
 #include "record/record.hpp"
 #include "report/ranking.hpp"
+#include "report/terms.hpp"
 
 namespace kjudge {
 
@@ -30,6 +31,8 @@ struct CaseSummary {
   std::optional<double> floor_us;
   std::optional<double> host_us;
   std::optional<bool> held;
+  std::optional<double> wall_us;
+  std::optional<double> baseline_wall_us;
 };
 
 /// The hashes of a task folder's sources.
@@ -50,13 +53,15 @@ struct BoardKey {
   std::optional<TaskVersion> version;  ///< absent if the record has no such hashes
   std::string suite;
   std::string dtype;
+  Terms terms;
+  std::string settings;  ///< for people, of the visible timed cases: "M=8 N=64,128"
   int64_t timed_cases = 0;
   int64_t edge_checks = 0;
   bool own_cases = false;  ///< the task's, and not those of a config
   bool has_hidden_cases = false;
   size_t cases_hash = 0;  ///< of every case's identity and tolerance
   size_t ids_hash = 0;    ///< of the cases' ids alone, which is all that is known of those not run
-  std::vector<uint32_t> case_hashes;  ///< one for each case whose inputs are known, sorted
+  std::vector<uint32_t> case_hashes;  ///< of each case's known inputs and settings, sorted
 };
 
 /// Another author's entry for the same problem, which came no later and has nearly the same code.
@@ -71,9 +76,12 @@ struct RankedResult {
   std::string submission;
   Verdict verdict = Verdict::kAccepted;
   std::string message;
-  bool weak = false;  ///< it counts as solved, but has no speedup and no rank
-  std::optional<double> speedup;
+  bool weak = false;              ///< it counts as solved, but has no speedup and no rank
+  std::optional<double> speedup;  ///< the one that is ranked
   std::optional<Interval> speedup_ci;
+  std::optional<double> wall_speedup;
+  std::optional<Interval> wall_speedup_ci;
+  std::optional<double> device_speedup;  ///< set once the wall time's has taken its place
   std::optional<double> share_of_floor;
   int64_t points = 0;  ///< the contest's base points
   bool has_prompt = false;
@@ -89,6 +97,11 @@ struct RankedResult {
   std::optional<CopyOf> copy_of;
 
   std::optional<ProblemRecord> problem;
+  std::optional<PlatformRecord> platform;
+  std::optional<std::map<std::string, std::string>> macros;
+  std::optional<bool> own_kernel;
+  std::optional<bool> allclose;
+  std::string reference_folder;  ///< of a PyTorch reference, as the run named it
   std::string code_sketch;
   BoardKey key;
   std::string device_uuid;

@@ -225,7 +225,9 @@ std::string render(const Record& record, Style style, RankBy by) {
     case Format::kGbench:
       return format_gbench(record);
     case Format::kHtml:
-      return render(build_leaderboard(summarize_results(record, ""), {.title = "Results"}), style);
+      return render(build_leaderboard(summarize_results(record, ""),
+                                      {.title = "Results", .by_wall = by == RankBy::kWall}),
+                    style);
     default: {
       Page page(style.colour);
       add_record(page, record, by);

@@ -215,6 +215,28 @@ def a_contest_states_its_problems_on_opening_day():
     )
 
 
+def kernelbenchs_rules_show_levels_and_a_board_shows_the_platform():
+    Path("level1").mkdir()
+    for number in range(1, 5):
+        Path(f"level1/{number}_op.py").touch()
+    results = [entry(MARKUP, time_us=40), entry("b", time_us=200)]
+    for result in results:
+        result["submission"]["name"] = "level_1_problem_1_sample_0_kernel.py"
+        result.update(config="level1/1_op.py", config_sha256="1", baseline="tf32", wall_speedup=3)
+        result["platform"] = {"name": MARKUP, "passes": False, "decides": False}
+    record = save("samples.json", results)
+    page = kjudge("leaderboard", record, "--rules", "kernelbench", "--format", "html")
+    for width in (PHONE, DESKTOP):
+        visit(page, width)
+        for address, view in browser.evaluate("crawl()").items():
+            check_view(view, (width, address))
+    expect("await go('#0'); return texts('h2')", ["Level 1 (tf32 baseline)"])
+    slower = ["b", "1", "1", "0.50×", "25.0%", *["0.0%"] * 5, "1", "100.0%"]
+    expect("return texts('tbody tr:last-child td')", slower)
+    expect("await go('#0/0'); return texts('td').filter((one) => one === 'fails').length", 2)
+    expect("return texts('.facts.small dd').includes('tf32')", True)
+
+
 def a_comparison_puts_the_worst_first():
     older = save("old.json", [entry("a", "quicker"), *(entry(name, name) for name in NAMES)])
     broken = json.loads(Path(write_record("bad.json", [MARKUP], which=1)).read_text())["results"]
@@ -240,5 +262,6 @@ with headless_browser() as browser:
     a_problem_shows_its_history_and_an_entry_its_times()
     a_hidden_case_shows_only_its_verdict()
     a_contest_states_its_problems_on_opening_day()
+    kernelbenchs_rules_show_levels_and_a_board_shows_the_platform()
     a_comparison_puts_the_worst_first()
     assert browser.errors == [], browser.errors

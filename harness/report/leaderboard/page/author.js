@@ -1,7 +1,8 @@
 // One author: their standing, and every submission.
 
 function authorView(leaderboard, division, { name, standing, entries }) {
-  const scores = standing === undefined ? [] : [
+  // The standing takes the best of each problem's samples, which KernelBench's rules do not.
+  const scores = standing === undefined || leaderboard.rules === "kernelbench" ? [] : [
     ["Rank", [rankTag(standing, standing.solved > 0), make("small", ` of ${division.standings.length}`)]],
     ["Solved", [standing.solved, make("small", ` of ${division.problem_count}`)]],
     ["Leads", standing.results.filter(leads).length],
@@ -16,7 +17,7 @@ function authorView(leaderboard, division, { name, standing, entries }) {
     listing({
       title: counted(entries.length, "submission"),
       note: "The author's best for each problem has a rank among that problem's authors.",
-      columns: [rankColumn((entry) => entry, (entry) => entry.board.in_standings), problem, ...entryColumns],
+      columns: [rankColumn((entry) => entry, (entry) => entry.board.in_standings), problem, ...entryColumns(entries)],
       rows: sortedBy(sortedBy(entries, (entry) => entry.speedup, false), (entry) => entry.rank, true),
       search: { label: "Find a submission", text: (entry) => `${entry.board.title}\n${entry.board.name}\n${entrySearchText(entry)}` },
     }),

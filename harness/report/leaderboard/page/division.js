@@ -6,7 +6,7 @@
 //   #D/B/E             entry E of board B
 
 const WEAK_NOTICE = "A trivial answer is right for a weak problem, so a weak result counts as solved but has no speedup.";
-const APART_NOTICE = "Most authors ran other cases or another version of this problem, so these results do not count in the standings.";
+const APART_NOTICE = "Most authors ran other cases, other options or another version of this problem, so these results do not count in the standings.";
 
 /** Adds `href`, `authors`, `problems` and `days` to the division, `href` and `leader` to each board,
  * and `href`, `board`, `by` and `date` to each entry. An author is {name, href, entries, standing}.
@@ -65,10 +65,16 @@ const rankColumn = (place, earned = () => true) => ({
 });
 const authorColumn = { title: "Author", style: ".fill.strong", rising: true, key: (row) => row.author, cell: (row) => linkTo(row.by) };
 
+/** What the problem's own platform would say. */
+const platformVerdict = (entry) => known(entry.platform?.passes, (passes) => (passes ? "passes" : "fails"));
+
 /** What a table of entries shows after their rank and their author or problem. */
-const entryColumns = [
+const entryColumns = (entries) => [
   { title: "Speedup", key: (entry) => entry.speedup, cell: resultLink },
   { title: "Verdict", style: ".left.medium", rising: true, key: verdictText, cell: verdictText },
+  entries.some((entry) => entry.platform) && {
+    title: "Platform", help: "What the problem's own platform would say", style: ".left.medium", rising: true, key: platformVerdict, cell: platformVerdict,
+  },
   {
     title: "Submission", style: ".fill.medium", rising: true, key: submissionName,
     cell: (entry) => make("div.beside", make("a", { href: entry.href }, named(submissionName(entry))), copyTag(entry)),

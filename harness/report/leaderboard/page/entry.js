@@ -33,6 +33,7 @@ function caseCard(one, entry, onGpu) {
     make("p.note", caseRemarks(one, onGpu)),
     one.message && entry.message !== `${one.id}: ${one.message}` && make("pre", one.message),
     facts([
+      ["Wall time", microseconds(one.wall_us)], ["Baseline's wall time", microseconds(one.baseline_wall_us)],
       ["Of the floor", percent(one.share_of_floor)], ["GB/s", figure(one.bandwidth_gb_s)],
       ["Max error", errorSize(one.max_error)], ["Mean error", errorSize(one.mean_error)], ["Samples", known(one.histogram, histogram)],
     ], "dl.facts.small"));
@@ -66,6 +67,8 @@ function entryView(division, entry) {
         ["Leader", known(rival, (one) => make("a", { href: one.href }, times(one.speedup)))],
       ], "dl.facts.large"),
       facts([
+        [`By ${entry.platform?.name}'s rule`, platformVerdict(entry)],
+        entry.device_speedup === undefined ? ["Wall speedup", times(entry.wall_speedup)] : ["Device speedup", times(entry.device_speedup)],
         ["Edge checks passed", entry.passed_checks], ["Submitted", submittedAt(entry) !== entry.started_at && moment(submittedAt(entry))],
         ["Judged", moment(entry.started_at)], ["Record", entry.record],
       ], "dl.facts.small"),

@@ -15,7 +15,8 @@ function findView(leaderboard, hash) {
   if (board) return { division, title: board.title, tab: board, draw: () => boardView(division, board) };
   if (author) return { division, title: author.name, draw: () => authorView(leaderboard, division, author) };
   if (asked.has("problems")) return { division, title: "Problems", tab: "problems", draw: () => problemsView(division) };
-  return { division, tab: "standings", lost: b !== undefined || Boolean(query), draw: () => standingsView(leaderboard, division) };
+  const home = leaderboard.rules === "kernelbench" ? levelsView : standingsView;
+  return { division, tab: "standings", lost: b !== undefined || Boolean(query), draw: () => home(leaderboard, division) };
 }
 
 function divisionMasthead({ title, divisions }, division) {
@@ -42,6 +43,8 @@ function viewContent(leaderboard, view) {
   return make("main", { tabIndex: -1 },
     view.lost && notice("Nothing has this address. These are the standings."),
     view.division.device === "cpu" && notice("These are CPU times: they say nothing of a GPU."),
+    leaderboard.rank_by === "wall" && notice("Speedups are of the wall time, from a call to its completion. The cases' bars and the floor are of the device's time."),
+    known(leaderboard.only_pytorch, (count) => notice(`Left out for only calling PyTorch: ${counted(count, "submission")}.`)),
     leaderboard.damaged.length > 0 && make("details.notice",
       make("summary", `${counted(leaderboard.damaged.length, "file")} could not be read`), leaderboard.damaged.map((text) => make("p", text))),
     view.draw());

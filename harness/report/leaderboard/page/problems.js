@@ -34,6 +34,10 @@ function boardView(division, board) {
         ["Leader", known(leader?.by, linkTo)], ["Speedup", known(leader, speedupWithSpread)],
         ["Share of the floor", percent(leader?.share_of_floor)], ["Solved by", counted(solvers(board), "author")],
       ], "dl.facts.large"),
+      facts([
+        ["Type", board.dtype], ["Settings", board.settings], ["Baseline", board.baseline],
+        ["Timed and checked", board.backward && "forward and backward"], ["Tolerance", board.platform_decides && "the platform's"],
+      ], "dl.facts.small"),
       !board.in_standings && notice(APART_NOTICE),
       twins.length > 0 && notice("It counts as one problem with ", twins.map((other, i) => [i > 0 && ", ", make("a", { href: other.href }, other.name)]), "."),
       board.entries.some((entry) => entry.weak) && notice(WEAK_NOTICE)),
@@ -41,7 +45,7 @@ function boardView(division, board) {
     progressChart(board, division.days),
     board.entries.length > 0 && listing({
       title: counted(board.entries.length, "submission"), note: "Each author's best is ranked.",
-      columns: [rankColumn((entry) => entry), authorColumn, ...entryColumns], rows: board.entries,
+      columns: [rankColumn((entry) => entry), authorColumn, ...entryColumns(board.entries)], rows: board.entries,
       search: { label: "Find a submission", text: (entry) => `${entry.author}\n${entrySearchText(entry)}` },
       onOrder: (entries) => floors.replaceChildren(floorChart(entries) ?? ""),
     }),

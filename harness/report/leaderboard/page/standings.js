@@ -52,7 +52,7 @@ function standingsView(leaderboard, division) {
     { title: "Speedup", help: "The geometric mean over solved problems", key: (row) => row.speedup, cell: speedupWithSpread },
     ...(few ? problems.map(problemColumn) : [stripColumn]),
     ...leaderboard.p_values.map((p, i) => numberColumn(fastLabel(p), few ? ".medium" : ".wide", (row) => row.fast_p[i], percent,
-      `The share of problems that are correct and over ${p} times the baseline`)),
+      `The share of the problems here on which the author's best is correct and over ${p} times the baseline`)),
   ];
   const order = leaderboard.order === "speed" ? "mean speedup" : "problems solved, then points, prompts and mean speedup";
   const unranked = [...division.authors.values()].filter((author) => !author.standing);
