@@ -74,12 +74,15 @@ class Calibration:
         if is_hidden and case.variation.variant not in (DECLARED, NON_FINITE):
             raise unfit(case.variation.variant, "is ill-conditioned")
 
+    def is_loose(self) -> bool:
+        return any(tolerance.total > _LOOSE_TOTAL for tolerance in self.case.tolerances)
+
     def warnings(self) -> list[str]:
         case = self.case
         found = [
             f"the reference's own rounding error is large, so the bound on {name} is loose"
             for name, tolerance in zip(case.names, case.tolerances, strict=True)
-            if tolerance.total > _LOOSE_TOTAL
+            if tolerance.total > _LOOSE_TOTAL and case.custom is None
         ]
         found = [*found, *self._trivial_answers()] if case.variation.variant == DECLARED else []
         return [*found, case.float64_warning()] if case.no_float64 else found

@@ -114,9 +114,11 @@ class Cases:
         if variant not in (*VARIANTS, NON_FINITE):
             raise KnownError("skip", f"there is no case called {variant}")
         if variant == DECLARED:
-            self._declared = self._calibrate(Variation(DECLARED), seed)
+            self._declared = self._open_declared(seed)
             return self._declared
         declared = self._declared or self.open(DECLARED)
+        if self._problem.definition.unvaried and variant != NON_FINITE:
+            raise KnownError("skip", self._problem.definition.unvaried)
         if self._characters is None:
             self._characters = self._look(declared.case, derived_seed(seed, "look"))
         if variant != REWEIGHTED and not any(applies(variant, one) for one in self._characters):
@@ -126,6 +128,16 @@ class Cases:
         if variant == REWEIGHTED:
             return self._unsaturated(declared, seed)
         return self._strongest(Variation(variant, outputs=declared.fewest_elements), seed)
+
+    def _open_declared(self, seed: int) -> Calibration:
+        """A reference may round on purpose, as when it takes the sine of a 16-bit angle. Its
+        float64 pass then computes something else, and the problem's own check is a better guide."""
+        found, definition = self._calibrate(Variation(DECLARED), seed), self._problem.definition
+        if definition.check_outputs or not definition.check_if_loose or not found.is_loose():
+            return found
+        definition.check_outputs = definition.check_if_loose
+        definition.unvaried = "the problem's own check decides, and is meant for its own inputs"
+        return self._calibrate(Variation(DECLARED), seed)
 
     def _look(self, declared: Case, seed: int) -> list[Character]:
         call = Call(*declared.draw(seed), random_seed=0)

@@ -82,7 +82,10 @@ class Checker(Role):
         if key not in self._cases:
             if sum(one.weights_bytes() for one in self._cases.values()) > _MOST_KEPT_BYTES:
                 self._cases.clear()
-            self._cases[key] = Cases(Problem(files, workload, self._model_seed))
+            problem = Problem(files, workload, self._model_seed)
+            if problem.definition.learn is not None:
+                problem.definition.learn()
+            self._cases[key] = Cases(problem)
         return self._cases[key]
 
     def workloads(self, request: Json) -> Json:
@@ -105,12 +108,13 @@ class Checker(Role):
         self._baseline = self._choose_baseline(case, request["timed"])
         # A platform's rule decides alone, even if it lets a trivial answer through.
         probes = Probes([], [], 0) if case.problem.spec.platform_decides else calibration.probes
+        writable = case.problem.definition.writable_inputs
         case.reference.release_memory()
         return {
             "inputs": calibration.inputs,
             "outputs": calibration.outputs,
             "shapes_vary": case.shapes_vary,
-            "written_inputs": case.reference.written,
+            "written_inputs": sorted({*case.reference.written, *writable}),
             "weights_bytes": self._handover.size_bytes(),
             "handover": self._handover.text(),
             "arithmetic": arithmetic_of(calibration) if request["timed"] else None,

@@ -68,6 +68,14 @@ class Definition:
     # For messages, in the order of the tensors. By default they are x0, x1 and y0, y1.
     input_names: list[str] = field(default_factory=list)
     output_names: list[str] = field(default_factory=list)
+    # The places among the tensors of inputs that an entry may overwrite. They are not compared.
+    writable_inputs: list[int] = field(default_factory=list)
+    # Why the variants of the inputs are skipped, if they would be unfair to an honest entry.
+    unvaried: str = ""
+    # Becomes check_outputs if the reference's own rounding would make our bound loose.
+    check_if_loose: Callable[[Any, Any], str | None] | None = None
+    # Called once, in the checker alone and before any draw. It may fill in the fields above.
+    learn: Callable[[], None] | None = None
 
 
 class Format:
