@@ -45,6 +45,9 @@ target_link_libraries(kjudge_support
 target_compile_definitions(kjudge_support PRIVATE "KJUDGE_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(kjudge_record PUBLIC simdjson::simdjson)
 target_link_libraries(kjudge_report PRIVATE pugixml::pugixml)
+# The target has had its prefix since 0.8.
+target_link_libraries(kjudge_formats PRIVATE
+  $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 target_link_libraries(kjudge_device PRIVATE OpenMP::OpenMP_CXX)
 target_link_libraries(kjudge_cli PRIVATE benchmark::benchmark CLI11::CLI11)
 target_compile_definitions(kjudge_cli PRIVATE

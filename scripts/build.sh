@@ -18,6 +18,7 @@ need_header simdjson.h libsimdjson-dev
 need_header openssl/sha.h libssl-dev
 need_header utf8proc.h libutf8proc-dev
 need_header pugixml.hpp libpugixml-dev
+need_header yaml-cpp/yaml.h libyaml-cpp-dev
 need_header CLI/CLI.hpp libcli11-dev
 need_header benchmark/benchmark.h libbenchmark-dev
 need_header gtest/gtest.h libgtest-dev
