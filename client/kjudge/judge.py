@@ -15,7 +15,7 @@ from .program import find_program
 from .result import Result
 from .sources import Code, Source, SourceFiles, is_text
 
-_OUR_SUBMISSIONS = ("optimized", "baseline", "torch:eager", "torch:compile")
+_OUR_SUBMISSIONS = ("optimized", "baseline", "torch:eager", "torch:compile", "torch:zeros")
 
 
 class _Pending(Future[Result]):

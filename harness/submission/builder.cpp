@@ -6,6 +6,7 @@
 #include "submission/python.hpp"
 #include "submission/python_syntax.hpp"
 #include "submission/sandbox_policy.hpp"
+#include "submission/solution_file.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 
@@ -74,7 +75,10 @@ Built Builder::build(size_t index, const std::stop_token& cancelled) {
   const auto builds = [](const fs::path& file) {
     return is_python_file(file) && mentions(file, "cpp_extension");
   };
-  if (builds(submission.argument) || std::ranges::any_of(submission.files, builds)) {
+  const bool has_native_sources =
+      is_solution_file(submission.argument) && !mentions(submission.argument, ".py::");
+  if (has_native_sources || builds(submission.argument) ||
+      std::ranges::any_of(submission.files, builds)) {
     built.error =
         build_ahead(python, order_.machine, submission, order_.reference, folder, cancelled);
   }

@@ -4,6 +4,7 @@
 
 #include "submission/cache_folder.hpp"
 #include "submission/compiler_output.hpp"
+#include "submission/solution_file.hpp"
 #include "submission/submission_files.hpp"
 #include "submission/toolchain.hpp"
 #include "support/errors.hpp"
@@ -90,7 +91,9 @@ Built python_build(const SubmissionSpec& submission, const fs::path& snapshot) {
     built.record.author = submission.name;
     return built;
   }
-  const std::string source = read_source(submission);
+  const std::string source = is_solution_file(submission.argument)
+                                 ? read_solution(submission.argument)
+                                 : read_source(submission);
   write_file_atomically(snapshot, source);
   built.python = {.path = fs::absolute(submission.argument).lexically_normal(),
                   .snapshot = snapshot};
@@ -105,9 +108,12 @@ std::optional<std::string> build_ahead(Launch python, const Environment& machine
                                        const std::stop_token& cancelled) {
   fs::create_directory(folder);
   const fs::path report = folder / "failure.txt";
-  python.command.insert(python.command.end(),
-                        {"build", machine.device,
-                         fs::absolute(submission.argument).lexically_normal(), reference, report});
+  fs::path entry = fs::absolute(submission.argument).lexically_normal();
+  if (is_solution_file(entry)) {  // the sandbox does not show the sources that lie beside it
+    entry = folder / entry.filename();
+    write_file_atomically(entry, read_solution(submission.argument));
+  }
+  python.command.insert(python.command.end(), {"build", machine.device, entry, reference, report});
   python.set("CUDA_VISIBLE_DEVICES", "");
   python.set("HOME", folder);
   python.set("TMPDIR", folder);

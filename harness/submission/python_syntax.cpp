@@ -1,12 +1,14 @@
 #include "submission/python_syntax.hpp"
 
 #include "process/child.hpp"
+#include "submission/submission_files.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
 
 std::optional<std::string> find_syntax_error(const fs::path& interpreter, const fs::path& file,
                                              const std::string& name) {
+  if (has_extension(name, ".json")) return std::nullopt;  // a solution, with its sources inside
   constexpr const char* kParse = R"(import sys
 try:
     compile(open(sys.argv[1], "rb").read(), sys.argv[2], "exec", dont_inherit=True)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "submission/compiler_output.hpp"
+#include "submission/solution_file.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -19,7 +20,7 @@ std::optional<SubmissionSpec> find_builtin(const std::string& argument) {
   if (folded == "optimized" || folded == "optimised")
     return SubmissionSpec{Kind::kOurs, "optimized", "optimized"};
   if (folded == "baseline") return SubmissionSpec{Kind::kOurs, folded, folded};
-  if (folded == "torch:eager" || folded == "torch:compile")
+  if (folded == "torch:eager" || folded == "torch:compile" || folded == "torch:zeros")
     return SubmissionSpec{Kind::kPeer, folded, folded};
   return std::nullopt;
 }
@@ -28,6 +29,12 @@ SubmissionSpec find_submission(const std::string& argument) {
   if (const std::optional<SubmissionSpec> builtin = find_builtin(argument)) return *builtin;
   const std::optional<std::string> device = device_for_source(argument);
   if (!names_submission(argument)) {
+    if (has_extension(argument, ".json")) {
+      read_file(argument, kMaxSourceBytes);
+      throw UsageError(
+          fmt::format("--submission {}: a solution has spec.entry_point, and this file has none",
+                      in_quotes(argument)));
+    }
     throw UsageError(
         fmt::format("--submission {}: give a .cu, .cpp or .py file, or one of optimized, baseline, "
                     "torch:eager and torch:compile",
@@ -70,7 +77,8 @@ void check_python_path(const fs::path& path) {
 }
 
 bool names_submission(const std::string& argument) {
-  return find_builtin(argument) || device_for_source(argument) || is_python_file(argument);
+  return find_builtin(argument) || device_for_source(argument) || is_python_file(argument) ||
+         is_solution_file(argument);
 }
 
 std::vector<SubmissionSpec> find_submissions(const std::vector<std::string>& arguments,

@@ -111,7 +111,23 @@ def _store_failure(key: str, build: LightBuild, message: str, note: str) -> None
     _store(key, file, _NO_MODULE, note, inputs)
 
 
-def _build(original: Callable[..., Any], arguments: dict[str, Any], key: str) -> Any:
+def write_sources(folder: Path, texts: dict[str, str]) -> None:
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, errors="replace")
+
+
+def _with_sources_in(folder: Path, texts: dict[str, str], arguments: dict[str, Any]) -> Any:
+    write_sources(folder, texts)
+    return arguments | {
+        "sources": [str(folder / name) for name in arguments["sources"]],
+        "extra_include_paths": [str(folder), *(arguments["extra_include_paths"] or [])],
+    }
+
+
+def _build(
+    original: Callable[..., Any], arguments: dict[str, Any], texts: dict[str, str], key: str
+) -> Any:
     folder = Path(tempfile.mkdtemp(prefix=key[:16]))
     cached = folder / "cached.so"
     if label := library.worker.kjudge_find_build(key.encode(), bytes(cached)):
@@ -119,6 +135,8 @@ def _build(original: Callable[..., Any], arguments: dict[str, Any], key: str) ->
         if name == _NO_MODULE:
             raise KnownError("build", cached.read_text(errors="replace"))
         return _load_cached(cached, name, arguments["is_python_module"])
+    if texts:
+        arguments = _with_sources_in(folder / "sources", texts, arguments)
     build = _under_way[str(folder)] = LightBuild(folder)
     started = time.monotonic()
     with library.building():
@@ -149,7 +167,7 @@ def _lighten(run_ninja: Callable[..., None]) -> Callable[..., None]:
 
 def _wrap(original: Callable[..., Any], device: str) -> Callable[..., Any]:
     @functools.wraps(original)
-    def load(*positional: Any, **keywords: Any) -> Any:
+    def load(*positional: Any, kjudge_texts: dict[str, str] | None = None, **keywords: Any) -> Any:
         bound = inspect.signature(original).bind(*positional, **keywords)
         bound.apply_defaults()
         arguments = dict(bound.arguments)
@@ -165,12 +183,20 @@ def _wrap(original: Callable[..., Any], device: str) -> Callable[..., Any]:
             )
         content = {name: value for name, value in arguments.items() if name not in _INCIDENTAL}
         includes = [os.path.abspath(path) for path in arguments["extra_include_paths"] or []]
-        key = hashlib.sha256(repr([_toolchain(), content, files, includes]).encode()).hexdigest()
+        identity = [_toolchain(), content, kjudge_texts or files, includes]
+        key = hashlib.sha256(repr(identity).encode()).hexdigest()
         if key not in _loaded:
-            _loaded[key] = _build(original, arguments, key)
+            _loaded[key] = _build(original, arguments, kjudge_texts or {}, key)
         return _loaded[key]
 
     return load
+
+
+def load_sources(texts: dict[str, str], **arguments: Any) -> Any:
+    """As cpp_extension.load, for `sources` that are among these texts, by their paths. They lie in
+    no lasting folder, so the cache knows them by their content."""
+    load: Callable[..., Any] = cpp_extension.load  # which install has wrapped
+    return load(kjudge_texts=texts, **arguments)
 
 
 def install(device: str) -> None:

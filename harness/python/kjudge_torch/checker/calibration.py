@@ -15,6 +15,7 @@ from .comparison import Bound, bits, chunks, compare, elements
 from .custom_check import CustomCheck
 from .inputs import shapes_change
 from .operators import is_discrete
+from .permits import permits_of
 from .pieces import fits_in_float64, plan_pieces
 from .probes import AN_INPUT, OTHER_ANSWER, ZEROS, Draw, Probes
 from .reference import Answer, Call
@@ -110,22 +111,27 @@ class Calibration:
         found = survey(reference, call, other, tests_repeating=case.variation.variant == DECLARED)
         plain, self.state_matters = found.answer, found.state_matters
         self.inputs = describe(call.inputs, "x")
-        self.outputs = describe(plain[: len(plain) - len(reference.written)], "y")
+        self.outputs = describe(plain[: len(plain) - len(reference.written_in_answer)], "y")
         self._name_tensors(call)
         if not plain:
             raise unfit(case.variation.variant, "returns no tensor")
         self.fewest_elements = max(min(one.numel() for one in plain), 1)
         case.names = [one["name"] for one in self.outputs]
-        case.names += [f"input {self.inputs[index]['name']}" for index in reference.written]
+        case.names += [
+            f"input {self.inputs[index]['name']}" for index in reference.written_in_answer
+        ]
         definition = case.problem.definition
         # check_outputs knows nothing of gradients, which hold for one answer only.
         if definition.check_outputs and not case.problem.spec.backward:
             case.custom = CustomCheck(definition.check_outputs, found.returned)
+        if definition.stated_tolerance and case.variation.variant == DECLARED:
+            has_float8 = reference.trace.has_float8
+            reference.permits = permits_of(definition.stated_tolerance, plain, has_float8)
         case.tolerances = [
             Tolerance.at_least(
                 elements(one).dtype, longest_sum(call.inputs, reference.model, one), one.numel()
-            ).permitting(definition.least_share)
-            for one in plain
+            ).permitting(max(definition.least_share, reference.permits.share(index)))
+            for index, one in enumerate(plain)
         ]
         pieces = plan_pieces(reference, call, plain)
         if pieces.combine:

@@ -66,12 +66,13 @@ class Case:
 
     def compared(self) -> range:
         """check_outputs takes the place of comparing the outputs, but not the written inputs."""
-        outputs = len(self.names) - len(self.reference.written)
+        outputs = len(self.names) - len(self.reference.written_in_answer)
         return range(outputs if self.custom else 0, len(self.names))
 
     def check(self, call: Call, got: Answer, poison: int, is_first: bool) -> Json:
         """The platform's own rule is asked of the first answer and of a wrong one, unless it is
         the one that decides."""
+        got = got[: len(self.names)]  # without the written inputs, if those do not count
         plain, rule = self.reference.plain(call), self.problem.definition.platform_rule
         if rule is None or self.variation.variant != DECLARED or _shapes(plain) != _shapes(got):
             return self._compare(call, got, plain, poison, is_first)

@@ -12,6 +12,7 @@ from ..handover import Handover, Weight
 from ..problem import Problem
 from ..source import derived_seed
 from ..state import Snapshot, attributes, delete_attributes, named_tensors
+from ..tensors import same_bits
 from .calibration import Calibration
 from .case import Case, unfit
 from .labels import with_ignored_labels
@@ -124,6 +125,8 @@ class Cases:
         if variant != REWEIGHTED and not any(applies(variant, one) for one in self._characters):
             varies = any(one.varies for one in self._characters)
             why = "have both signs already" if varies else "are all whole numbers"
+            if not varies and not self._problem.definition.varies_constants:
+                why = "are whole numbers, constants, or values whose range has a meaning"
             raise KnownError("skip", f"there is nothing to vary: the inputs {why}")
         if variant == REWEIGHTED:
             return self._unsaturated(declared, seed)
@@ -142,7 +145,21 @@ class Cases:
     def _look(self, declared: Case, seed: int) -> list[Character]:
         call = Call(*declared.draw(seed), random_seed=0)
         characters = list(map(character_of, call.inputs))
+        for index in self._unvaried(declared, call, seed):
+            characters[index] = Character()
         return with_ignored_labels(self._problem, declared.reference, call, characters)
+
+    def _unvaried(self, declared: Case, call: Call, seed: int) -> set[int]:
+        """The inputs that the problem keeps out of the variants. A constant of ones or zeros is a
+        weight that was never trained, and an entry may not rely on that."""
+        assert self._declared is not None
+        definition, names = self._problem.definition, [x["name"] for x in self._declared.inputs]
+        kept = {i for i, name in enumerate(names) if name in definition.unvaried_inputs}
+        if not definition.varies_constants:
+            others, _ = declared.draw(derived_seed(seed, "constants"))
+            pairs = enumerate(zip(call.inputs, others, strict=True))
+            kept |= {i for i, (a, b) in pairs if character_of(a).varies and same_bits(a, b)}
+        return kept
 
     def handover(self, calibration: Calibration) -> Handover:
         """The weights as constructed, and as this case has them."""
@@ -212,6 +229,8 @@ class Cases:
             found = describe(error)
         if found["error_kind"] in ("skip", "memory"):
             return KnownError(found["error_kind"], found["error"])
+        if found["error_kind"] == "cannot_express" and self._problem.spec.format != "model":
+            return KnownError("skip", found["error"])
         return unfit(variation.variant, f"fails: {found['error']}")
 
     def _calibrate(self, variation: Variation, seed: int) -> Calibration:
@@ -221,6 +240,9 @@ class Cases:
         if variation.variant == REWEIGHTED:
             self._reweight(case, seed)
         case.reference.tables = self._tables
+        case.reference.compares_written = self._problem.definition.compares_written
+        if self._declared is not None:
+            case.reference.permits = self._declared.case.reference.permits
         try:
             return Calibration(case, seed)
         finally:

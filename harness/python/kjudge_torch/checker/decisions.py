@@ -43,7 +43,8 @@ def _operands(operator: Any, args: Arguments, kwargs: Keywords) -> list[torch.Te
 class Operands:
     """A hook that keeps a sample of each decision's operands in the model's own precision."""
 
-    def __init__(self) -> None:
+    def __init__(self, permitted_bits: int) -> None:
+        self._permitted_bits = permitted_bits
         self.samples: dict[Any, list[torch.Tensor]] = defaultdict(list)
 
     def __call__(self, operator: Any, args: Arguments, kwargs: Keywords) -> Any:
@@ -51,7 +52,7 @@ class Operands:
             self.samples[operators.name_of(operator), operand.shape].append(
                 sample(operand, _SAMPLED)
             )
-        return as_allowed(operator, args, kwargs)
+        return as_allowed(operator, args, kwargs, self._permitted_bits)
 
 
 def _margin(narrow: torch.Tensor, wide: torch.Tensor) -> tuple[float, float]:

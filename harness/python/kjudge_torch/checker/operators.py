@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from .indices import check_indices
+
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any]
 Hook = Callable[[Any, Arguments, Keywords], Any]
@@ -187,4 +189,5 @@ class Intercept(TorchDispatchMode):
         return "torch._dynamo" in sys.modules
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        check_indices(name_of(func), args)
         return self._hook(func, args, kwargs or {})

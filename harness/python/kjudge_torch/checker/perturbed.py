@@ -24,7 +24,7 @@ _POINTWISE_ROUNDINGS = 4
 _MOST_SUM_ROUNDINGS = 128
 # A variance taken as E[x²] - E[x]² loses mean² / variance roundings. It is allowed this many.
 _MOST_CANCELLED_ROUNDINGS = 1024
-_TF32_DROPPED_BITS = 13
+TF32_DROPPED_BITS = 13
 # Truncation errs one way, so over a whole deep model it would add up to more than bfloat16's error.
 _MOST_TRUNCATED_PRODUCTS = 4
 # From this run on, errors are twice as large, to find the rare elements that they matter to.
@@ -46,20 +46,32 @@ def may_use_tf32(name: str, operand: torch.Tensor) -> bool:
     return _allows_tf32(matmul, matmul)
 
 
-def _to_tf32(tensor: Any, truncates: bool) -> Any:
+def _narrowed(tensor: Any, dropped_bits: int, truncates: bool) -> Any:
     if not isinstance(tensor, torch.Tensor) or tensor.dtype != torch.float32:
         return tensor
-    bits = tensor.view(torch.int32) + (0 if truncates else 1 << (_TF32_DROPPED_BITS - 1))
-    rounded = bits.bitwise_and_(-1 << _TF32_DROPPED_BITS).view(torch.float32)
+    bits = tensor.view(torch.int32) + (0 if truncates else 1 << (dropped_bits - 1))
+    rounded = bits.bitwise_and_(-1 << dropped_bits).view(torch.float32)
     return torch.where(tensor.isnan(), tensor, rounded, out=rounded)  # the sum can wrap a NaN
 
 
-def as_allowed(operator: Any, args: Arguments, kwargs: Keywords, truncates: bool = False) -> Any:
-    """A hook that rounds the operands of products that may use TF32."""
+def _bits_to_drop(name: str, args: Arguments, permitted_bits: int) -> int:
+    if name not in operators.PRODUCTS:
+        return permitted_bits if name.startswith("scaled_dot_product") else 0
+    return max(permitted_bits, TF32_DROPPED_BITS if may_use_tf32(name, args[0]) else 0)
+
+
+def as_allowed(
+    operator: Any, args: Arguments, kwargs: Keywords, permitted_bits: int, truncates: bool = False
+) -> Any:
+    """Rounds the operands of a product that may use TF32, or whose problem permits an entry to
+    drop so many bits. Only TF32 is ever truncated to."""
     name = operators.name_of(operator)
-    if name in operators.PRODUCTS and may_use_tf32(name, args[0]):
-        places = operators.PRODUCTS[name]
-        args = tuple(_to_tf32(one, truncates) if i in places else one for i, one in enumerate(args))
+    if dropped := _bits_to_drop(name, args, permitted_bits):
+        places = operators.PRODUCTS.get(name, (0, 1, 2))
+        truncates &= dropped == TF32_DROPPED_BITS
+        args = tuple(
+            _narrowed(one, dropped, truncates) if i in places else one for i, one in enumerate(args)
+        )
     return operator(*args, **kwargs)
 
 
@@ -90,7 +102,8 @@ def _host_noise() -> torch.Tensor:
 class Perturbed:
     """A hook for one call. Tensor cores either round to TF32 or truncate, so odd runs truncate."""
 
-    def __init__(self, run: int, seed: int, keeps_range: bool) -> None:
+    def __init__(self, run: int, seed: int, keeps_range: bool, permitted_bits: int = 0) -> None:
+        self._permitted_bits = permitted_bits
         self._truncations = _MOST_TRUNCATED_PRODUCTS if run % 2 else 0
         self._roughness = 2 if run >= ROUGHER_FROM else 1
         self._keeps_range = keeps_range
@@ -108,8 +121,8 @@ class Perturbed:
         gate = args[0].abs().clamp_(max=8) if name in operators.GATED else None
         if name.startswith("scaled_dot_product"):
             args = (args[0], self._with_rounded_scores(args[1]), *args[2:])
-        result = as_allowed(operator, args, kwargs, self._truncations > 0)
-        self._truncations -= name in operators.PRODUCTS and may_use_tf32(name, args[0])
+        result = as_allowed(operator, args, kwargs, self._permitted_bits, self._truncations > 0)
+        self._truncations -= _bits_to_drop(name, args, self._permitted_bits) > 0
         made = tensors_in(result)
         output = made[0].detach()
         output = torch.view_as_real(output.resolve_conj()) if output.is_complex() else output

@@ -14,6 +14,7 @@ from ..state import Snapshot, Steps, last_result
 from ..tensors import copy_with_strides, outputs_in
 from .float64 import Widened, widen, widened_model
 from .operators import Hook, Intercept, run_as_it_is
+from .permits import Permits
 from .perturbed import Perturbed
 from .tables import Tables
 from .trace import Trace
@@ -51,11 +52,17 @@ class Reference:
         self.model, self.device = model, device
         self.trace = Trace()
         self.written: list[int] = []
+        self.compares_written = True
+        self.permits = Permits()
         self.state_names: list[str] = []
         self.steps = Steps()
         self.tables: Tables | None = None
         self._state = Snapshot(model, [])
         self._wide: tuple[torch.nn.Module, Snapshot] | None = None
+
+    @property
+    def written_in_answer(self) -> list[int]:
+        return self.written if self.compares_written else []
 
     def keep_state(self, names: list[str]) -> None:
         """From now on, every call starts with these attributes as they are now."""
@@ -92,7 +99,7 @@ class Reference:
             one.detach().clone(memory_format=torch.contiguous_format)
             if one.nbytes <= _SMALL_BYTES or self.state_names
             else one.detach().contiguous()
-            for one in outputs + [call.inputs[index] for index in self.written]
+            for one in outputs + [call.inputs[index] for index in self.written_in_answer]
         ]
 
     def plain(self, call: Call, hook: Hook | None = None, resets: bool = True) -> Answer:
@@ -109,13 +116,16 @@ class Reference:
         """A run that fails, for want of memory or on a moved value, is left out."""
         for run in runs:
             hook = Perturbed(
-                run, derived_seed(call.random_seed, run), self.trace.has_bounded_values
+                run,
+                derived_seed(call.random_seed, run),
+                self.trace.has_bounded_values,
+                self.permits.dropped_bits,
             )
             moves = not (self.trace.decides_on_inputs and self.trace.jumps)
             try:
                 inputs = [hook.moved_input(one) if moves else one for one in call.inputs]
                 answer = self.plain(replace(call, inputs=inputs), hook)
-            except (RuntimeError, ValueError, AssertionError):
+            except (RuntimeError, ValueError, IndexError, AssertionError):
                 continue
             del inputs
             yield answer
@@ -157,5 +167,5 @@ class Reference:
     def nudged(self, call: Call, wrap: Callable[[Hook], Hook], in_float64: bool) -> Answer | None:
         try:
             return self.exact(call, wrap) if in_float64 else self.plain(call, wrap(run_as_it_is))
-        except (NoFloat64, RuntimeError):
+        except (NoFloat64, RuntimeError, IndexError):
             return None

@@ -169,7 +169,7 @@ class SecondLook:
         """Answers with close decisions taken otherwise, and whether those were steps."""
         reference, trace = self._reference, self._reference.trace
         if self._operands is None:
-            self._operands = Operands()
+            self._operands = Operands(reference.permits.dropped_bits)
             reference.plain(self._call, self._operands)
         hooks: list[tuple[bool, bool, Callable[[Hook], Hook]]] = [
             (trace.steps, True, partial(NudgedSteps, operands=self._operands, run=run)),

@@ -24,6 +24,7 @@ class Trace:
     made_count: int = 0  # and of them all
     has_arithmetic: bool = False
     may_use_tf32: bool = False
+    has_float8: bool = False
     steps: bool = False  # it rounds or compares
     selects: bool = False
     jumps: bool = False  # either of those, or its answer can jump in another way
@@ -52,6 +53,9 @@ class Trace:
             self.largest_count = max(self.largest_count, tensor.numel())
         self._note_jumps(operator, args, kwargs, made)
         self.has_arithmetic |= operators.rounds(operator) and operators.is_float(made[0])
+        self.has_float8 |= any(
+            one.is_floating_point() and one.itemsize == 1 for one in tensors_in([args, made])
+        )
         self.may_use_tf32 |= name in operators.PRODUCTS and may_use_tf32(name, args[0])
         self.shaped_by_data |= name in operators.SHAPED_BY_DATA or (
             name == "index" and any(one.dtype == torch.bool for one in tensors_in(args[1]))

@@ -57,6 +57,8 @@ class Definition:
     # The class of an entry, from what Format.import_entry returned.
     entry_class: Callable[[Any], type]
     get_init_inputs: Callable[[], Any] = list
+    # Given the worker's model ahead of each call, and not timed.
+    before_call: Callable[[Any], None] | None = None
     # For answers that are not unique, in place of comparing: from the inputs and the outputs to
     # None, or to why they are wrong.
     check_outputs: Callable[[Any, Any], str | None] | None = None
@@ -65,6 +67,15 @@ class Definition:
     platform_rule: Callable[[Any, list[Any], list[Any]], str | None] | None = None
     # The least relative error to allow, where the problem permits a lower precision than it uses.
     least_share: float = 0
+    # Or the problem's own atol and rtol, from which the judge works out what precision they permit.
+    stated_tolerance: tuple[float, float] | None = None
+    # Those of `input_names` whose range an entry may rely on. The variants leave them as drawn.
+    unvaried_inputs: list[str] = field(default_factory=list)
+    # False leaves the inputs that no seed changes, such as a table of frequencies, as they are too.
+    varies_constants: bool = True
+    # False if only the outputs count. An entry may then write to the inputs that the reference
+    # writes to, or leave them.
+    compares_written: bool = True
     # For messages, in the order of the tensors. By default they are x0, x1 and y0, y1.
     input_names: list[str] = field(default_factory=list)
     output_names: list[str] = field(default_factory=list)
@@ -84,6 +95,8 @@ class Format:
     Raise KnownError("malformed", ...) naming the file and the field, and KnownError("skip", ...)
     for a problem that needs what this machine lacks.
     """
+
+    takes_json = False  # whether an entry may be a solution's .json file
 
     def __init__(self, spec: Spec, device: str) -> None:
         self.spec, self.device = spec, device

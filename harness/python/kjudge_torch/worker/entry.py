@@ -16,6 +16,7 @@ from ..problem import Problem
 from ..state import Snapshot, Steps
 from ..tensors import Json
 from .instances import Instances
+from .zeros import answer_zeros
 
 
 def _keywords(model_class: type, case: Json) -> Json:
@@ -46,7 +47,11 @@ class Entry:
     def __init__(self, name: str, peer: str, files: Format | None, device: str) -> None:
         self._compiles, self._device = name == "torch:compile", device
         self._imported: Any = None
+        self._answers_zeros = name == "torch:zeros"
         is_file = not name.startswith("torch:")
+        if name.lower().endswith(".json") and not (files and files.takes_json):
+            message = "a .json solution needs a problem of SOL-ExecBench's or FlashInfer-Bench's"
+            raise KnownError("import", message)
         if files is None:
             self._class = import_model_new(Path(name if is_file else peer)).ModelNew
         elif is_file:
@@ -82,6 +87,8 @@ class Entry:
             self.model = compiled(self._built, dynamic=problem is None and not case.get("timed"))
         if steps.count > 1:
             self.model = functools.partial(steps.run, self.model)
+        if self._answers_zeros:
+            self.model = functools.partial(answer_zeros, self.model, self._device)
 
     def _construct_for_task(self, case: Json) -> None:
         if case.get("timed"):
@@ -96,3 +103,5 @@ class Entry:
     def reset(self) -> None:
         if self._state is not None:
             self._state.restore()
+        if self._instances and (before_call := self._instances.problem.definition.before_call):
+            before_call(self._built)
