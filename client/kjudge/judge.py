@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from importlib.util import find_spec
 from types import TracebackType
+from typing import Any
 
 from .engine import Answer, Engine, EngineError, UsageError
 from .options import Option, option_words
@@ -16,6 +17,12 @@ from .result import Result
 from .sources import Code, Source, SourceFiles, is_text
 
 _OUR_SUBMISSIONS = ("optimized", "baseline", "torch:eager", "torch:compile", "torch:zeros")
+
+
+def _problems_in(record: dict[str, Any]) -> int:
+    """A sweep has several results on each."""
+    names = [result["submission"]["name"] for result in record["results"]]
+    return names.count(names[0]) if names else 0
 
 
 class _Pending(Future[Result]):
@@ -109,7 +116,7 @@ class Judge:
             held.close()
             if isinstance(answer, Exception):
                 future.set_exception(answer)
-            elif len(answer["results"]) != 1:
+            elif _problems_in(answer) != 1:
                 future.set_exception(UsageError("the options name several problems; name one"))
             else:
                 future.set_result(Result.of(answer))

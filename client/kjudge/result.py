@@ -1,6 +1,6 @@
 """What came of judging one submission."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -11,10 +11,17 @@ class Result:
     message: str
     weak: bool
     record: dict[str, Any] = field(repr=False)  # as `kjudge run --json` writes it
+    # Of a sweep: every combination, the best first. The result itself is then that best one.
+    combinations: tuple["Result", ...] = field(default=(), repr=False)
 
     @property
     def accepted(self) -> bool:
         return self.verdict == "accepted"
+
+    @property
+    def macros(self) -> dict[str, str]:
+        """Its combination in a sweep."""
+        return dict(self.record["results"][0]["submission"].get("macros", {}))
 
     @property
     def warnings(self) -> list[str]:
@@ -22,8 +29,26 @@ class Result:
         cases = self.record["results"][0]["cases"]
         return list(dict.fromkeys(note for case in cases for note in case.get("warnings", [])))
 
+    def best_per_case(self) -> dict[str, "Result"]:
+        """By the id of each timed case, the accepted combination with the highest speedup on it."""
+        timed = [
+            (case["id"], case["speedup"], one)
+            for one in self.combinations
+            for case in one.record["results"][0]["cases"]
+            if one.accepted and "speedup" in case
+        ]
+        return {name: one for name, _, one in sorted(timed, key=lambda row: row[1])}
+
     @classmethod
     def of(cls, record: dict[str, Any]) -> "Result":
+        if "macros" not in record["results"][0]["submission"]:
+            return cls._of_first(record)
+        each = [cls._of_first(record | {"results": [one]}) for one in record["results"]]
+        each.sort(key=lambda one: (not one.accepted, -(one.speedup or 0)))
+        return replace(each[0], combinations=tuple(each))
+
+    @classmethod
+    def _of_first(cls, record: dict[str, Any]) -> "Result":
         result = record["results"][0]
         return cls(
             verdict=result["verdict"],

@@ -61,15 +61,11 @@ void assign_problems(Tree& tree, const Contest& contest, const Catalog& catalog)
     }
   }
   std::erase_if(tree.items, [&](const BatchItem& item) {
-    std::string reason;
-    if (!item.in_contest && !contest.own_references) {
-      reason = "it is for none of the contest's problems; name it after one of: " +
-               first_few(contest.ranking.set_problems);
-    } else if (!item.device().empty() && !catalog.find(item.task)->contract) {
-      reason = item.task + " is a PyTorch reference, so an entry for it is a .py file";
-    }
-    if (!reason.empty()) tree.left_out.push_back(fmt::format("{}: {}", item.id, reason));
-    return !reason.empty();
+    if (item.in_contest || contest.own_references) return false;
+    tree.left_out.push_back(
+        fmt::format("{}: it is for none of the contest's problems; name it after one of: {}",
+                    item.id, first_few(contest.ranking.set_problems)));
+    return true;
   });
 }
 

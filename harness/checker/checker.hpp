@@ -35,7 +35,8 @@ class Checker {
   /// Whether the baseline is the reference itself, which needs no checking.
   virtual bool baseline_is_reference() const { return false; }
   virtual size_t scratch_bytes() const { return 0; }
-  virtual void write_weights(Bytes /*to*/) {}
+  /// To the exchange for a Python entry, and to the originals of those that are inputs.
+  virtual void write_weights(const CheckerMemory& /*memory*/) {}
 };
 
 }  // namespace kjudge

@@ -10,6 +10,7 @@
 #include <variant>
 
 #include "checker/model_checker.hpp"
+#include "checker/python_task_checker.hpp"
 #include "checker/task_checker.hpp"
 #include "support/socket.hpp"
 #include "support/text.hpp"
@@ -22,10 +23,12 @@ size_t usable_share(Device& device) { return device.free_bytes() / 100 * 95; }
 
 /// The shapes come from the worker, so they are held to the room that the outputs have.
 std::vector<Shape> fitting_shapes(const CaseLayout& layout, std::vector<Shape> returned) {
+  // A kj_solve returns none: it fills the outputs that it is given.
+  const bool has_own_shapes = layout.shapes_vary && !returned.empty();
   returned.resize(layout.outputs.size());
   for (size_t i = 0; i < returned.size(); ++i) {
     const TensorLayout& output = layout.outputs[i];
-    if (!layout.shapes_vary) returned[i] = output.shape;
+    if (!has_own_shapes) returned[i] = output.shape;
     check_sizes(returned[i]);
     if (element_count(returned[i]) * output.element_bytes > output.bytes)
       throw Failure(Verdict::kWrongAnswer, output.name + " is larger than any right answer");
@@ -59,6 +62,11 @@ Reply CheckerServer::answer(const Message& message, Descriptor socket) {
         .action = "workloads", .model = request->model, .model_seed = request->model_seed};
     return {.workloads = python().ask(listing).workloads};
   }
+  if (const auto* request = std::get_if<AskStarter>(&message)) {
+    const HostRequest asking{
+        .action = "starter", .model = request->model, .language = request->language};
+    return {.starter = python().ask(asking).starter};
+  }
   if (std::holds_alternative<EndCall>(message)) {
     end_call();
   } else if (std::holds_alternative<CloseCase>(message)) {
@@ -73,6 +81,8 @@ Reply CheckerServer::answer(const Message& message, Descriptor socket) {
 std::unique_ptr<Checker> CheckerServer::open_checker(const OpenCase& request) const {
   if (const std::optional<ModelSpec>& model = request.problem.model)
     return std::make_unique<ModelChecker>(python(), device(), *model, request);
+  if (request.problem.checks_in_python())
+    return std::make_unique<PythonTaskChecker>(python(), device(), request);
   return std::make_unique<TaskChecker>(device(), request.problem, request.spec);
 }
 
@@ -112,7 +122,7 @@ OpenedCase CheckerServer::open(const OpenCase& request, const Descriptor& socket
   opened.floor_variants = device().floor_variants();
   allocate(layout, scratch_bytes);
 
-  it.checker->write_weights(it.buffers->exchange());
+  it.checker->write_weights(it.memory);
   it.buffers->publish();
   if (socket && send_with_descriptor(socket.get(), "m", it.buffers->descriptor()) < 0)
     throw MachineError(fmt::format("cannot hand the tensors over: {}", std::strerror(errno)));

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "checker/mismatch.hpp"
+#include "protocol/call_arguments.hpp"
 #include "worker/python_model.hpp"
 
 namespace kjudge {
@@ -31,12 +32,14 @@ ModelChecker::ModelChecker(const PythonHost& host, Device& device, const ModelSp
                                      .variant = request.spec.variant,
                                      .seed = request.seed,
                                      .model_seed = model_seed_,
-                                     .timed = request.spec.timed});
+                                     .timed = request.spec.timed,
+                                     .native = request.problem.for_kj_solve});
   opened_ = {.layout = {.inputs = layouts_of(found.inputs),
                         .outputs = layouts_of(found.outputs),
                         .shapes_vary = found.shapes_vary,
                         .written_inputs = found.written_inputs,
-                        .weights_bytes = found.weights_bytes},
+                        .weights_bytes = found.weights_bytes,
+                        .native = found.native},
              .handover = found.handover,
              .arithmetic = found.arithmetic,
              .warnings = found.warnings,
@@ -47,16 +50,21 @@ std::unique_ptr<Callable> ModelChecker::baseline() {
   return std::make_unique<PythonModel>(host_, device_, opened_.layout, model_seed_);
 }
 
-void ModelChecker::write_weights(Bytes to) {
-  host_.ask({.action = "write_weights", .address = address_of(to)});
+void ModelChecker::write_weights(const CheckerMemory& memory) {
+  const CaseLayout& layout = opened_.layout;
+  std::vector<HostTensor> weights = describe_tensors(layout.inputs, memory.originals);
+  weights.erase(weights.begin(), weights.end() - layout.native.weights);
+  host_.ask({.action = "write_weights",
+             .address = address_of(memory.shared->exchange()),
+             .inputs = weights});
 }
 
 std::string ModelChecker::fill_inputs(uint64_t seed, const CheckerMemory& memory) {
-  return host_
-      .ask({.action = "draw",
-            .seed = seed,
-            .inputs = describe_tensors(opened_.layout.inputs, memory.originals)})
-      .arguments;
+  const HostAnswer drawn =
+      host_.ask({.action = "draw",
+                 .seed = seed,
+                 .inputs = describe_tensors(opened_.layout.arguments(), memory.originals)});
+  return format_arguments({drawn.arguments, drawn.native.params});
 }
 
 Checked ModelChecker::check(const CheckOutputs& call, const CheckerMemory& memory) {
@@ -66,11 +74,12 @@ Checked ModelChecker::check(const CheckOutputs& call, const CheckerMemory& memor
     outputs[i].shape = call.shapes.at(i);
     outputs[i].strides.clear();
   }
+  const std::vector<TensorLayout> arguments = layout.arguments();
   const HostAnswer answer =
       host_.ask({.action = "check",
                  .random_seed = random_seed(model_seed_, call.call),
-                 .inputs = describe_tensors(layout.inputs, memory.originals),
-                 .live_inputs = describe_tensors(layout.inputs, memory.shared->captured_inputs()),
+                 .inputs = describe_tensors(arguments, memory.originals),
+                 .live_inputs = describe_tensors(arguments, memory.shared->captured_inputs()),
                  .outputs = outputs,
                  .poison = call.call.poison,
                  .call = call.call.number});

@@ -23,7 +23,7 @@ class ModelChecker final : public Checker {
   OpenedCase describe() const override { return opened_; }
   std::unique_ptr<Callable> baseline() override;
   bool baseline_is_reference() const override { return true; }
-  void write_weights(Bytes to) override;
+  void write_weights(const CheckerMemory& memory) override;
 
  private:
   const PythonHost& host_;

@@ -100,16 +100,21 @@ void add_serve_options(CLI::App& command, Options& options) {
       ->check(CLI::Range(1, 1024).description(""));
 }
 
-void add_process_options(CLI::App& command, Options& options) {
+/// Those that change the tensors of a reference's call.
+void add_model_options(CLI::App& command, Options& options) {
   add(command, "--mode", "NAME", options.mode,
       "Run the models in train or eval mode (default: eval for a folder, else train)");
-  command.add_flag("--declared-only", options.declared_only, "Try only the reference's own inputs");
-  command.add_flag("--non-finite", options.non_finite,
-                   "Also try a reference's inputs with NaN and infinities");
   add(command, "--set", "NAME=V1,V2", options.cases.set,
       "Other values of a constant at the top of the reference, a case for each; repeatable");
   command.add_flag("--backward", options.backward,
                    "Check the gradients too, and time forward and backward together");
+}
+
+void add_process_options(CLI::App& command, Options& options) {
+  add_model_options(command, options);
+  command.add_flag("--declared-only", options.declared_only, "Try only the reference's own inputs");
+  command.add_flag("--non-finite", options.non_finite,
+                   "Also try a reference's inputs with NaN and infinities");
   add(command, "--baseline", "NAME", options.baseline,
       "What a reference's speedup is over: eager (the default), tf32 or compile");
   add(command, "--tolerance", "NAME", options.tolerance,
@@ -121,10 +126,40 @@ void add_process_options(CLI::App& command, Options& options) {
       "Host memory that a submission may use, besides its tensors (default: 4096)");
 }
 
-void add_worker_options(CLI::App& command, Options& options) {
+void add_reference_option(CLI::App& command, Options& options) {
   add(command, "--reference", "MODEL.py", options.reference,
       "A PyTorch reference in place of a task");
+}
+
+void add_worker_options(CLI::App& command, Options& options) {
+  add_reference_option(command, options);
   add_process_options(command, options);
+}
+
+/// For the commands that run a reference, and no submission in a worker.
+void add_lone_reference_options(CLI::App& command, Options& options) {
+  add_reference_option(command, options);
+  add_model_options(command, options);
+  add_python_option(command, options);
+  add(command, "--env", "NAME[=VALUE]", options.variables,
+      "Pass a variable on to the reference; repeatable");
+}
+
+void add_sweep_option(CLI::App& command, Options& options) {
+  add(command, "--sweep", "NAME=V1,V2", options.sweep,
+      "Build with each value of a macro, and judge every combination; repeatable");
+}
+
+void add_new_options(CLI::App& command, Options& options) {
+  command
+      .add_option("TASK_FILE", options.operands,
+                  "A task or a problem's folder, unless --reference is given; then a new .cu file, "
+                  ".cpp for the cpu device, or .py")
+      ->type_name("PATH")
+      ->required();
+  command.add_flag("--triton", options.triton, "A .py file with a Triton kernel");
+  add_lone_reference_options(command, options);
+  add(command, "--dtype", "NAME", options.cases.dtype, "Cast the reference and its inputs to it");
 }
 
 void add_checking_options(CLI::App& command, Options& options) {
@@ -137,6 +172,7 @@ void add_judging_options(CLI::App& command, Options& options) {
   add_kernel_options(command, options);
   add_device_option(command, options);
   add_worker_options(command, options);
+  add_sweep_option(command, options);
   add(command, "--author", "NAME", options.author, "Whose the submitted files are, for the record");
   add(command, "--json", "FILE", options.json, "Write the record here; - for standard output");
   add_checking_options(command, options);
@@ -290,16 +326,7 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
   add_kernels_option(run, options);
   add_judging_options(command("check", check_command, "Check without timing"), options);
 
-  CLI::App& starter = command("new", new_command, "Write a correct starter submission");
-  starter
-      .add_option_function<std::string>(
-          "task", [&](const std::string& task) { options.cases.tasks = {task}; },
-          "The task, or its folder")
-      ->type_name("TASK")
-      ->required();
-  starter.add_option("file", options.new_file, "A new .cu file, or .cpp for the cpu device")
-      ->type_name("FILE")
-      ->required();
+  add_new_options(command("new", new_command, "Write a starter submission"), options);
 
   add_compare_options(command("compare", compare_command,
                               "Say what got faster or slower, between records or submissions"),
@@ -334,6 +361,8 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
                               "Run one case in this process, for a profiler or a debugger");
   add_kernel_options(profile, options);
   add_device_option(profile, options);
+  add_lone_reference_options(profile, options);
+  add_sweep_option(profile, options);
 
   CLI::App& bench = command("bench", bench_command, "Run the kernels as Google Benchmark cases");
   add_kernel_options(bench, options);

@@ -31,7 +31,7 @@ struct Options : RunOptions {
   std::vector<std::string> p_values;
 
   BatchOptions batch;  ///< its contest file serves list and leaderboard too
-  std::string new_file;
+  bool triton = false;
   std::vector<std::string> benchmark_flags;
 };
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "code/tokens.hpp"
 #include "problem/json_values.hpp"
 #include "run/device_choice.hpp"
+#include "run/python_starter.hpp"
 #include "run/starter.hpp"
 #include "support/text.hpp"
 
@@ -79,25 +79,10 @@ void add_task(const ProblemSpec& problem, const Task& task, const std::string& j
   }
 }
 
-/// The reference itself, with Model renamed.
-std::string python_starter(const std::string& source) {
-  std::string starter;
-  size_t done = 0;
-  for (const PythonLine& line : python_lines(source)) {
-    for (const Token& token : line.tokens) {
-      if (!token.is("Model")) continue;
-      const auto end = static_cast<size_t>(token.text.data() - source.data()) + token.text.size();
-      starter += source.substr(done, end - done) + "New";
-      done = end;
-    }
-  }
-  return starter + source.substr(done);
-}
-
 void add_reference(const ModelSpec& model, Statement& statement) {
   const std::string& source = model.file.source;
   statement.references = {{fs::path(model.file.path).filename(), "python", source}};
-  statement.starters = {{statement.name + ".py", "python", python_starter(source)}};
+  statement.starters = {{statement.name + ".py", "python", renamed(source, "Model", "ModelNew")}};
   statement.bound = fmt::format(
       "The model runs in {} mode. Its answer in float64 is the right one, and an entry may be off "
       "by a small multiple of the reference's own rounding error. Integers must be equal.",

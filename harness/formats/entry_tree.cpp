@@ -126,9 +126,13 @@ class Search {
   void descend(const fs::path& folder, const std::string& owner) {
     std::error_code ignored;
     if (has_name(folder, "include")) return;
+    const auto holds = [&](const char* name) {
+      return fs::exists(item_named(folder, name), ignored);
+    };
     try {
       if (fs::is_symlink(folder, ignored)) return follow_run(folder);
-      if (is_task_folder(folder) && fs::exists(item_named(folder, "reference.cpp"), ignored))
+      if (is_task_folder(folder) &&
+          (holds("reference.cpp") || (holds("reference.py") && holds("config.json"))))
         return leave_out(folder, "it is a task's folder");
       search(folder, folder.filename(), owner);
     } catch (const UsageError& error) {

@@ -21,6 +21,10 @@ std::vector<ModuleSpec> find_modules(const fs::path& folder) {
       // One reference serves both devices.
       const char* extension = device == "cuda" && role != "reference" ? ".cu" : ".cpp";
       ModuleSpec module{role, device, if_present(item_named(folder, role + extension))};
+      if (role == "reference" && module.source.empty()) {
+        module.source = if_present(item_named(folder, "reference.py"));
+        module.in_python = !module.source.empty();
+      }
       if (module.source.empty())
         module.library = if_present(folder / "prebuilt" / device / (role + ".so"));
       if (!module.source.empty() || !module.library.empty()) modules.push_back(std::move(module));

@@ -22,10 +22,21 @@ typedef enum {
   KJ_FLOAT16 = 1,
   KJ_BFLOAT16 = 2,
   KJ_INT32 = 3,
-  KJ_INT64 = 4
+  KJ_INT64 = 4,
+  /* Only a PyTorch reference has these. */
+  KJ_FLOAT64 = 5,
+  KJ_UINT8 = 6,
+  KJ_INT8 = 7,
+  KJ_BOOL = 8, /* a byte that is 0 or 1 */
+  KJ_INT16 = 9,
+  KJ_FLOAT8_E4M3FN = 10,
+  KJ_FLOAT8_E5M2 = 11,
+  KJ_COMPLEX64 = 12, /* two floats */
+  KJ_COMPLEX128 = 13
 } kj_dtype;
 
-/* Contiguous and row-major, with data aligned to 256 bytes. This struct never grows. */
+/* Contiguous and row-major, unless kj_call.input_strides says otherwise. The data is aligned to 256
+ * bytes. This struct never grows. */
 typedef struct {
   void* data;           /* memory of the device under test */
   const int64_t* shape; /* host memory */
@@ -36,7 +47,7 @@ typedef struct {
 /* One call of a kernel. This struct grows only at the end. */
 typedef struct {
   size_t struct_size;
-  const kj_tensor* inputs; /* read-only */
+  const kj_tensor* inputs; /* read-only, but for those that a PyTorch reference writes to */
   int32_t n_inputs;
   const kj_tensor* outputs; /* arbitrary contents at every call: write every element */
   int32_t n_outputs;
@@ -47,6 +58,9 @@ typedef struct {
   void* stream;  /* cudaStream_t; null on the cpu device */
   char* message; /* room to say why a call was declined or failed */
   size_t message_bytes;
+  /* input_strides[i][axis], in elements and in host memory. Only a PyTorch reference's get_inputs
+   * can make them other than row-major. */
+  const int64_t* const* input_strides;
 } kj_call;
 
 /* Computes the outputs. On a GPU, work may still be queued on the stream when this returns. */
@@ -82,6 +96,12 @@ namespace kj {
 template <class T = float>
 const T* input(const kj_call* call, int index = 0) {
   return static_cast<const T*>(call->inputs[index].data);
+}
+
+/* An input that a PyTorch reference writes to in place, as the kernel then must. */
+template <class T = float>
+T* written_input(const kj_call* call, int index = 0) {
+  return static_cast<T*>(call->inputs[index].data);
 }
 
 template <class T = float>

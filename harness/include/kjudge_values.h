@@ -12,12 +12,11 @@
 
 namespace kjudge {
 
-// Only PyTorch problems have these, so kjudge.h does not name them.
-inline constexpr auto kFloat64 = static_cast<kj_dtype>(5);
-inline constexpr auto kUint8 = static_cast<kj_dtype>(6);
-inline constexpr auto kInt8 = static_cast<kj_dtype>(7);
+inline constexpr kj_dtype kFloat64 = KJ_FLOAT64;
+inline constexpr kj_dtype kUint8 = KJ_UINT8;
+inline constexpr kj_dtype kInt8 = KJ_INT8;
 
-/// Indexed by kj_dtype.
+/// Indexed by kj_dtype. This file is for tasks, which have none of the later ones.
 inline constexpr std::array<std::string_view, 8> kDtypeNames{
     "float32", "float16", "bfloat16", "int32", "int64", "float64", "uint8", "int8"};
 

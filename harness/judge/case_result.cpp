@@ -27,7 +27,7 @@ uint64_t with_model_of(uint64_t run_seed, uint64_t other) {
 
 void describe_inputs(const CaseLayout& layout, CaseResult& result) {
   result.inputs.clear();
-  for (const TensorLayout& input : layout.inputs)
+  for (const TensorLayout& input : layout.arguments())
     result.inputs.push_back({input.name, input.shape, input.dtype});
   if (result.inputs.empty()) return;
   result.shape = result.inputs.front().shape;

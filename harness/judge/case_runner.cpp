@@ -1,5 +1,8 @@
 #include "judge/case_runner.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -56,6 +59,14 @@ OpenedCase open_case(const CaseJob& job, const Endpoints& endpoints, const CaseS
   return opened;
 }
 
+/// A kj_solve that takes every tensor for row-major fails in ways that do not point at the strides.
+std::string strides_note(const CaseLayout& layout) {
+  const auto strided = std::ranges::find(layout.inputs, false, &TensorLayout::is_row_major);
+  if (strided == layout.inputs.end()) return "";
+  return fmt::format("\nInput {} is not row-major: call->input_strides[{}] is [{}].", strided->name,
+                     strided - layout.inputs.begin(), fmt::join(strided->strides, ", "));
+}
+
 void judge_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup& setup,
                 CaseOutcome& outcome) {
   const OpenedCase opened = open_case(job, endpoints, setup, outcome);
@@ -78,7 +89,10 @@ void judge_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup&
     if (const auto& wrong = failure.report.mismatch;
         wrong && std::isfinite(wrong->got - wrong->expected))
       outcome.result.errors = calls.errors();
-    throw;
+    if (setup.python_worker || failure.report.verdict != Verdict::kWrongAnswer) throw;
+    FailureReport report = failure.report;
+    report.message += strides_note(opened.layout);
+    throw Failure(std::move(report));
   }
   note_calls();
   if (job.is<OwnKernelSearch>() && endpoints.worker != nullptr)

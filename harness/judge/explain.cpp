@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "judge/shrink.hpp"
@@ -57,6 +58,20 @@ void blame_dtype(Supervisor& supervisor, CaseJob job, CaseResult& failed) {
       dtype_name(given), dtype_name(job.spec.dtype));
 }
 
+/// The same for a kj_solve and a reference that --dtype has cast.
+void blame_cast(Supervisor& supervisor, CaseJob job, CaseResult& failed) {
+  ProblemSpec as_written = *job.problem;
+  if (!as_written.model || as_written.model->dtype.empty()) return;
+  const std::string cast = std::exchange(as_written.model->dtype, {});
+  job.problem = std::make_shared<const ProblemSpec>(std::move(as_written));
+  job.mode = CheckOnly();
+  if (supervisor.attempt(job).result.verdict != Verdict::kAccepted) return;
+  failed.message += fmt::format(
+      "\nThis case is cast to {0}, and is accepted in the reference's own dtypes. See that the "
+      "kernel takes {0}, or judge it without --dtype.",
+      cast);
+}
+
 }  // namespace
 
 void explain_failures(const SubmissionJob& job, Supervisor& supervisor,
@@ -73,6 +88,9 @@ void explain_failures(const SubmissionJob& job, Supervisor& supervisor,
   CaseResult& failed = result.cases[gravest];
   if (failed.verdict < Verdict::kRuntimeError || failed.verdict > Verdict::kRuleViolation) return;
   blame_dtype(supervisor, replays[gravest], failed);
+  const bool compiled = !result.submission.compiler.empty();
+  if (compiled && replays[gravest].problem->for_kj_solve)
+    blame_cast(supervisor, replays[gravest], failed);
   // The first case has already run alone, and so has a shrunk one.
   if (gravest == 0 || (shrunk && wrong == gravest)) return;
   supervisor.start_afresh();

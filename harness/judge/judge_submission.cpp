@@ -104,7 +104,8 @@ bool is_for_sanitizer(const Result& result, const CaseResult& one, std::string_v
   constexpr int64_t kMostRacecheckElements = 1 << 21;
   if (one.verdict == Verdict::kSkipped || one.verdict == Verdict::kTimeLimit) return false;
   if (result.cases.size() == 1) return true;
-  return one.edge_check == result.edge_checks &&
+  // A reference's variants may all be skipped, as when its inputs are integers.
+  return (one.edge_check == result.edge_checks || one.distribution == kDeclared) &&
          (tool != "racecheck" || element_count(one.shape) <= kMostRacecheckElements);
 }
 

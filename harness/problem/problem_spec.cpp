@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -12,6 +14,10 @@ const ModuleSpec* ProblemSpec::module(std::string_view role, std::string_view de
     if (one.role == role && one.device == device) return &one;
   }
   return nullptr;
+}
+
+bool ProblemSpec::checks_in_python() const {
+  return model || std::ranges::any_of(modules, &ModuleSpec::in_python);
 }
 
 const Task& contract_of(const ProblemSpec& problem) {

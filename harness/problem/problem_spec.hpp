@@ -19,6 +19,7 @@ struct ModuleSpec {
   std::string source;
   std::string library;        ///< empty until it is built, unless it came prebuilt
   std::string source_sha256;  ///< of what was compiled for this run; empty if it came prebuilt
+  bool in_python = false;     ///< a task's reference.py, whose library is a copy of it
 };
 
 struct ProblemSpec {
@@ -35,6 +36,8 @@ struct ProblemSpec {
   std::string shared_sha256;
   std::optional<ModelSpec> model;  ///< in place of the reference's and the baseline's modules
   std::string peer;                ///< the problem in plain PyTorch, for torch:eager
+  /// A submission in the run has a kj_solve, so a model's weights are laid out as inputs.
+  bool for_kj_solve = false;
 
   // Its own cases.
   std::string config_file;
@@ -49,6 +52,8 @@ struct ProblemSpec {
 
   /// Null if it has none.
   const ModuleSpec* module(std::string_view role, std::string_view device) const;
+  /// Whether its reference is a model or a task's reference.py.
+  bool checks_in_python() const;
 };
 
 using ProblemPtr = std::shared_ptr<const ProblemSpec>;

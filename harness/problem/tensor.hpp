@@ -22,6 +22,7 @@ struct TensorSpec {
   std::string name;
   Shape shape;
   kj_dtype dtype = KJ_FLOAT32;
+  Shape strides;  ///< in elements; empty for row-major
 
   int64_t elements() const { return element_count(shape); }
   size_t bytes() const { return static_cast<size_t>(elements() * dtype_bytes(dtype)); }

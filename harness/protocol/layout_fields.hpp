@@ -13,6 +13,15 @@ void fields(auto& visit, TensorLayout& it) {
   visit("shape", it.shape);
   visit("strides", it.strides);
   visit("bytes", it.bytes);
+  visit("unread_bytes", it.unread_bytes);
+}
+
+void fields(auto& visit, NativeCall& it) {
+  visit("weights", it.weights);
+  visit("argument_names", it.argument_names);
+  visit("param_names", it.param_names);
+  visit("params", it.params);
+  visit("unsupported", it.unsupported);
 }
 
 void fields(auto& visit, Tally& it) {

@@ -33,6 +33,7 @@ void fields(auto& visit, ModuleSpec& it) {
   visit("role", it.role);
   visit("device", it.device);
   visit("library", it.library);
+  visit("in_python", it.in_python);
 }
 
 /// A contract travels as its text. Which cases a problem has is the parent's concern alone.
@@ -44,6 +45,7 @@ void fields(auto& visit, ProblemSpec& it) {
   visit("modules", it.modules);
   visit("model", it.model);
   visit("peer", it.peer);
+  visit("for_kj_solve", it.for_kj_solve);
 }
 
 void fields(auto& visit, SubmissionSpec& it) {
@@ -62,6 +64,7 @@ void fields(auto& visit, CaseLayout& it) {
   visit("weights_bytes", it.weights_bytes);
   visit("guarded", it.guarded);
   visit("mirrored", it.mirrored);
+  visit("native", it.native);
 }
 
 void fields(auto& visit, OpenCase& it) {
@@ -78,6 +81,11 @@ void fields(auto& visit, DigestAnswers& it) { visit("model", it.model); }
 void fields(auto& visit, ListWorkloads& it) {
   visit("model", it.model);
   visit("model_seed", it.model_seed);
+}
+
+void fields(auto& visit, AskStarter& it) {
+  visit("model", it.model);
+  visit("language", it.language);
 }
 
 void fields(auto& visit, FillInputs& it) { visit("call", it.call); }
@@ -154,6 +162,7 @@ void fields(auto& visit, Reply& it) {
   visit("own_kernel", it.own_kernel);
   visit("answers", it.answers);
   visit("workloads", it.workloads);
+  visit("starter", it.starter);
 }
 
 }  // namespace kjudge

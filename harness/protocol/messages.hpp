@@ -52,6 +52,12 @@ struct ListWorkloads {
   uint64_t model_seed = 0;
 };
 
+/// Outside any case: an entry in a platform's own form.
+struct AskStarter {
+  ModelSpec model;
+  std::string language;
+};
+
 // To the worker.
 
 /// A second submission is the old one of a paired timing.
@@ -80,9 +86,9 @@ struct GetReady {
 struct LookAgain {};
 struct CloseCase {};
 
-using Message =
-    std::variant<OpenCase, FillInputs, CheckOutputs, EndCall, Load, BindCase, FindOwnKernel,
-                 GetReady, TakeSample, LookAgain, CloseCase, DigestAnswers, ListWorkloads>;
+using Message = std::variant<OpenCase, FillInputs, CheckOutputs, EndCall, Load, BindCase,
+                             FindOwnKernel, GetReady, TakeSample, LookAgain, CloseCase,
+                             DigestAnswers, ListWorkloads, AskStarter>;
 
 /// The wrong answers that a case was tried on before any submission. Each is a short phrase.
 struct Probes {
@@ -122,6 +128,7 @@ struct Reply {
   std::optional<bool> own_kernel;
   std::optional<std::vector<AnswerDigest>> answers;
   std::optional<std::vector<Workload>> workloads;
+  std::optional<std::string> starter;  ///< absent if the platform takes no such entry
 };
 
 std::string format_message(const Message& message);

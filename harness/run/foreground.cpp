@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 
 #include "checker/checker_server.hpp"
 #include "judge/case_runner.hpp"
 #include "process/gpu_lock.hpp"
 #include "run/problem_modules.hpp"
+#include "run/python_checker.hpp"
 #include "submission/builder.hpp"
 #include "support/errors.hpp"
 #include "worker/worker_server.hpp"
@@ -23,18 +25,19 @@ Selection one_case(const Request& request) {
         "profile takes .cu and .cpp files; profile a Python entry from its own script");
   }
   const CaseOptions& options = request.options.cases;
+  const bool by_suite = options.configs.empty() || request.problems.front().problem->model;
   const std::vector<Selection> selections =
-      select_cases(request.problems, options, options.configs.empty() ? "contest" : "");
+      select_cases(request.problems, options, by_suite ? "contest" : "");
   if (selections.size() != 1 || selections[0].config.cases.size() != 1 ||
       request.submissions.size() != 1) {
     throw UsageError(
-        "profile runs one submission on one case; name a task, and use --case or --shape");
+        "profile runs one submission on one case; name a task or a reference, use --case or "
+        "--shape, and give --set and --sweep one value each");
   }
   return selections[0];
 }
 
 std::unique_ptr<CheckerServer> open_checker(const DeviceChoice& choice) {
-  if (choice.gpu) ::setenv("CUDA_VISIBLE_DEVICES", choice.gpu->c_str(), 1);
   try {
     return std::make_unique<CheckerServer>(choice.kind == "auto" ? "cuda" : choice.kind, nullptr);
   } catch (const MachineError& error) {
@@ -48,8 +51,17 @@ std::unique_ptr<CheckerServer> open_checker(const DeviceChoice& choice) {
 
 ForegroundRun run_in_foreground(const Request& request, Events& events) {
   const Selection selection = one_case(request);
-  const std::unique_ptr<CheckerServer> checker = open_checker(request.device);
-  const Environment machine = checker->environment();
+  if (const auto& gpu = request.device.gpu) ::setenv("CUDA_VISIBLE_DEVICES", gpu->c_str(), 1);
+  // Python cannot join this process, so a reference in PyTorch is checked in one of its own.
+  std::optional<PythonChecker> apart;
+  std::unique_ptr<CheckerServer> here;
+  if (selection.problem->checks_in_python()) {
+    apart.emplace(request.options, request.device, events);
+  } else {
+    here = open_checker(request.device);
+  }
+  const Environment machine = apart ? apart->environment() : here->environment();
+  Endpoint& checker = apart ? apart->endpoint() : *here;
   ProblemModules modules;
   const CaseJob job{.problem = std::make_shared<const ProblemSpec>(
                         modules.with_libraries(*selection.problem, machine)),
@@ -75,7 +87,7 @@ ForegroundRun run_in_foreground(const Request& request, Events& events) {
   }
   const GpuLock lock(machine.device_uuid, GpuLock::Use::kChecking,
                      [&] { events.waiting_for_gpu(); });
-  done.result = run_case(job, {*checker, &worker, machine.device == "cuda"}, {}).result;
+  done.result = run_case(job, {checker, &worker, machine.device == "cuda"}, {}).result;
   return done;
 }
 

@@ -14,8 +14,8 @@ struct ForegroundRun {
   CaseResult result;  ///< unless `built` has an error
 };
 
-/// Without a choice of case, the contest's. The checker runs in this process too, so the verdict is
-/// no evidence against a submission that cheats. Throws UsageError or MachineError.
+/// Without a choice of case, the contest's. A task's checker runs in this process too, so the
+/// verdict is no evidence against a submission that cheats. Throws UsageError or MachineError.
 ForegroundRun run_in_foreground(const Request& request, Events& events);
 
 }  // namespace kjudge

@@ -100,11 +100,11 @@ GpuLock Machine::take_turn(GpuLock::Use use, Events& events) const {
 
 fs::path Machine::interpreter() const { return find_python(interpreter_); }
 
-std::string Machine::open_python(Events& events) {
+std::string Machine::open_python(Events& events, Side side) {
   const std::lock_guard opening(opening_python_);
   if (has_python_) return pytorch_;
   events.progress("starting PyTorch");
-  ProcessSetup hosted = as(Side::kWorker, native_);
+  ProcessSetup hosted = as(side, native_);
   Launch& launch = hosted.python.emplace(
       python_launch(interpreter_, environment_, BuildCache::from_environment()));
   launch.set_all(native_.variables);
@@ -112,11 +112,11 @@ std::string Machine::open_python(Events& events) {
   if (environment_value("KJUDGE_NO_FORK") != "1")
     launch.fork_server = std::make_shared<ForkServer>(program_launch(hosted), sandboxed());
   const GpuLock turn = take_turn(GpuLock::Use::kChecking, events);
-  auto worker = std::make_unique<ServerProcess>(hosted);
-  pytorch_ = worker->environment().pytorch;
+  auto first = std::make_unique<ServerProcess>(hosted);
+  pytorch_ = first->environment().pytorch;
   const std::lock_guard lock(mutex_);
-  // A worker in the sandbox can see no submission, and so is of no further use.
-  if (!sandboxed()) spares_.push_back({std::move(worker)});
+  // In the sandbox it can see no submission and no problem, and so is of no further use.
+  if (!sandboxed()) spares_.push_back({std::move(first)});
   python_ = std::move(hosted);
   has_python_ = true;
   return pytorch_;

@@ -53,8 +53,9 @@ class Machine {
   fs::path interpreter() const;
   bool has_python() const { return has_python_; }
   /// Starts Python the first time, to see that it has PyTorch, and returns their versions. Later
-  /// processes are forked from it. Throws UsageError or MachineError.
-  std::string open_python(Events& events);
+  /// processes are forked from it. The first is kept for that `side`. Throws UsageError or
+  /// MachineError.
+  std::string open_python(Events& events, ProcessSetup::Side side = ProcessSetup::Side::kWorker);
 
   /// `with_python` needs `open_python` first.
   ProcessSetup process_setup(ProcessSetup::Side side, bool with_python);

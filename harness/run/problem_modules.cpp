@@ -7,12 +7,23 @@
 
 #include "submission/compile.hpp"
 #include "support/errors.hpp"
+#include "support/sha256.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
 namespace {
 
+/// A reference.py runs from a copy, so that it is what was hashed.
+Built copy_reference(const ModuleSpec& module, const fs::path& folder) {
+  const std::string source = read_file(module.source, kMaxSourceBytes);
+  fs::create_directory(folder);
+  Built built{.record = {.source_sha256 = sha256(source)}, .module = folder / "reference.py"};
+  write_file_atomically(built.module, source);
+  return built;
+}
+
 Built build(const ModuleSpec& module, const Environment& machine, const fs::path& folder) {
+  if (module.in_python) return copy_reference(module, folder);
   if (module.source.empty()) {
     const fs::path library = fs::absolute(module.library);
     if (module.role == "reference") return {.module = library};
@@ -41,9 +52,10 @@ std::shared_future<Built> ProblemModules::start(const ProblemSpec& problem, cons
                                  machine.device == "cuda" && role != "reference" ? "cu" : "cpp",
                                  machine.device));
   }
+  std::string key = module->source.empty() ? module->library : module->source;
+  if (module->in_python) key += sha256(read_file(module->source, kMaxSourceBytes));
   const std::lock_guard lock(mutex_);
-  std::shared_future<Built>& started =
-      builds_[module->source.empty() ? module->library : module->source];
+  std::shared_future<Built>& started = builds_[key];
   if (!started.valid()) {
     started = std::async(std::launch::async, build, *module, machine,
                          scratch_.path() / std::to_string(builds_.size()));
@@ -59,7 +71,10 @@ Built ProblemModules::get(const ProblemSpec& problem, const std::string& role,
 ProblemSpec ProblemModules::with_libraries(ProblemSpec problem, const Environment& machine) {
   if (problem.model) return problem;
   const auto reference = start(problem, "reference", machine);
-  const auto baseline = start(problem, "baseline", machine);
+  // A reference in PyTorch is its own baseline, unless the task has one.
+  std::shared_future<Built> baseline;
+  if (!problem.checks_in_python() || problem.module("baseline", machine.device) != nullptr)
+    baseline = start(problem, "baseline", machine);
   for (ModuleSpec& module : problem.modules) {
     if (module.device != machine.device ||
         !(module.role == "reference" || module.role == "baseline"))

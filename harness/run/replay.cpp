@@ -67,10 +67,12 @@ void add_settings(const ReplayContext& context, const CaseJob& job, Words& words
   const bool names_gpu = context.request.device.gpu.has_value();
   if (!submission.native() || names_gpu)
     words.add("--device", names_gpu ? options.device : context.device);
-  if (submission.needs_python() && !options.python.empty()) words.add("--python", options.python);
+  if ((submission.needs_python() || job.problem->checks_in_python()) && !options.python.empty())
+    words.add("--python", options.python);
   if (submission.native()) {
     for (const std::string& text : options.flags) words.add("--flags", text);
   }
+  for (const auto& macro : submission.macros) words.add("--sweep", describe_combination({macro}));
   for (const std::string& variable : options.variables) words.add("--env", variable);
   words.add("--seed", std::to_string(job.run_seed));
   if (job.least_calls > 1) words.add("--calls", std::to_string(job.least_calls));

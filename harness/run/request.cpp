@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <iterator>
+#include <memory>
 #include <random>
+#include <set>
 
 #include "run/reference_options.hpp"
+#include "run/sweep.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -52,8 +55,18 @@ std::vector<std::string> default_submissions(const std::vector<Selection>& probl
   const ProblemSpec& first = *problems.front().problem;
   if (!first.entries.empty()) return first.entries;
   if (first.model && !first.model->is_plain()) return {"torch:eager"};
-  if (first.modules.empty() && first.model)
-    throw UsageError("--reference needs a --submission: a .py file, torch:eager or torch:compile");
+  const auto has = [&](std::string_view role) {
+    return std::ranges::count(first.modules, role, &ModuleSpec::role) > 0;
+  };
+  if (first.model) {
+    throw UsageError(
+        "--reference needs a --submission: a .cu, .cpp or .py file, torch:eager or torch:compile");
+  }
+  if (first.checks_in_python() && !has("baseline") && !has("optimized")) {
+    throw UsageError(fmt::format(
+        "{} has no kernel of its own, so it needs a --submission; `kjudge new` writes one",
+        first.name));
+  }
   const bool optimized = std::ranges::all_of(problems, [](const Selection& one) {
     return std::ranges::count(one.problem->modules, "optimized", &ModuleSpec::role) > 0;
   });
@@ -61,9 +74,10 @@ std::vector<std::string> default_submissions(const std::vector<Selection>& probl
 }
 
 void check_fit(const ProblemSpec& problem, const SubmissionSpec& submission) {
-  if (!submission.needs_python() && !problem.contract) {
+  if (submission.kind == SubmissionSpec::Kind::kOurs && !problem.contract) {
     throw UsageError(
-        "against a PyTorch reference, a submission is a .py file, torch:eager or torch:compile");
+        "against a PyTorch reference, a submission is a .cu, .cpp or .py file, torch:eager or "
+        "torch:compile");
   }
   if (submission.kind == SubmissionSpec::Kind::kPeer && !problem.model && problem.peer.empty()) {
     throw UsageError(
@@ -73,9 +87,12 @@ void check_fit(const ProblemSpec& problem, const SubmissionSpec& submission) {
 }
 
 void warn_of_other_task(const Request& request, const Catalog& catalog, Events& events) {
+  if (request.problems.front().problem->model) return;  // it may well be a task's operator
+  std::set<std::string> warned;
   for (const SubmissionSpec& submission : request.submissions) {
     const ProblemPtr guess = submission.native() ? catalog.guess(submission.argument) : nullptr;
     if (!guess || std::ranges::count(request.problems, guess, &Selection::problem) > 0) continue;
+    if (!warned.insert(submission.argument).second) continue;  // a sweep repeats its file
     events.notice(fmt::format("{} names the task {}, which is not the one being judged",
                               in_quotes(submission.name), guess->name));
   }
@@ -118,6 +135,11 @@ Request make_request(const RunOptions& options, std::vector<Selection> problems,
       if (model && submission.native()) submission.entry_point = model->entry_point;
       check_fit(*selection.problem, submission);
     }
+    if (model && std::ranges::any_of(submissions, &SubmissionSpec::has_kj_solve)) {
+      auto problem = std::make_shared<ProblemSpec>(*selection.problem);
+      problem->for_kj_solve = true;
+      selection.problem = std::move(problem);
+    }
   }
   select_cases(problems, options.cases, "");
   DeviceChoice device = choose_device(options, submissions);
@@ -140,6 +162,7 @@ Request make_request(const RunOptions& options, Events& events, bool in_pairs) {
   if (!compiler_flags(options).empty() &&
       std::ranges::none_of(submissions, &SubmissionSpec::native))
     throw UsageError("--flags applies to .cu and .cpp files, and no --submission is one");
+  submissions = swept(std::move(submissions), options.sweep, compiler_flags(options));
   Request request = make_request(options, std::move(problems), std::move(submissions));
   warn_of_other_task(request, catalog, events);
   return request;

@@ -36,7 +36,7 @@ std::optional<fs::path> find_sanitizer(const RunOptions& options) {
   throw MachineError("--sanitize needs compute-sanitizer, from the CUDA toolkit; put it on PATH");
 }
 
-bool has_model(const Selection& selection) { return selection.problem->model.has_value(); }
+bool checks_in_python(const Selection& selection) { return selection.problem->checks_in_python(); }
 
 /// What the reference and its entries may read of a problem in a sandbox. Throws UsageError.
 std::vector<fs::path> public_files(const ProblemSpec& problem) {
@@ -92,6 +92,9 @@ Runner::Runner(const Request& request, Machine& machine, Events& events)
       monitor_(request.timed ? environment_.device_uuid : ""),
       builder_(build_order()),
       checker_([this] { return machine_.start(checker_setup()); }) {
+  // With no Python entry, the compilers have been at work while PyTorch is imported.
+  if (!has_python_entry() && needs_pytorch())
+    environment_.pytorch = machine_.open_python(events_, Side::kChecker);
   if (selections_.front().config.cases.empty()) list_cases(selections_.front());
 }
 
@@ -122,6 +125,10 @@ void Runner::list_cases(Selection& selection) {
 
 std::string Runner::usual_suite() const { return environment_.device == "cuda" ? "full" : "quick"; }
 
+bool Runner::has_python_entry() const {
+  return std::ranges::any_of(request_.submissions, &SubmissionSpec::needs_python);
+}
+
 /// Not if no submission even parses, since opening it takes seconds.
 bool Runner::needs_pytorch() const {
   const auto may_run = [&](const SubmissionSpec& submission) {
@@ -129,7 +136,7 @@ bool Runner::needs_pytorch() const {
     return machine_.has_python() ||
            !find_syntax_error(machine_.interpreter(), submission.argument, submission.name);
   };
-  return (std::ranges::any_of(request_.problems, has_model) ||
+  return (std::ranges::any_of(request_.problems, checks_in_python) ||
           std::ranges::any_of(request_.submissions, &SubmissionSpec::needs_python)) &&
          std::ranges::any_of(request_.submissions, may_run);
 }
@@ -137,7 +144,7 @@ bool Runner::needs_pytorch() const {
 Environment Runner::open_environment() {
   Environment environment = machine_.environment();
   const std::vector<SubmissionSpec>& submissions = request_.submissions;
-  const bool python_checker = std::ranges::any_of(request_.problems, has_model);
+  const bool python_checker = std::ranges::any_of(request_.problems, checks_in_python);
   const bool python_workers = std::ranges::all_of(submissions, &SubmissionSpec::needs_python);
   if (!machine_.has_python() && (python_checker || python_workers)) {
     const GpuLock turn = machine_.take_turn(GpuLock::Use::kChecking, events_);
@@ -145,7 +152,7 @@ Environment Runner::open_environment() {
       return !spare.python && (spare.side == Side::kChecker ? python_checker : python_workers);
     });
   }
-  if (needs_pytorch()) environment.pytorch = machine_.open_python(events_);
+  if (has_python_entry() && needs_pytorch()) environment.pytorch = machine_.open_python(events_);
   return environment;
 }
 
@@ -229,7 +236,7 @@ std::string Runner::problems_key() const {
 
 ProcessSetup Runner::checker_setup() {
   ProcessSetup setup =
-      machine_.process_setup(Side::kChecker, std::ranges::any_of(selections_, has_model));
+      machine_.process_setup(Side::kChecker, std::ranges::any_of(selections_, checks_in_python));
   setup.problems = checker_problems_ = problems_key();
   if (!setup.sandbox) return setup;
   if (lone_snapshot_) {

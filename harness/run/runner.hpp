@@ -54,6 +54,7 @@ class Runner {
 
  private:
   Environment open_environment();
+  bool has_python_entry() const;
   bool needs_pytorch() const;
   std::string problems_key() const;
   GpuTurns gpu_turns();

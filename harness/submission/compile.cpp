@@ -36,6 +36,14 @@ fs::path safe_source(const SubmissionSpec& submission, const fs::path& folder) {
   return wrapper;
 }
 
+/// The toolchain's, and then the submission's own macros.
+std::vector<std::string> flags_for(const SubmissionSpec& submission, const Toolchain& toolchain) {
+  std::vector<std::string> flags = toolchain.flags;
+  for (const auto& [name, value] : submission.macros)
+    flags.push_back(fmt::format("-D{}={}", name, value));
+  return flags;
+}
+
 Launch compiler_launch(const SubmissionSpec& submission, const BuildContext& context,
                        const fs::path& folder) {
   const Toolchain& toolchain = context.toolchain;
@@ -48,7 +56,7 @@ Launch compiler_launch(const SubmissionSpec& submission, const BuildContext& con
       toolchain.environment,
       {}};
   // The flags follow the source, since a library must follow the code that needs it.
-  launch.command.insert(launch.command.end(), toolchain.flags.begin(), toolchain.flags.end());
+  std::ranges::copy(flags_for(submission, toolchain), std::back_inserter(launch.command));
   std::ranges::copy(toolchain.link_flags, std::back_inserter(launch.command));
   launch.set("TMPDIR", folder);
   if (context.sandbox) {
@@ -124,12 +132,15 @@ std::optional<Built> try_compile(const SubmissionSpec& submission, const BuildCo
   built.record.source = submission.argument;
   built.record.source_sha256 = sha256(read_source(submission));
   built.record.compiler = context.toolchain.version;
-  built.record.flags = context.toolchain.flags;
+  built.record.flags = flags_for(submission, context.toolchain);
+  if (!submission.macros.empty())
+    built.record.macros.emplace(submission.macros.begin(), submission.macros.end());
 
   // The path, the sandbox and the files in view decide which headers are found.
   const std::string key =
       join({context.toolchain.identity, built.record.source_sha256, exports_of(submission), source,
-            context.sandbox ? "confined" : "", hash_files(submission.files, source.parent_path())},
+            context.sandbox ? "confined" : "", hash_files(submission.files, source.parent_path()),
+            describe_combination(submission.macros)},
            "\n");
   std::optional<CacheEntry> entry = context.cache.find(key);
   built.from_cache = entry.has_value();

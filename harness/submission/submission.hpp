@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "record/record.hpp"
+#include "support/combinations.hpp"
 #include "support/files.hpp"
 #include "support/python_file.hpp"
 
@@ -24,6 +25,7 @@ struct SubmissionSpec {
   std::string author;  ///< empty if nobody was named
   /// For a native file, the C function that its problem's Python calls; empty for kj_solve.
   std::string entry_point;
+  Combination macros;  ///< of a native file in a --sweep
   /// All that a sandbox shows it of its surroundings. Filled in only where that is needed.
   std::vector<fs::path> files;
   std::string cache_salt;  ///< in a sandbox, only runs with the same salt share its own cache
@@ -33,6 +35,7 @@ struct SubmissionSpec {
   PythonFile python;
 
   bool native() const { return kind == Kind::kNative; }
+  bool has_kj_solve() const { return native() && entry_point.empty(); }
   bool is_file() const { return kind == Kind::kNative || kind == Kind::kPython; }
   bool needs_python() const {
     return kind == Kind::kPython || kind == Kind::kPeer || !entry_point.empty();

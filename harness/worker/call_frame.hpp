@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <numeric>
 
 #include "device/device.hpp"
 #include "problem/task.hpp"
@@ -23,6 +25,7 @@ class CallFrame {
         params_(std::move(params)),
         inputs_(tensors(signature_.inputs, addresses.inputs)),
         outputs_(tensors(signature_.outputs, addresses.outputs)),
+        strides_(strides_of(signature_.inputs)),
         call_{sizeof(kj_call),
               inputs_.data(),
               static_cast<int32_t>(inputs_.size()),
@@ -34,7 +37,8 @@ class CallFrame {
               addresses.workspace.size,
               stream,
               message_.data(),
-              message_.size()} {}
+              message_.size(),
+              strides_.data()} {}
   CallFrame(const CallFrame&) = delete;
   CallFrame& operator=(const CallFrame&) = delete;
 
@@ -54,10 +58,26 @@ class CallFrame {
     return list;
   }
 
+  /// Spells out the strides of those that are row-major.
+  static std::vector<const int64_t*> strides_of(std::vector<TensorSpec>& specs) {
+    std::vector<const int64_t*> list;
+    list.reserve(specs.size());
+    for (TensorSpec& spec : specs) {
+      if (spec.strides.empty()) {
+        spec.strides.resize(spec.shape.size());
+        std::exclusive_scan(spec.shape.rbegin(), spec.shape.rend(), spec.strides.rbegin(),
+                            int64_t{1}, std::multiplies());
+      }
+      list.push_back(spec.strides.data());
+    }
+    return list;
+  }
+
   Signature signature_;
   Params params_;
   std::vector<kj_tensor> inputs_;
   std::vector<kj_tensor> outputs_;
+  std::vector<const int64_t*> strides_;
   std::array<char, 1024> message_{};
   kj_call call_;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "protocol/call_arguments.hpp"
 #include "protocol/failure.hpp"
 #include "support/shared_library.hpp"
 
@@ -52,8 +53,9 @@ class Module::Bound final : public Callable {
 
   size_t workspace_bytes() const override { return workspace_bytes_; }
 
-  void set_arguments(const Addresses& addresses, const std::string& /*arguments*/) override {
-    frame_ = std::make_unique<CallFrame>(signature_, params_, addresses, stream_);
+  void set_arguments(const Addresses& addresses, const std::string& arguments) override {
+    frame_ = std::make_unique<CallFrame>(
+        signature_, parse_arguments(arguments).params.value_or(params_), addresses, stream_);
   }
 
   void call() override {

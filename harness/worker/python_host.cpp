@@ -48,6 +48,8 @@ void fields(auto& visit, HostRequest& it) {
   visit("slot", it.slot);
   visit("paired", it.paired);
   visit("timed", it.timed);
+  visit("native", it.native);
+  visit("language", it.language);
   visit("params", it.params);
   visit("whole_params", it.whole_params);
   visit("changed_params", it.changed_params);
@@ -86,12 +88,15 @@ void fields(auto& visit, HostAnswer& it) {
   visit("platform_passes", it.platform_passes);
   visit("answers", it.answers);
   visit("workloads", it.workloads);
+  visit("native", it.native);
+  visit("starter", it.starter);
 }
 
 namespace {
 
 FailureReport reference_failure(const std::string& kind, const std::string& error) {
   if (kind == "skip") return {Verdict::kSkipped, error};
+  if (kind == "no_kj_call") return {Verdict::kUnsupported, error};
   if (kind == "problem" || kind == "malformed") return {Verdict::kJudgeError, error};
   if (kind == "memory") {  // the submission may be what holds the memory
     return {.verdict = Verdict::kSkipped,

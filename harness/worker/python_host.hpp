@@ -52,6 +52,8 @@ struct HostRequest {
   int64_t slot = 0;          ///< 0 for the submission, and 1 for the old one of a pair
   bool paired = false;
   bool timed = false;
+  bool native = false;  ///< whether a kj_solve is to be called too
+  std::string language;
   std::map<std::string, double> params;
   std::vector<std::string> whole_params;
   std::vector<std::string> changed_params;  ///< those that differ from the task's defaults
@@ -91,6 +93,8 @@ struct HostAnswer {
   std::optional<bool> platform_passes;
   std::vector<AnswerDigest> answers;
   std::vector<Workload> workloads;
+  NativeCall native;
+  std::optional<std::string> starter;
 };
 
 class PythonHost {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "protocol/call_arguments.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -75,8 +76,8 @@ bool PythonModel::starts_as_zeros(size_t output) const {
 void PythonModel::set_arguments(const Addresses& addresses, const std::string& arguments) {
   host_.ask({.action = "set_arguments",
              .slot = slot_,
-             .arguments = arguments,
-             .inputs = describe_tensors(layout_.inputs, addresses.inputs),
+             .arguments = parse_arguments(arguments).packed,
+             .inputs = describe_tensors(layout_.arguments(), addresses.inputs),
              .outputs = describe_tensors(layout_.outputs, addresses.outputs)});
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <variant>
 
+#include "protocol/native_signature.hpp"
 #include "support/errors.hpp"
 #include "support/socket.hpp"
 #include "support/text.hpp"
@@ -83,6 +84,10 @@ void WorkerServer::load(const Load& request) {
 
 std::unique_ptr<Callable> WorkerServer::bind_submission(size_t slot, const BindCase& request) {
   if (const std::optional<Module>& module = loaded_.at(slot)) {
+    if (problem_.model) {
+      return module->bind(native_signature(request.layout), request.layout.native.params,
+                          device().stream());
+    }
     return module->bind(case_geometry(contract_of(problem_), request.spec).signature,
                         request.spec.params, device().stream());
   }

@@ -3,6 +3,7 @@
 import gc
 from dataclasses import asdict
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 
@@ -16,9 +17,11 @@ from ..settings import Settings
 from ..source import forget_file
 from ..tensors import Json, borrow
 from .answers import digest_answers
+from .calibration import Calibration
 from .case import Case, unfit
 from .cases import Cases
 from .flops import arithmetic_of
+from .native_call import NativeCall
 from .probes import Probes
 from .reference import Call
 from .variants import DECLARED
@@ -38,6 +41,8 @@ class Checker(Role):
         self._case: Case | None = None
         self._handover = Handover()
         self._drawn = ""  # the arguments of the latest draw
+        self._native_calls: WeakKeyDictionary[Calibration, NativeCall] = WeakKeyDictionary()
+        self._native: tuple[Calibration, NativeCall] | None = None  # if a kj_solve has the case
 
     def _open(self) -> Case:
         if self._case is None:
@@ -51,6 +56,7 @@ class Checker(Role):
 
     def begin_case(self, request: Json) -> None:
         self._case, self._baseline, self._handover = None, None, Handover()
+        self._native = None
         super().begin_case(request)
 
     def _change_file(self, spec: Spec) -> None:
@@ -91,6 +97,18 @@ class Checker(Role):
     def workloads(self, request: Json) -> Json:
         return {"workloads": [asdict(one) for one in self._open_files(request).workloads()]}
 
+    def starter(self, request: Json) -> Json:
+        text = self._open_files(request).starter(request["language"])
+        return {} if text is None else {"starter": text}
+
+    def _open_native(self, cases: Cases, calibration: Calibration, is_timed: bool) -> Json:
+        if calibration not in self._native_calls:
+            self._native_calls[calibration] = NativeCall.of(calibration, self._handover, is_timed)
+            self._handover = cases.handover(calibration)  # the model has run again
+        native = self._native_calls[calibration]
+        self._native = calibration, native
+        return {"inputs": native.inputs, "native": native.describe()}
+
     def _choose_baseline(self, case: Case, is_timed: bool) -> Any:
         model = case.reference.model
         if case.problem.spec.baseline != "compile" or not is_timed:
@@ -109,9 +127,11 @@ class Checker(Role):
         # A platform's rule decides alone, even if it lets a trivial answer through.
         probes = Probes([], [], 0) if case.problem.spec.platform_decides else calibration.probes
         writable = case.problem.definition.writable_inputs
+        tensors: Json = {"inputs": calibration.inputs}
+        if request["native"]:
+            tensors = self._open_native(cases, calibration, request["timed"])
         case.reference.release_memory()
-        return {
-            "inputs": calibration.inputs,
+        return tensors | {
             "outputs": calibration.outputs,
             "shapes_vary": case.shapes_vary,
             "written_inputs": sorted({*case.reference.written, *writable}),
@@ -130,11 +150,18 @@ class Checker(Role):
 
     def write_weights(self, request: Json) -> None:
         self._handover.write(int(request.get("address", 0)), self.device)
+        if self._native is not None:
+            places = [borrow(one, self.device) for one in request["inputs"]]
+            self._native[1].write_weights(self._handover, places)
 
     def draw(self, request: Json) -> Json:
         places = [borrow(one, self.device) for one in request.get("inputs", [])]
         _, self._drawn = self._open().draw(int(request.get("seed", 0)), places)
-        return {"arguments": self._drawn}
+        if self._native is None:
+            return {"arguments": self._drawn}
+        calibration, native = self._native
+        params = native.params_of(calibration, Call(places, self._drawn, 0))
+        return {"arguments": self._drawn, "native": params}
 
     def check(self, request: Json) -> Json:
         case = self._open()
