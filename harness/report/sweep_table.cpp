@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "report/number_text.hpp"
-#include "report/ranking.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -13,21 +12,27 @@ namespace {
 
 struct Entrant {
   const Result* result;
-  const Timing* timing;
-
-  Ratio speedup() const { return {timing->speedup, timing->speedup_ci}; }
+  double time_us;
+  Ratio speedup;
 };
 
 /// Fastest first.
-std::vector<Entrant> timed_on(const std::string& id, const std::vector<const Result*>& results) {
+std::vector<Entrant> timed_on(const std::string& id, const std::vector<const Result*>& results,
+                              RankBy by) {
   std::vector<Entrant> entrants;
   for (const Result* result : results) {
-    for (const CaseResult& one : result->cases) {
-      if (one.id == id && one.timing) entrants.push_back({result, &*one.timing});
+    const auto one = std::ranges::find(result->cases, id, &CaseResult::id);
+    if (one == result->cases.end() || !one->timing) continue;
+    const Timing& timing = *one->timing;
+    if (by == RankBy::kDevice) {
+      entrants.push_back({result, timing.time_us, {timing.speedup, timing.speedup_ci}});
+    } else if (timing.wall_us && timing.wall_speedup && timing.wall_speedup_ci) {
+      entrants.push_back(
+          {result, *timing.wall_us, {*timing.wall_speedup, *timing.wall_speedup_ci}});
     }
   }
   std::ranges::stable_sort(entrants, std::greater(),
-                           [](const Entrant& one) { return one.timing->speedup; });
+                           [](const Entrant& one) { return one.speedup.value; });
   return entrants;
 }
 
@@ -40,10 +45,10 @@ std::string macros_of(const Result& result) {
 
 }  // namespace
 
-void add_sweep(Page& page, std::span<const Result> results) {
+void add_sweep(Page& page, std::span<const Result> results, RankBy by) {
   // A combination that fails any case is not one to choose, however fast it is on another.
   std::vector<const Result*> accepted;
-  for (const Placing& placing : rank_results(results)) {
+  for (const Placing& placing : rank_results(results, by)) {
     if (placing.place && placing.result->submission.macros) accepted.push_back(placing.result);
   }
   if (accepted.size() < 2) return;
@@ -55,18 +60,19 @@ void add_sweep(Page& page, std::span<const Result> results) {
     return one_file ? macros_of(one) : one.submission.name;
   };
 
-  std::vector<Row> rows{{"case", "best", "kernel µs", "speedup", "slowest µs"}};
+  std::vector<Row> rows{
+      {"case", "best", by == RankBy::kWall ? "wall µs" : "kernel µs", "speedup", "slowest µs"}};
   std::vector<std::string> ties;
   for (const CaseResult& one : overall.cases) {
-    const std::vector<Entrant> entrants = timed_on(one.id, accepted);
+    const std::vector<Entrant> entrants = timed_on(one.id, accepted, by);
     if (entrants.empty()) continue;
     const Entrant& best = entrants.front();
-    rows.push_back({one.id, label(*best.result), figure(best.timing->time_us),
-                    speedup_figure(best.timing->speedup, best.timing->speedup_ci),
-                    figure(entrants.back().timing->time_us)});
+    rows.push_back({one.id, label(*best.result), figure(best.time_us),
+                    speedup_figure(best.speedup.value, best.speedup.interval),
+                    figure(entrants.back().time_us)});
     std::vector<std::string> tied;
     for (const Entrant& next : std::span(entrants).subspan(1)) {
-      if (!within_noise(best.speedup(), next.speedup(), kLeastWin)) break;
+      if (!within_noise(best.speedup, next.speedup, kLeastWin)) break;
       tied.push_back(label(*next.result));
     }
     if (!tied.empty())

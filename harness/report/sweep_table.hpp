@@ -3,12 +3,12 @@
 
 #include <span>
 
-#include "record/record.hpp"
+#include "report/ranking.hpp"
 #include "report/writers/table.hpp"
 
 namespace kjudge {
 
 /// Of one task's results. It adds nothing unless two of them are timed combinations.
-void add_sweep(Page& page, std::span<const Result> results);
+void add_sweep(Page& page, std::span<const Result> results, RankBy by);
 
 }  // namespace kjudge

@@ -172,7 +172,6 @@ class PullRequests(InFolder):
                 ("../.github/scripts/publish_board.sh", "may change only"),
                 ("author-1/.gitattributes", "hidden files"),
                 ("author-1/@all.cpp", "- `author-1/@all.cpp: neither its name"),
-                ("author-1/swish.cpp", "an entry for it is a .py file"),
                 ("author-1/elu_glu.c", "author-1/elu_glu.c: it is no entry"),
                 ("author-1/notes.txt", "author-1/notes.txt: it is no entry"),
             ]

@@ -123,6 +123,7 @@ class NativeCall:
     """Of one case. It holds no tensor, so that it can be kept beside the case's calibration."""
 
     inputs: list[Json]  # the arguments, and then the weights
+    knows_reads: bool  # which only a timed case's floor needs
     unsupported: str = ""
     weight_names: list[str] = field(default_factory=list)  # the handover's, for each weight
     leaves: list[tuple[str, str | None]] = field(default_factory=list)
@@ -132,14 +133,14 @@ class NativeCall:
 
     @staticmethod
     def of(calibration: Calibration, handover: Handover, is_timed: bool) -> "NativeCall":
-        found = NativeCall([dict(one) for one in calibration.inputs])
+        found = NativeCall([dict(one) for one in calibration.inputs], is_timed)
         try:
-            found._learn(calibration, handover, is_timed)
+            found._learn(calibration, handover)
         except _Inexpressible as cause:
-            return NativeCall(calibration.inputs, unsupported=str(cause))
+            return NativeCall(calibration.inputs, knows_reads=True, unsupported=str(cause))
         return found
 
-    def _learn(self, calibration: Calibration, handover: Handover, is_timed: bool) -> None:
+    def _learn(self, calibration: Calibration, handover: Handover) -> None:
         case = calibration.case
         problem, model = case.problem, case.reference.model
         seed = derived_seed(problem.model_seed, "kj_call")
@@ -156,7 +157,7 @@ class NativeCall:
         for name, known_as in names.items():
             dense = torch.empty(values[known_as].shape, dtype=values[known_as].dtype, device="meta")
             self.inputs += describe([dense], name)
-        if is_timed:  # only the floor needs it
+        if self.knows_reads:
             weights = [tensors.get(name, values[name]) for name in self.weight_names]
             unread = unread_bytes(case.reference, call, weights)
             for one, count in zip(self.inputs, unread, strict=True):

@@ -102,10 +102,11 @@ class Checker(Role):
         return {} if text is None else {"starter": text}
 
     def _open_native(self, cases: Cases, calibration: Calibration, is_timed: bool) -> Json:
-        if calibration not in self._native_calls:
-            self._native_calls[calibration] = NativeCall.of(calibration, self._handover, is_timed)
+        native = self._native_calls.get(calibration)
+        if native is None or (is_timed and not native.knows_reads):
+            native = NativeCall.of(calibration, self._handover, is_timed)
+            self._native_calls[calibration] = native
             self._handover = cases.handover(calibration)  # the model has run again
-        native = self._native_calls[calibration]
         self._native = calibration, native
         return {"inputs": native.inputs, "native": native.describe()}
 
