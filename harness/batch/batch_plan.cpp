@@ -13,6 +13,7 @@
 #include "batch/contest_entries.hpp"
 #include "batch/git.hpp"
 #include "batch/shard.hpp"
+#include "formats/problem_set.hpp"
 #include "run/reference_options.hpp"
 #include "submission/build_cache.hpp"
 #include "submission/submission_files.hpp"
@@ -32,6 +33,13 @@ bool hides_cases(const std::vector<Selection>& selections, const ContestProblem*
          std::ranges::any_of(selections, [](const Selection& one) {
            return std::ranges::any_of(one.config.cases, &Case::hidden);
          });
+}
+
+void add_problems(const fs::path& root, Catalog& catalog, Events& events) {
+  ProblemSet set = find_problem_set(root);
+  for (ProblemSpec& problem : set.problems) catalog.add(std::move(problem));
+  if (!set.left_out.empty())
+    events.notice("problems left out:\n  " + first_few(set.left_out, 5, "\n  "));
 }
 
 Tree search_tree(const BatchOptions& batch, const Contest& contest, const Catalog& catalog,
@@ -103,6 +111,8 @@ BatchPlan::BatchPlan(RunOptions run_options, BatchOptions batch_options, Events&
       events_(events),
       started_at_(utc_text(std::time(nullptr))) {
   if (!options.cases.configs.empty()) configs_ = load_cases({}, options.cases, catalog);
+  if (!batch.problems.empty() && contest.problems.empty())
+    add_problems(batch.problems, catalog, events);
   tree = search_tree(batch, contest, catalog, events);
   check_out_folder(tree, catalog, batch.out);
   settle_device();
@@ -230,8 +240,10 @@ Request BatchPlan::request_for(const BatchItem& item, const ItemFiles& files) co
   if (item.on_given_problem()) {
     const std::vector<Selection>& cases = tasks_.at(item.task).all;
     // An entry may use the names that its reference defines.
-    if (const std::optional<ModelSpec>& model = cases.front().problem->model)
+    if (const std::optional<ModelSpec>& model = cases.front().problem->model) {
       submission.files.emplace_back(model->file.path);
+      submission.files.insert(submission.files.end(), model->files.begin(), model->files.end());
+    }
     // Or it could note a hidden case in its cache, and print that in the next run's visible case.
     if (hides_cases(cases, contest.find(item.task)))
       submission.cache_salt = std::to_string(unpredictable_seed());

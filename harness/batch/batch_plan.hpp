@@ -48,7 +48,7 @@ class BatchPlan {
   const Contest contest;
   const RunOptions options;
   const BatchOptions batch;
-  const Catalog catalog;
+  Catalog catalog;
   DeviceChoice device;  ///< the option's, or the kind that the tree calls for
   Tree tree;
   RecordStore store;

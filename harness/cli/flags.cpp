@@ -213,7 +213,9 @@ void add_batch_options(CLI::App& command, Options& options) {
       ->required();
   add(command, "--out", "DIR", batch.out, "Where the records go; run again to resume")->required();
   add(command, "--shard", "I/N", batch.shard, "Only part I of N, counted from 0");
-  add(command, "--problems", "DIR", batch.problems, "KernelBench's problems, for its samples");
+  add(command, "--problems", "DIR", batch.problems,
+      "A platform's problems: KernelBench's for its samples, or another's for AUTHOR/PROBLEM "
+      "files");
   add(command, "--authors", "SOURCE", batch.authors,
       "layout (the default), top, git, or a JSON file of paths and names");
   add(command, "--jobs", "N", batch.jobs, "Builds at a time (default: by the cores and the memory)")
@@ -319,6 +321,7 @@ void add_commands(CLI::App& app, Options& options, Command& chosen) {
   add_config_options(list, options.cases);
   add_contest_option(list, options);
   add_show_hidden_option(list, options);
+  add_machine_options(list, options);
   add_output_options(list, options, "table, or markdown for statements");
   CLI::App& run = command("run", run_command, "Check, time and print the scoreboard");
   add_judging_options(run, options);

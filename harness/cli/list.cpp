@@ -6,9 +6,12 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/console_events.hpp"
 #include "cli/report_options.hpp"
 #include "contest/statements.hpp"
+#include "formats/problem_set.hpp"
 #include "report/statement_format.hpp"
+#include "run/listed_cases.hpp"
 #include "run/selection.hpp"
 #include "support/text.hpp"
 
@@ -57,6 +60,42 @@ void add_reference(Page& page, const Statement& statement) {
   page.paragraph("cases: " + join(ids, ", "), 2);
 }
 
+/// One row for each size. The judge's variants of its inputs are only counted.
+void add_workloads(Page& page, const Selection& selection, const ModelSpec& model) {
+  page.paragraph(selection.problem->name, 0, Ink::kBold);
+  page.paragraph(model.is_plain() ? "a PyTorch reference" : "a problem of " + model.platform, 2);
+  const std::vector<Case>& cases = selection.config.cases;
+  std::vector<Row> rows{{"case", "kind", "suites", "sizes"}};
+  for (const Case& spec : cases) {
+    if (spec.is_made_up()) continue;
+    std::vector<std::string> sizes;
+    for (const auto& [name, value] : spec.workload.settings)
+      sizes.push_back(fmt::format("{}={}", name, value));
+    rows.push_back({printable(spec.id), spec.timed ? "timed" : "check", join(spec.suites, " "),
+                    printable(join(sizes, " "))});
+  }
+  page.blank();
+  page.table(rows, 4);
+  if (const int64_t variants = std::ranges::count_if(cases, &Case::is_made_up); variants > 0)
+    page.paragraph(fmt::format("and {} on variants of those inputs", counted(variants, "check")),
+                   2);
+}
+
+/// Nothing unless the one argument is a folder with a platform's problems below it.
+std::optional<std::string> format_problem_set(const CaseOptions& cases, Style style) {
+  if (cases.tasks.size() != 1 || cases.tasks.front().find('/') == std::string::npos)
+    return std::nullopt;
+  const ProblemSet set = find_problem_set(cases.tasks.front());
+  if (set.problems.size() < 2) return std::nullopt;
+  std::vector<Row> rows{{"problem", "path"}};
+  for (const ProblemSpec& problem : set.problems)
+    rows.push_back({printable(problem.name), printable(problem.arguments.at(0))});
+  Page page(style.colour);
+  page.table(rows, 2);
+  for (const std::string& reason : set.left_out) page.paragraph("left out: " + reason, 0);
+  return page.text();
+}
+
 std::string format_list(std::vector<Selection> selections, const Contest& contest,
                         const Options& options, Style style) {
   const CaseOptions& cases = options.cases;
@@ -66,6 +105,10 @@ std::string format_list(std::vector<Selection> selections, const Contest& contes
     if (!page.text().empty()) page.blank();
     if (!selection.problem->contract && !contest.problems.empty()) {
       add_reference(page, statement_of(selection, contest));
+      continue;
+    }
+    if (const auto& model = selection.problem->model; model && !selection.problem->contract) {
+      add_workloads(page, selection, *model);
       continue;
     }
     const Task& task = contract_of(*selection.problem);
@@ -89,6 +132,10 @@ int list_command(const Options& options) {
   const Destination destination(
       options, {Format::kJson, Format::kCsv, Format::kJunit, Format::kGbench, Format::kHtml});
   const CaseOptions& cases = options.cases;
+  if (const auto overview = format_problem_set(cases, destination.style())) {
+    destination.write(*overview);
+    return kExitOk;
+  }
   const Contest contest = load_contest(options.batch.contest);
   Catalog catalog = contest.catalog(cases);
   std::vector<ProblemPtr> named;
@@ -99,8 +146,11 @@ int list_command(const Options& options) {
   }
   const bool as_statements = destination.style().format == Format::kMarkdown;
   const char* judged_suite = contest.device == "cpu" ? "quick" : "full";
-  const std::vector<Selection> selections =
+  std::vector<Selection> selections =
       select_cases(load_cases(named, cases, catalog), cases, as_statements ? judged_suite : "");
+  ConsoleEvents events;
+  for (Selection& selection : selections)
+    selection = with_listed_cases(std::move(selection), options, events);
   if (!as_statements) {
     destination.write(format_list(selections, contest, options, destination.style()));
     return kExitOk;

@@ -1,5 +1,6 @@
 #include "formats/formats.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace kjudge {
@@ -8,13 +9,27 @@ namespace kjudge {
 #include "formats/formats.inc"
 #undef KJ_FORMAT
 
-std::optional<ProblemSpec> read_problem(const ProblemQuery& query) {
+namespace {
+
+auto all_formats() {
 #define KJ_FORMAT(name) name##_format(),
-  const std::array formats{
+  return std::array{
 #include "formats/formats.inc"
   };
 #undef KJ_FORMAT
-  for (const ProblemFormat& format : formats) {
+}
+
+}  // namespace
+
+bool is_known_by_its_files(const fs::path& path) {
+  const auto formats = all_formats();
+  return std::any_of(formats.begin(), formats.end() - 1, [&](const ProblemFormat& format) {
+    return format.recognises({.path = path});
+  });
+}
+
+std::optional<ProblemSpec> read_problem(const ProblemQuery& query) {
+  for (const ProblemFormat& format : all_formats()) {
     if (format.recognises(query)) return format.read(query);
   }
   return std::nullopt;

@@ -27,6 +27,9 @@ struct ProblemFormat {
   ProblemSpec (*read)(const ProblemQuery& query);
 };
 
+/// Whether a format other than the last, which takes any folder, recognises it.
+bool is_known_by_its_files(const fs::path& path);
+
 /// Nothing if no format recognises it.
 std::optional<ProblemSpec> read_problem(const ProblemQuery& query);
 
