@@ -63,7 +63,8 @@ void add_reference(Page& page, const Statement& statement) {
 /// One row for each size. The judge's variants of its inputs are only counted.
 void add_workloads(Page& page, const Selection& selection, const ModelSpec& model) {
   page.paragraph(selection.problem->name, 0, Ink::kBold);
-  page.paragraph(model.is_plain() ? "a PyTorch reference" : "a problem of " + model.platform, 2);
+  page.paragraph(model.takes_model_new ? "a PyTorch reference" : "a problem of " + model.platform,
+                 2);
   const std::vector<Case>& cases = selection.config.cases;
   std::vector<Row> rows{{"case", "kind", "suites", "sizes"}};
   for (const Case& spec : cases) {

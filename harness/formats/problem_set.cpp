@@ -81,7 +81,7 @@ ProblemSet find_problem_set(const fs::path& root) {
 
 ProblemPtr problem_named_in(const fs::path& file, const Catalog& catalog) {
   const auto is_a_platforms = [](const ProblemPtr& one) {
-    return one && one->model && !one->model->is_plain();
+    return one && one->model && !one->model->takes_model_new;
   };
   const bool is_json = has_extension(file, ".json");
   if (!(is_json || is_python_file(file)) || std::ranges::none_of(catalog.tasks(), is_a_platforms))

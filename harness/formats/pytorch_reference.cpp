@@ -23,7 +23,11 @@ ProblemSpec read_pytorch_reference(const fs::path& file, const ProblemQuery& que
 
   ProblemSpec problem{
       .name = file.stem(),
-      .model = ModelSpec{.file = source, .mode = mode, .platform = "kernelbench"},
+      .model = ModelSpec{.file = source,
+                         .mode = mode,
+                         .platform = "kernelbench",
+                         .is_adjustable = true,
+                         .takes_model_new = true},
       .config = {.name = file,
                  .sha256 = sha256(source.source),
                  .cases = reference_cases({Workload()}, query.non_finite)},

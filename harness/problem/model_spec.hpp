@@ -9,21 +9,23 @@
 
 namespace kjudge {
 
-/// KernelBench's form, with Model and get_inputs.
-inline constexpr const char* kPlainFormat = "model";
-
 struct ModelSpec {
   // From the format's reader.
   PythonFile file;   ///< the problem's main file, which need not be Python
   std::string mode;  ///< "train" or "eval"
   /// The module of harness/python/kjudge_torch/formats that reads it.
-  std::string format = kPlainFormat;
+  std::string format = "model";
   std::string details;             ///< whatever else that module needs
   std::vector<std::string> files;  ///< the other files and folders that it reads
   std::string platform;            ///< whose own rule is reported beside ours; may be empty
   /// If set, a native entry exports a C function of this name in place of kj_solve, and the
   /// format's module calls it.
   std::string entry_point;
+  /// Whether --set, --config, --dtype and --backward apply. Otherwise the problem fixes all that.
+  bool is_adjustable = false;
+  /// Whether an entry is a ModelNew or a kj_solve. Otherwise the format's module says what one is,
+  /// and writes the starters.
+  bool takes_model_new = false;
 
   // From the options.
   std::string dtype;     ///< that models and inputs are cast to; empty to leave them
@@ -31,8 +33,6 @@ struct ModelSpec {
   bool backward = false;
   bool platform_decides = false;
   bool non_finite = false;
-
-  bool is_plain() const { return format == kPlainFormat; }
 };
 
 /// For each workload its declared inputs, named as the workload is, and then their variants, named

@@ -8,8 +8,8 @@ void note_problem(const Selection& selection, Result& result) {
   if (const std::optional<ModelSpec>& model = problem.model) {
     if (!model->baseline.empty()) result.baseline = model->baseline;
     if (model->backward) result.backward = true;
-    // A plain reference has `allclose` beside its verdict already.
-    if (!model->platform.empty() && (model->platform_decides || !model->is_plain()))
+    // A ModelNew has `allclose` beside its verdict already.
+    if (!model->platform.empty() && (model->platform_decides || !model->takes_model_new))
       result.platform = {.name = model->platform, .decides = model->platform_decides};
   }
   for (const Case& spec : selection.config.cases) {

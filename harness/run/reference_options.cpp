@@ -28,7 +28,8 @@ void choose_rules(const RunOptions& options, ProblemSpec& problem, ModelSpec& mo
   model.platform_decides =
       !chosen_name("tolerance", options.tolerance, {"kjudge", "platform"}).empty();
 
-  if (!model.is_plain() && (model.backward || !model.dtype.empty() || !options.cases.set.empty())) {
+  if (!model.is_adjustable &&
+      (model.backward || !model.dtype.empty() || !options.cases.set.empty())) {
     throw UsageError(
         fmt::format("{} has its own sizes, dtypes and entry point, so --set, --dtype and "
                     "--backward do not apply",

@@ -54,7 +54,7 @@ std::vector<ProblemPtr> guess_task(const std::vector<SubmissionSpec>& submission
 std::vector<std::string> default_submissions(const std::vector<Selection>& problems) {
   const ProblemSpec& first = *problems.front().problem;
   if (!first.entries.empty()) return first.entries;
-  if (first.model && !first.model->is_plain()) return {"torch:eager"};
+  if (first.model && !first.model->takes_model_new) return {"torch:eager"};
   const auto has = [&](std::string_view role) {
     return std::ranges::count(first.modules, role, &ModuleSpec::role) > 0;
   };

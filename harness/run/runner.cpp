@@ -52,7 +52,7 @@ std::vector<fs::path> public_files(const ProblemSpec& problem) {
 /// checker takes longer than most calibrations, so one checker serves such references in turn.
 bool is_lone_reference(const ProblemSpec& problem) {
   const std::optional<ModelSpec>& model = problem.model;
-  return model && model->is_plain() && model->files.empty() && problem.public_folder.empty() &&
+  return model && model->takes_model_new && model->files.empty() && problem.public_folder.empty() &&
          problem.private_folder.empty() && !may_change_process(model->file.source);
 }
 

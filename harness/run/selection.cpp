@@ -110,7 +110,7 @@ void check_alone(const RunOptions& options) {
 /// A reference's config lists values of its constants, as --set does.
 Selection configured_reference(const ProblemPtr& problem, const ModelSpec& model,
                                const CaseOptions& options) {
-  if (!model.is_plain())
+  if (!model.is_adjustable)
     throw UsageError(
         fmt::format("{} has its own cases, and takes no --config", printable(problem->name)));
   if (options.configs.size() > 1 || !options.set.empty())

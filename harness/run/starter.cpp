@@ -117,7 +117,7 @@ std::string ask_checker(const Selection& selection, const ModelSpec& model,
   PythonChecker checker(options, {language == "cpp" ? "cpu" : "auto"}, events);
   const std::string name = printable(selection.problem->name);
   try {
-    if (model.is_plain())
+    if (model.takes_model_new)
       return reference_skeleton(selection, language == "cuda" ? "cuda" : "cpu", checker.endpoint());
     if (auto text = checker.endpoint().ask(AskStarter{model, language}).starter) return *text;
   } catch (const Failure& failure) {
@@ -142,7 +142,7 @@ std::string make_starter(const ProblemPtr& problem, const std::string& language,
                          const RunOptions& options, Events& events) {
   const Selection selection = with_reference_options({problem, problem->config}, options);
   const std::optional<ModelSpec>& model = selection.problem->model;
-  if (model && (is_native(language) || !model->is_plain()))
+  if (model && (is_native(language) || !model->takes_model_new))
     return ask_checker(selection, *model, language, options, events);
   const std::string text = model ? renamed(without_mark(model->file.source), "Model", "ModelNew")
                                  : task_starter(*problem, language, chosen_dtype(options.cases));

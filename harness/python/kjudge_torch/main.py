@@ -11,7 +11,7 @@ import torch
 
 from . import compilers, errors, extensions, fork_server, library
 from .checker.role import Checker
-from .formats.base import Spec, Workload, open_format
+from .formats.base import Spec, Workload, open_format, reader_of
 from .formats.model import import_model_new
 from .problem import Problem
 from .source import note_snapshot
@@ -59,16 +59,16 @@ def serve(role: str, device: str) -> int:
 
 
 def _import_and_construct(entry: Path, model: Json | None) -> None:
-    files = None
-    if model is not None:
+    files, spec = None, None if model is None else Spec.read(model)
+    if spec is not None:
         with contextlib.suppress(Exception):
-            files = open_format(Spec.read(model), 0, "cpu")
+            files = open_format(spec, 0, "cpu")
     if files is None:
-        if model is None or model["format"] == "model":
+        if spec is None or reader_of(spec).builds_in_constructor:
             import_model_new(entry).ModelNew()
         return
     imported = files.import_entry(entry)
-    if files.spec.format == "model":  # whose entries may build in their constructor
+    if files.builds_in_constructor:
         problem = Problem(files, Workload(), 0)
         problem.definition.entry_class(imported)(*problem.init_inputs())
 

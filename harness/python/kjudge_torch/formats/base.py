@@ -97,6 +97,7 @@ class Format:
     """
 
     takes_json = False  # whether an entry may be a solution's .json file
+    builds_in_constructor = False  # whether an entry's class may, so it is constructed ahead too
 
     def __init__(self, spec: Spec, device: str) -> None:
         self.spec, self.device = spec, device
@@ -119,7 +120,11 @@ class Format:
         return None
 
 
+def reader_of(spec: Spec) -> type[Format]:
+    reader: type[Format] = importlib.import_module(f"{__package__}.{spec.format}").Reader
+    return reader
+
+
 def open_format(spec: Spec, model_seed: int, device: str) -> Format:
     seed_everything(model_seed, device)
-    reader: Format = importlib.import_module(f"{__package__}.{spec.format}").Reader(spec, device)
-    return reader
+    return reader_of(spec)(spec, device)

@@ -70,6 +70,8 @@ def _contest_rule(_: Any, got: list[Any], expected: list[Any]) -> str | None:
 
 
 class Reader(Format):
+    builds_in_constructor = True
+
     def __init__(self, spec: Spec, device: str) -> None:
         super().__init__(spec, device)
         self._module = import_file(spec.path)
