@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
+from ...fresh_seeds import fresh_seeds
 from ...source import seed_everything
 from ...tensors import as_bytes, dtype_name, map_tensors, same_bits, storage_bytes, tensors_in
 from ..base import Workload
 from ..pointers.leeway import can_be_varied
 from ..pointers.problem_file import ProblemFile
-from ..pointers.seeds import fresh_seeds
 from ..pointers.signature import Parameter, check_values
 from .modules import taken_apart
 from .stand_ins import Described
@@ -91,7 +91,7 @@ class Cases:
 
     def _generate(self, kind: str) -> list[Any]:
         method = f"generate_{kind}_test"
-        with fresh_seeds(self._device):
+        with fresh_seeds():
             made = getattr(self._challenge, method)()
         if kind != "functional":
             return [made]

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from ...fresh_seeds import fresh_seeds
 from ...source import seed_everything
 from ...tensors import map_tensors
 from ..base import Definition, Workload
@@ -14,7 +15,6 @@ from ..pointers.entries import in_place_class
 from ..pointers.leeway import can_be_varied, permitted_share
 from ..pointers.problem_file import skip_if_lacking
 from ..pointers.reader import PointerFormat
-from ..pointers.seeds import fresh_seeds
 from ..pointers.signature import Parameter, check_count, check_values
 from . import stand_ins
 
@@ -129,7 +129,7 @@ class Reader(PointerFormat):
 
     def _inputs(self, details: str) -> list[Any]:
         try:
-            with fresh_seeds(self.device):
+            with fresh_seeds():
                 inputs = list(self._case(details)["create_inputs"]())
         except Exception as error:
             skip_if_lacking(error)
