@@ -239,6 +239,9 @@ class Problems(PlatformTest):
             "line 1: axes.rows is missing": [workload("a", 1) | {"axes": {}}],
             "line 2: uuid repeats that of workload.jsonl, line 1": [SIZES[0]] * 2,
             'line 1: tolerance.max_atol is "1"': [workload("a", 1, tolerance={"max_atol": "1"})],
+            "line 1: inputs.gian is no input; .* gain": [workload("a", 1, {"gian": GAIN["gain"]})],
+            "line 1: inputs.gain.type is missing": [workload("a", 1, {"gain": {"value": 1.5}})],
+            "line 1: inputs.x is a scalar, but": [workload("a", 1, {"x": GAIN["gain"]})],
             "line 1 is not JSON": '{"uuid": ',
             "line 257 .* limit of 256": [workload(str(rows), rows) for rows in range(300)],
         }

@@ -23,6 +23,16 @@ class Stored:
     key: str
 
 
+def _refuse_misspelt(sources: dict[str, Field], definition: KernelDefinition) -> None:
+    """An input that is not listed is random, and published workloads list some that do not exist.
+    Only both together are a mistake."""
+    names = [one.name for one in definition.inputs]
+    unlisted = [name for name in names if name not in sources]
+    for name, source in sources.items():
+        if unlisted and name not in names:
+            raise source.fault(f"is no input; those that are not listed are {', '.join(unlisted)}")
+
+
 class KernelWorkload:
     def __init__(self, line: Field, definition: KernelDefinition) -> None:
         self.line = line
@@ -35,16 +45,20 @@ class KernelWorkload:
         self.numbers: dict[str, float] = {}
         self.stored: dict[str, Stored] = {}
         self.custom: set[str] = set()
-        for name, source in line["inputs"].members(MOST_TENSORS).items():
+        sources = line["inputs"].members(MOST_TENSORS)
+        _refuse_misspelt(sources, definition)
+        for name, source in sources.items():
             self._read_source(name, source, definition)
         tensors = definition.inputs + definition.outputs
         self.size_bytes = sum(one.size_bytes(self.sizes) for one in tensors)
 
     def _read_source(self, name: str, source: Field, definition: KernelDefinition) -> None:
-        kind = (
-            source["type"].or_else("random").choice(("random", "scalar", "safetensors", "custom"))
-        )
+        # One that has a value or a path is not meant to be random.
+        stated = source["type"] if source.value else source["type"].or_else("random")
+        kind = stated.choice(("random", "scalar", "safetensors", "custom"))
         if kind == "scalar":
+            if any(one.name == name and one.axes for one in definition.inputs):
+                raise source.fault("is a scalar, but the definition gives it a shape")
             if not isinstance(source["value"].value, (int, float)):
                 raise source["value"].must_be("a number, true or false")
             self.numbers[name] = source["value"].value
