@@ -41,7 +41,7 @@ class ProblemSet(PairTest):
         out = self.folder / "records"
         flags = ["--problems", self.problems, "--out", out, "--suite", "contest", "--no-sandbox"]
         ran = kjudge("batch", self.folder / "entries", *flags, "--device", "cpu")
-        results = [json.loads(one.read_text())["results"][0] for one in out.rglob("*.py.json")]
+        results = [json.loads(one.read_text())["results"][0] for one in out.glob("*.json")]
         self.assertEqual(
             {one["task"]: one["verdict"] for one in results},
             {"1_total": "accepted", "2_total": "wrong_answer"},
