@@ -229,6 +229,9 @@ class Problems(PlatformTest):
             "axes.width.expression .* takes axes, numbers": with_width("open('x')"),
             "reference is not Python: .* line 2": {"reference": "\ndef run(:"},
             "inputs has 3 items, but the reference's run takes 1": {"reference": "def run(x): 0"},
+            "inputs.gain is out of order: .* takes x, norm_weight, gain": {
+                "inputs": dict(sorted(SCALED["inputs"].items()))
+            },
             "name is missing": {"name": None},
         }
         for words, change in definitions.items():

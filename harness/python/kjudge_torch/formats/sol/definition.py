@@ -96,12 +96,18 @@ class KernelDefinition:
         if "run" not in functions:
             raise root["reference"].fault("does not define a function run")
         run = functions["run"]
-        most = len(run.posonlyargs + run.args)
+        parameters = [one.arg for one in run.posonlyargs + run.args]
+        most = len(parameters)
         if len(self.inputs) < most - len(run.defaults) or (
             len(self.inputs) > most and run.vararg is None
         ):
             complaint = f"has {len(self.inputs)} items, but the reference's run takes {most}"
             raise root["inputs"].fault(complaint)
+        # The order of the keys is that of the arguments, and a tool that sorts JSON loses it.
+        for place, one in enumerate(self.inputs):
+            if one.name in parameters and parameters.index(one.name) != place:
+                complaint = f"is out of order: the reference's run takes {', '.join(parameters)}"
+                raise root["inputs"][one.name].fault(complaint)
         if self.input_maker and self.input_maker not in functions:
             complaint = f"is {shown(self.input_maker)}, which the reference does not define"
             raise root["custom_inputs_entrypoint"].fault(complaint)
