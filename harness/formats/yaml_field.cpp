@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "support/errors.hpp"
@@ -17,7 +18,10 @@ constexpr size_t kMaxTextBytes = 1024;
 
 YamlField YamlField::parse(const std::string& text, const std::string& file) {
   try {
-    return {YAML::Load(text), printable(file), ""};
+    // YAML ends a line with a carriage return alone too, but yaml-cpp does not.
+    std::string lines = text;
+    if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
+    return {YAML::Load(lines), printable(file), ""};
   } catch (const YAML::Exception& error) {
     throw UsageError(fmt::format("{}:{}: this is not valid YAML: {}", printable(file),
                                  error.mark.line + 1, printable(error.msg)));

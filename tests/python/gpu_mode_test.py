@@ -1,6 +1,8 @@
 """Problems in GPU MODE's format, and their entries."""
 
 import json
+import os
+import subprocess
 import textwrap
 import unittest
 
@@ -95,6 +97,13 @@ class Cases(GpuModeTest):
         """
         cases = 'tests: [{n: -3, x: 0.5, on: True, off: false, axis: n, text: "7", m: [1, 2]}]'
         self.verdict(self.problem(reference(more=more), cases), None, "accepted")
+
+    def test_lines_may_end_in_carriage_returns(self):
+        folder = self.problem(reference())
+        task = folder / "task.yml"
+        task.write_text(("# a comment\n" + task.read_text()).replace("\n", "\r"))
+        listed = subprocess.check_output([os.environ["KJUDGE"], "list", folder], text=True)
+        self.assertRegex(listed, r"test.0 +check")
 
     def test_a_variant_finds_what_the_problems_own_inputs_hide(self):
         folder = self.problem(reference(answer="return data.softmax(0)"))
