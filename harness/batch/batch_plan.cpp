@@ -37,6 +37,8 @@ bool hides_cases(const std::vector<Selection>& selections, const ContestProblem*
 
 void add_problems(const fs::path& root, Catalog& catalog, Events& events) {
   ProblemSet set = find_problem_set(root);
+  if (set.size() == 0 && set.left_out.empty() && !fs::is_directory(root))
+    throw UsageError(fmt::format("--problems {} is no folder", printable(root.string())));
   for (ProblemSpec& problem : set.problems) catalog.add(std::move(problem));
   if (!set.left_out.empty())
     events.notice("problems left out:\n  " + first_few(set.left_out, 5, "\n  "));

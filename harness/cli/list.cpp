@@ -9,6 +9,7 @@
 #include "cli/console_events.hpp"
 #include "cli/report_options.hpp"
 #include "contest/statements.hpp"
+#include "formats/formats.hpp"
 #include "formats/problem_set.hpp"
 #include "report/statement_format.hpp"
 #include "run/listed_cases.hpp"
@@ -82,15 +83,23 @@ void add_workloads(Page& page, const Selection& selection, const ModelSpec& mode
                    2);
 }
 
-/// Nothing unless the one argument is a folder with a platform's problems below it.
-std::optional<std::string> format_problem_set(const CaseOptions& cases, Style style) {
-  if (cases.tasks.size() != 1 || cases.tasks.front().find('/') == std::string::npos)
+/// Nothing unless the one argument is a folder with problems below it, and is no problem itself.
+std::optional<std::string> format_problem_set(const Options& options, Style style) {
+  const std::vector<std::string>& words = options.cases.tasks;
+  if (words.size() != 1 || !options.reference.empty()) return std::nullopt;
+  const std::string& word = words.front();
+  // A task's name wins over a folder of that name.
+  const bool may_be_name = word.find('/') == std::string::npos;
+  if (may_be_name &&
+      (!options.batch.contest.empty() || Catalog(options.cases.task_folders).named(word)))
     return std::nullopt;
-  const ProblemSet set = find_problem_set(cases.tasks.front());
-  if (set.problems.size() < 2) return std::nullopt;
+  const ProblemSet set = find_problem_set(word);
+  if (set.size() < (is_known_by_its_files(word) ? 2 : 1)) return std::nullopt;
   std::vector<Row> rows{{"problem", "path"}};
   for (const ProblemSpec& problem : set.problems)
     rows.push_back({printable(problem.name), printable(problem.arguments.at(0))});
+  for (const fs::path& file : set.level_files)
+    rows.push_back({printable(file.stem().string()), "--reference " + printable(file.string())});
   Page page(style.colour);
   page.table(rows, 2);
   for (const std::string& reason : set.left_out) page.paragraph("left out: " + reason, 0);
@@ -133,7 +142,7 @@ int list_command(const Options& options) {
   const Destination destination(
       options, {Format::kJson, Format::kCsv, Format::kJunit, Format::kGbench, Format::kHtml});
   const CaseOptions& cases = options.cases;
-  if (const auto overview = format_problem_set(cases, destination.style())) {
+  if (const auto overview = format_problem_set(options, destination.style())) {
     destination.write(*overview);
     return kExitOk;
   }

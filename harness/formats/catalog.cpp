@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "formats/platform_entry.hpp"
 #include "formats/task_folder.hpp"
 #include "support/errors.hpp"
 #include "support/home.hpp"
@@ -68,6 +69,7 @@ ProblemPtr Catalog::guess(const std::string& path) const {
   for (const std::string& text : {stem, first_line.substr(0, first_line.find(':')), first_line}) {
     std::vector<ProblemPtr> mentioned;
     for (const ProblemPtr& task : tasks_) {
+      if (is_of_a_platform(*task)) continue;
       if (fold_name(text).find(fold_name(task->name)) != std::string::npos)
         mentioned.push_back(task);
     }

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "formats/contest_folder.hpp"
-#include "formats/problem_set.hpp"
+#include "formats/platform_entry.hpp"
 #include "formats/task_folder.hpp"
 #include "submission/submission.hpp"
 #include "submission/submission_files.hpp"
@@ -169,9 +169,9 @@ class Search {
     BatchItem item{Layout::kTaskFile, id_of(file), file, author, ""};
     std::error_code ignored;
     const bool plain = fs::is_regular_file(fs::symlink_status(file, ignored));
-    ProblemPtr named = plain ? problem_named_in(file, catalog_) : nullptr;
-    if (!named) named = task_of_this_name(file, catalog_);
-    if (named) {
+    const auto entry = plain ? as_platform_entry(file, catalog_) : std::nullopt;
+    if (entry && !entry->problem) return leave_out(file, entry->why_none);
+    if (const ProblemPtr named = entry ? entry->problem : task_of_this_name(file, catalog_)) {
       item.task = named->name;
     } else if (!device_for_source(file) &&
                !(plain && is_python_file(file) && defines_entry(file))) {

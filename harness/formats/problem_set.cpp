@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "formats/formats.hpp"
-#include "submission/submission.hpp"
+#include "formats/kernelbench_levels.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -25,10 +23,14 @@ class Search {
                                    kMaxProblemSetItems));
     }
     std::error_code ignored;
-    const bool is_folder = fs::is_directory(fs::symlink_status(path, ignored));
+    const bool is_folder = fs::is_directory(path, ignored);
     if (!is_folder && visited_ > 1 && !has_extension(path, ".json")) return;
     if (is_known_by_its_files(path) && read(path, is_folder)) return;
-    if (!fs::is_directory(path, ignored)) return;
+    // A link could make a loop, or draw in a whole disk.
+    if (!is_folder || (visited_ > 1 && fs::is_symlink(path, ignored))) return;
+    if (is_level(path)) {
+      for (const auto& [number, file] : level_files(path)) found.level_files.push_back(file);
+    }
     for (const fs::path& item : items_of(path)) visit(item);
   }
 
@@ -58,44 +60,12 @@ class Search {
   size_t visited_ = 0;
 };
 
-std::string leaderboard_named_in(const std::string& source) {
-  std::istringstream lines(source);
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream words(line.substr(std::min(line.find("#!"), line.size())));
-    std::string mark;
-    std::string key;
-    std::string name;
-    words >> mark >> key >> name;
-    if (caseless_name(mark) == "#!popcorn" && caseless_name(key) == "leaderboard") return name;
-  }
-  return "";
-}
-
 }  // namespace
 
 ProblemSet find_problem_set(const fs::path& root) {
   Search search;
   search.visit(root);
   return std::move(search.found);
-}
-
-ProblemPtr problem_named_in(const fs::path& file, const Catalog& catalog) {
-  const auto is_a_platforms = [](const ProblemPtr& one) {
-    return one && one->model && !one->model->takes_model_new;
-  };
-  const bool is_json = has_extension(file, ".json");
-  if (!(is_json || is_python_file(file)) || std::ranges::none_of(catalog.tasks(), is_a_platforms))
-    return nullptr;
-  const std::string source = read_plain_file(file, kMaxSourceBytes).value_or("");
-  std::string name = is_json ? "" : leaderboard_named_in(source);
-  if (is_json) {
-    const nlohmann::json solution = nlohmann::json::parse(source, nullptr, false);
-    if (solution.contains("spec") && solution.contains("definition") &&
-        solution["definition"].is_string())
-      name = solution["definition"];
-  }
-  ProblemPtr problem = catalog.named(name);
-  return is_a_platforms(problem) ? problem : nullptr;
 }
 
 }  // namespace kjudge
