@@ -40,7 +40,8 @@ std::string definition_named_in(const std::string& source) {
 bool has_a_platforms_form(const fs::path& file, const std::string& source) {
   const auto has = [&](const char* words) { return source.find(words) != std::string::npos; };
   if (device_for_source(file)) return !has("kj_solve");
-  return is_python_file(file) && !has("ModelNew") && std::ranges::any_of(kEntryFunctions, has);
+  if (!is_python_file(file)) return has("\"spec\"") && has("\"sources\"");
+  return !has("ModelNew") && std::ranges::any_of(kEntryFunctions, has);
 }
 
 /// LeetGPU's folders are numbered, as in 1_vector_add, and its entries seldom are.
@@ -79,6 +80,8 @@ std::optional<PlatformEntry> as_platform_entry(const fs::path& file, const Catal
   const PlatformEntry by_name = find_problem(file.stem(), catalog);
   if (stated.empty() && !by_name.problem && catalog.named(file.stem().string()))
     return std::nullopt;
+  if (stated.empty() && is_json && !by_name.problem)
+    return PlatformEntry{nullptr, "it is not valid JSON, or names no definition"};
   if (stated.empty()) return by_name;
   // A leaderboard may have been renamed, and then the file's name can still say which is meant.
   const PlatformEntry by_words = find_problem(stated, catalog);

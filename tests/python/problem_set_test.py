@@ -59,6 +59,7 @@ class ProblemSet(PairTest):
         self.put("entries/a/masked_attention.cu", "")
         self.put("entries/a/total.py", SOLVE)
         self.put("entries/a/mine.json", json.dumps({"spec": {}, "definition": "absent"}))
+        self.put("entries/a/cut.json", '{"spec": {}, "sources": [')
         self.put("entries/a/helper.py", "")
         words = ["batch", "entries", "--out", "records", "--dry-run", "--problems"]
         ran = kjudge(*words, "problems", cwd=self.folder)
@@ -68,6 +69,7 @@ class ProblemSet(PairTest):
         self.assertIn('no problem is called "masked_attention"', ran.stderr)
         self.assertIn("total.py: it may be for 1_total or 2_total", ran.stderr)
         self.assertIn('mine.json: no problem is called "absent"', ran.stderr)
+        self.assertIn("cut.json: it is not valid JSON", ran.stderr)
         self.assertNotIn("helper.py", ran.stdout + ran.stderr)
         self.assertIn("absent is no folder", kjudge(*words, "absent", cwd=self.folder).stderr)
 
