@@ -7,6 +7,7 @@
 #include <cmath>
 #include <iterator>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "code/reference_code.hpp"
 #include "problem/config.hpp"
@@ -22,30 +23,47 @@ using nlohmann::json;
 
 constexpr int kConfigVersion = 1;
 
+/// A whole number takes the constant's own type, since a size must be an int however it was typed,
+/// and torch.full makes integers of one.
+std::string whole_number(const std::string& name, const std::string& value, double number) {
+  if (value.find_first_of(".eE") == std::string::npos)
+    return fmt::format("{1}.0 if type({0}) is float else {1}", name, value);
+  return fmt::format("{:.0f} if type({}) is int else {}", number, name, value);
+}
+
 /// A value goes into the reference's source, so it may be a literal and nothing that runs. A bare
 /// word is a string, since a shell would take the quotes away.
-std::string python_literal(const std::string& name, const std::string& value) {
+std::string python_value(const std::string& name, const std::string& value) {
   const std::string folded = fold_name(value);
   if (folded == "true") return "True";
   if (folded == "false") return "False";
   if (folded == "none") return "None";
+  for (const char* word : {"inf", "-inf", "infinity", "-infinity", "nan"}) {
+    if (caseless_name(value) == word) return fmt::format("float('{}')", word);
+  }
   if (value.starts_with("torch.") && is_identifier(value.substr(6))) return value;
   if (is_identifier(value)) return '"' + value + '"';
   // Numbers and their tuples and lists are JSON, once the brackets are square.
-  std::string as_json = value;
+  std::string literal = value;
+  std::erase(literal, '_');  // as in 50_257
+  std::string as_json = literal;
   std::ranges::replace(as_json, '(', '[');
   std::ranges::replace(as_json, ')', ']');
   if (as_json.ends_with(",]")) as_json.erase(as_json.size() - 2, 1);
-  const bool has_words = value.find_first_not_of("0123456789eE+-.,()[] ") != std::string::npos;
-  if (!has_words && json::accept(as_json)) return value;
-  throw UsageError(fmt::format("{} cannot be {}; give a number, a word, or sizes such as (64,128)",
-                               name, in_quotes(value)));
+  const bool has_words = literal.find_first_not_of("0123456789eE+-.,()[] ") != std::string::npos;
+  if (has_words || !json::accept(as_json)) {
+    throw UsageError(fmt::format("{} cannot be {}; {}", name, in_quotes(value),
+                                 value.find('=') == std::string::npos
+                                     ? "give a number, a word, or sizes such as (64,128)"
+                                     : "give each constant by itself, as in --set M=8 --set N=16"));
+  }
+  const std::optional<double> number = parse_number(literal);
+  return number && *number == std::floor(*number) ? whole_number(name, literal, *number) : literal;
 }
 
 std::string value_text(const json& value, const std::string& name) {
   if (value.is_string()) return std::string(trim(value.get_ref<const std::string&>()));
   if (value.is_boolean()) return value.get<bool>() ? "True" : "False";
-  // A size must reach Python as an int, even if a spreadsheet saved it as 32.0.
   if (value.is_number()) return fmt::format("{}", read_number(value, name));
   if (!value.is_array() || value.empty())
     wrong_kind(in_quotes(name), value, "a number, a word, or a list of sizes");
@@ -102,7 +120,7 @@ std::vector<Workload> resized_workloads(const ModelSpec& model,
     Workload& workload = workloads.emplace_back(
         Workload{.id = describe_combination(combination), .details = model.file.source});
     for (const auto& [name, value] : combination) {
-      workload.details = with_constant(workload.details, name, python_literal(name, value));
+      workload.details = with_constant(workload.details, name, python_value(name, value));
       workload.settings[name] = value;
     }
   }

@@ -25,6 +25,11 @@ void choose_rules(const RunOptions& options, ProblemSpec& problem, ModelSpec& mo
   model.backward = options.backward;
   model.non_finite = options.non_finite;
   if (const auto dtype = chosen_dtype(options.cases)) model.dtype = dtype_name(*dtype);
+  if (!model.dtype.empty() && model.dtype.find("float") == std::string::npos) {
+    throw UsageError(
+        fmt::format("--dtype {}: a reference can be cast to float16, bfloat16, float32 or float64",
+                    model.dtype));
+  }
   model.platform_decides =
       !chosen_name("tolerance", options.tolerance, {"kjudge", "platform"}).empty();
 

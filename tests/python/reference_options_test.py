@@ -50,12 +50,21 @@ class Sizes(PairTest):
         shapes = [one["shape"] for one in result["cases"]]
         self.assertEqual(shapes, [[2, 16], [3, 16], [4, 7]])
 
+    def test_a_number_keeps_the_type_of_its_constant(self):
+        inputs = "torch.randn(ROWS, 8), torch.full((8,), FILL)"
+        problem = reference(inputs, "(x + y).clamp(min=LOW)", more="ROWS, FILL, LOW = 4, 0.5, 0\n")
+        settings = {"ROWS": ["1_1", "1e1"], "FILL": 2, "LOW": "-inf"}
+        (result,) = self.expect(problem, ["x + y"], set=settings, declared_only=True)
+        self.assertEqual([one["shape"] for one in result["cases"]], [[11, 8], [10, 8]])
+        self.assertEqual(result["cases"][0]["inputs"][1]["dtype"], "float32")
+
     def test_bad_settings_are_refused_with_the_cause(self):
         for given, cause in [
             ("COLUMNS=3", "ROWS, HALF, WIDTH"),
             ("ROWS", "NAME=VALUE"),
             ("ROWS=(1,2", "NAME=VALUE"),
             ("ROWS=1,1", "repeats"),
+            ("ROWS=1,HALF=2", "each constant by itself"),
             ("ROWS=print(1)", "give a number"),
             ("ROWS=" + ",".join(map(str, range(65))), "limit of 64"),
         ]:
@@ -80,12 +89,14 @@ class Dtype(PairTest):
         )
         right, wide = entry("y * self.table(x)", init), entry("(y * self.table(x)).float()", init)
         result, refused = self.expect(
-            problem, [right], [wide], dtype="bfloat16", declared_only=True
+            problem, [right], [wide], dtype="torch.bfloat16", declared_only=True
         )
         self.assertEqual(
             [one["dtype"] for one in result["cases"][0]["inputs"]], ["int64", "bfloat16"]
         )
         self.assertIn("where bfloat16", refused["message"])
+        with self.assertRaisesRegex(UsageError, "can be cast to float16"):
+            self.judge(problem, [right], dtype="int32")
 
 
 SCALE = """
