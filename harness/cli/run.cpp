@@ -8,7 +8,6 @@
 #include "cli/console_events.hpp"
 #include "cli/record_file.hpp"
 #include "report/scoreboard.hpp"
-#include "report/sweep_table.hpp"
 #include "run/run.hpp"
 
 namespace kjudge {
@@ -32,7 +31,6 @@ class Scoreboard final : public ConsoleEvents {
   void problem_judged(std::span<const Result> results) override {
     if (results.size() > 1)
       show([&](Page& page) { add_ranking(page, results, on_gpu_, rank_by_); });
-    show([&](Page& page) { add_sweep(page, results, rank_by_); });
   }
 
   void cut_short(const Record& record) override { finish(record); }

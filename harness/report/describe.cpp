@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "support/text.hpp"
 
@@ -57,8 +60,33 @@ double overall_share(const Result& result) {
   return mean_share(result, [](const Timing& timing) { return timing.share_of_floor; });
 }
 
+double overall_binding_share(const Result& result) { return mean_share(result, binding_share); }
+
 std::string overall_share_figure(const Result& result) {
-  return percent(mean_share(result, binding_share));
+  return percent(overall_binding_share(result));
+}
+
+std::string short_submission_name(const std::string& name, bool is_swept, size_t width) {
+  const std::string text = printable(name);
+  const size_t macros = is_swept ? std::min(text.rfind('['), text.size()) : text.size();
+  return shorten_start(text.substr(0, macros), width) + text.substr(macros);
+}
+
+std::vector<CaseGroup> unaccepted_cases(const Result& result) {
+  constexpr size_t kMostIds = 8;
+  std::vector<CaseGroup> groups;
+  std::map<std::pair<Verdict, std::string_view>, std::vector<std::string>> ids;
+  for (const CaseResult& one : result.cases) {
+    if (one.verdict == Verdict::kAccepted) continue;
+    std::vector<std::string>& alike = ids[{one.verdict, one.message}];
+    if (alike.empty()) groups.push_back({&one, ""});
+    alike.push_back(one.id);
+  }
+  for (CaseGroup& group : groups)
+    group.ids = first_few(ids[{group.first->verdict, group.first->message}], kMostIds, ", ");
+  std::ranges::stable_sort(groups, std::greater(),
+                           [](const CaseGroup& group) { return group.first->verdict; });
+  return groups;
 }
 
 std::string platform_note(const Result& result) {

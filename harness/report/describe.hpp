@@ -16,6 +16,8 @@ std::string weak_note(const Result& result);
 
 /// The geometric mean of the cases' shares of the memory floor, or 0 if the result has no speedup.
 double overall_share(const Result& result);
+/// The same of the floors that bind.
+double overall_binding_share(const Result& result);
 /// The speedup of a Result, a RankedResult or a Standing as text, or "" if it has none.
 std::string overall_speedup(const auto& one) {
   return one.speedup && one.speedup_ci ? speedup_figure(*one.speedup, *one.speedup_ci) : "";
@@ -39,6 +41,19 @@ std::vector<std::string> settings_notes(const Result& result);
 
 /// The geometric mean of the cases' binding shares as a percentage, or "".
 std::string overall_share_figure(const Result& result);
+
+/// The last `width` columns of a submission's name. A sweep's results differ only in the macros
+/// that end their names, so those stay whole.
+std::string short_submission_name(const std::string& name, bool is_swept, size_t width);
+
+/// Cases that have one verdict for one reason.
+struct CaseGroup {
+  const CaseResult* first;
+  std::string ids;
+};
+
+/// The cases that were not accepted, gravest first. Those with the same message stand together.
+std::vector<CaseGroup> unaccepted_cases(const Result& result);
 
 /// "softmax2d: optimized, suite full", and whatever made the suite easier or harder.
 std::string result_title(const Result& result);

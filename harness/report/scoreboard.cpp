@@ -7,6 +7,7 @@
 
 #include "report/describe.hpp"
 #include "report/diagnosis.hpp"
+#include "report/sweep_table.hpp"
 #include "support/shape_text.hpp"
 #include "support/text.hpp"
 
@@ -22,6 +23,12 @@ struct Columns {
   bool tera = false;
   bool bound = false;
 };
+
+std::string short_name(const Result& result) {
+  constexpr size_t kNameWidth = 32;
+  const SubmissionRecord& submission = result.submission;
+  return short_submission_name(submission.name, submission.macros.has_value(), kNameWidth);
+}
 
 Columns columns_of(const Result& result) {
   Columns columns;
@@ -66,21 +73,17 @@ void add_details(Page& page, const CaseResult& one) {
 /// Lists the cases that were not accepted, gravest first, with details for the first of each
 /// verdict.
 void add_failures(Page& page, const Result& result) {
-  std::vector<const CaseResult*> failures;
-  for (const CaseResult& one : result.cases) {
-    if (one.verdict != Verdict::kAccepted) failures.push_back(&one);
-  }
-  std::ranges::stable_sort(failures, std::greater(), &CaseResult::verdict);
+  const std::vector<CaseGroup> failures = unaccepted_cases(result);
   int64_t hidden = 0;
   for (size_t i = 0; i < failures.size(); ++i) {
-    const CaseResult& one = *failures[i];
-    const bool first_of_kind = i == 0 || failures[i - 1]->verdict != one.verdict;
+    const CaseResult& one = *failures[i].first;
+    const bool first_of_kind = i == 0 || failures[i - 1].first->verdict != one.verdict;
     if (!first_of_kind && i >= kMostFailuresShown) {
       ++hidden;
       continue;
     }
     const Cell verdict = verdict_cell(one.verdict);
-    page.paragraph(fmt::format("{} on {}", verdict.text, one.id), 2, verdict.ink);
+    page.paragraph(fmt::format("{} on {}", verdict.text, failures[i].ids), 2, verdict.ink);
     page.paragraph(one.message, 4);
     if (first_of_kind) add_details(page, one);
   }
@@ -191,15 +194,12 @@ std::string ranking_title(const Result& first, RankBy by) {
 }
 
 std::vector<Row> ranking_rows(std::span<const Result> results, RankBy by) {
-  constexpr size_t kNameWidth = 32;
   constexpr size_t kAuthorWidth = 16;
   const bool with_wall = by == RankBy::kWall || std::ranges::any_of(results, latency_disagrees);
   std::vector<Row> rows{{"rank", "submission", "author", "verdict", "speedup", "floor"}};
   if (with_wall) rows[0].emplace_back("wall speedup");
   for (const auto& [result, place] : rank_results(results, by)) {
-    // The macros of a sweep end the name, and are all that tells its results apart.
-    const auto cut = result->submission.macros ? shorten_start : shorten;
-    rows.push_back({rank_text(place), cut(printable(result->submission.name), kNameWidth),
+    rows.push_back({rank_text(place), short_name(*result),
                     shorten(printable(result->submission.author), kAuthorWidth),
                     verdict_cell(*result), overall_speedup(*result),
                     overall_share_figure(*result)});
@@ -225,6 +225,12 @@ void add_ranking(Page& page, std::span<const Result> results, bool on_gpu, RankB
   const auto is_tied = [](const Row& row) { return row.front().text.ends_with('='); };
   if (std::ranges::any_of(rows, is_tied))
     page.paragraph("= marks a tie: the difference is within noise.");
+  const SweepTable sweep = sweep_table(results, by);
+  if (sweep.rows.empty()) return;
+  page.blank();
+  page.paragraph(sweep.title, 0, Ink::kBold);
+  page.table(sweep.rows, 2);
+  for (const std::string& note : sweep.notes) page.paragraph(note);
 }
 
 void add_record(Page& page, const Record& record, RankBy by) {
@@ -238,13 +244,12 @@ void add_record(Page& page, const Record& record, RankBy by) {
 }
 
 void add_summary(Page& page, const Record& record) {
-  constexpr size_t kNameWidth = 32;
   if (!record.results.empty() && record.results.front().task != record.results.back().task) {
     std::vector<Row> rows{{"task", "submission", "verdict"}};
     if (record.timing_method != "none") rows[0].insert(rows[0].end(), {"speedup", "floor"});
     for (const Result& result : record.results) {
-      rows.push_back({result.task, shorten(printable(result.submission.name), kNameWidth),
-                      verdict_cell(result), overall_speedup(result), overall_share_figure(result)});
+      rows.push_back({result.task, short_name(result), verdict_cell(result),
+                      overall_speedup(result), overall_share_figure(result)});
     }
     page.blank();
     page.table(rows, 3);

@@ -45,13 +45,13 @@ std::string macros_of(const Result& result) {
 
 }  // namespace
 
-void add_sweep(Page& page, std::span<const Result> results, RankBy by) {
+SweepTable sweep_table(std::span<const Result> results, RankBy by) {
   // A combination that fails any case is not one to choose, however fast it is on another.
   std::vector<const Result*> accepted;
   for (const Placing& placing : rank_results(results, by)) {
     if (placing.place && placing.result->submission.macros) accepted.push_back(placing.result);
   }
-  if (accepted.size() < 2) return;
+  if (accepted.size() < 2) return {};
   const Result& overall = *accepted.front();
   const bool one_file = std::ranges::all_of(accepted, [&](const Result* one) {
     return one->submission.source == overall.submission.source;
@@ -62,27 +62,24 @@ void add_sweep(Page& page, std::span<const Result> results, RankBy by) {
 
   std::vector<Row> rows{
       {"case", "best", by == RankBy::kWall ? "wall µs" : "kernel µs", "speedup", "slowest µs"}};
-  std::vector<std::string> ties;
+  std::vector<std::string> notes;
   for (const CaseResult& one : overall.cases) {
     const std::vector<Entrant> entrants = timed_on(one.id, accepted, by);
     if (entrants.empty()) continue;
     const Entrant& best = entrants.front();
     rows.push_back({one.id, label(*best.result), figure(best.time_us),
                     speedup_figure(best.speedup.value, best.speedup.interval),
-                    figure(entrants.back().time_us)});
+                    figure(std::ranges::max(entrants, {}, &Entrant::time_us).time_us)});
     std::vector<std::string> tied;
     for (const Entrant& next : std::span(entrants).subspan(1)) {
       if (!within_noise(best.speedup, next.speedup, kLeastWin)) break;
       tied.push_back(label(*next.result));
     }
     if (!tied.empty())
-      ties.push_back(fmt::format("On {} it ties with {}.", one.id, first_few(tied, 4, "; ")));
+      notes.push_back(fmt::format("On {} it ties with {}.", one.id, first_few(tied, 4, "; ")));
   }
-  page.blank();
-  page.paragraph(fmt::format("{}: the best combination on each case", overall.task), 0, Ink::kBold);
-  page.table(rows, 2);
-  for (const std::string& tie : ties) page.paragraph(tie);
-  page.paragraph(fmt::format("Best over all cases: {}", overall.submission.name));
+  notes.push_back(fmt::format("Best over all cases: {}", overall.submission.name));
+  return {fmt::format("{}: the best combination on each case", overall.task), rows, notes};
 }
 
 }  // namespace kjudge

@@ -2,13 +2,21 @@
 #pragma once
 
 #include <span>
+#include <string>
+#include <vector>
 
 #include "report/ranking.hpp"
 #include "report/writers/table.hpp"
 
 namespace kjudge {
 
-/// Of one task's results. It adds nothing unless two of them are timed combinations.
-void add_sweep(Page& page, std::span<const Result> results, RankBy by);
+struct SweepTable {
+  std::string title;
+  std::vector<Row> rows;
+  std::vector<std::string> notes;  ///< the ties, and the best over all cases
+};
+
+/// Of one task's results. It has no rows unless two of them are timed combinations.
+SweepTable sweep_table(std::span<const Result> results, RankBy by);
 
 }  // namespace kjudge

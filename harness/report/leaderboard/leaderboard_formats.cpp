@@ -22,13 +22,6 @@ std::string short_name(const std::string& name) {
   return shorten(printable(name), kShortNameWidth);
 }
 
-/// A sweep's results differ only in the macros that end their names, so those stay whole.
-std::string submission_name(const RankedResult& result) {
-  const std::string name = printable(result.submission);
-  const size_t macros = result.macros ? std::min(name.find('['), name.size()) : name.size();
-  return shorten_start(name.substr(0, macros), kShortNameWidth) + name.substr(macros);
-}
-
 std::string platform_verdict(const RankedResult& result) {
   if (!result.platform || !result.platform->passes) return "";
   return *result.platform->passes ? "passes" : "fails";
@@ -85,12 +78,13 @@ void add_board(Document& document, const Board& board, const LeaderboardRules& r
   const size_t left_columns = rows[0].size();
   rows[0].insert(rows[0].end(), {Cell(rules.by_wall ? "wall speedup" : "speedup"), Cell("floor")});
   for (const RankedResult& result : board.results) {
-    Row& row =
-        rows.emplace_back(Row{rank_text(result.place), short_name(result.author),
-                              submission_name(result), verdict_cell(result.verdict, result.weak)});
+    Row& row = rows.emplace_back(
+        Row{rank_text(result.place), short_name(result.author),
+            short_submission_name(result.submission, result.macros.has_value(), kShortNameWidth),
+            verdict_cell(result.verdict, result.weak)});
     if (!platform.empty()) row.emplace_back(platform_verdict(result));
     row.emplace_back(overall_speedup(result));
-    row.emplace_back(percent(result.share_of_floor.value_or(0)));
+    row.emplace_back(percent(result.share_of_roofline.value_or(result.share_of_floor.value_or(0))));
   }
   document.table(std::move(rows), left_columns);
   add_copies(document, board);
@@ -160,7 +154,8 @@ std::string format_csv(const Leaderboard& leaderboard) {
           "rank_by",
           "wall_speedup",
           "platform",
-          "platform_verdict"};
+          "platform_verdict",
+          "share_of_roofline"};
   for (const Division& division : leaderboard.divisions) {
     std::map<std::string_view, const Standing*> standings;
     for (const Standing& one : division.standings) standings[one.author] = &one;
@@ -187,6 +182,7 @@ std::string format_csv(const Leaderboard& leaderboard) {
         }
         csv.text(leaderboard.rules.by_wall ? "wall" : "device").number(result.wall_speedup);
         if (result.platform) csv.text(result.platform->name).text(platform_verdict(result));
+        csv.skip_to("share_of_roofline").number(result.share_of_roofline);
         csv.end_row();
       }
     }

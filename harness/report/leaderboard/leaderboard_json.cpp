@@ -33,11 +33,13 @@ void fields(auto& visit, CaseSummary& it) {
   visit("max_error", it.max_error);
   visit("mean_error", it.mean_error);
   visit("floor_us", it.floor_us);
+  visit("roofline_us", it.roofline_us);
   visit("host_us", it.host_us);
   visit("held", it.held);
   visit("wall_us", it.wall_us);
   visit("baseline_wall_us", it.baseline_wall_us);
   visit("share_of_floor", it.share_of_floor);
+  visit("share_of_roofline", it.share_of_roofline);
   visit("bandwidth_gb_s", it.bandwidth_gb_s);
   visit("histogram", it.histogram);
 }
@@ -63,6 +65,7 @@ void fields(auto& visit, RankedResult& it) {
   visit("macros", it.macros);
   visit("own_kernel", it.own_kernel);
   visit("share_of_floor", it.share_of_floor);
+  visit("share_of_roofline", it.share_of_roofline);
   visit("points", it.points);
   visit("has_prompt", it.has_prompt);
   visit("record", it.record);

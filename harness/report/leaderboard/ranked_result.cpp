@@ -74,12 +74,19 @@ CaseSummary summary_of(const CaseResult& one) {
     summary.bandwidth_gb_s = if_known(timing->bandwidth_gb_s);
     summary.histogram = histogram_of(timing->samples.time_us);
     summary.floor_us = if_known(timing->floor_us);
+    summary.roofline_us = if_known(timing->roofline_us.value_or(0));
+    summary.share_of_roofline = if_known(timing->share_of_roofline.value_or(0));
     summary.host_us = if_known(timing->host_us);
     summary.held = timing->held;
     summary.wall_us = if_known(timing->wall_us.value_or(0));
     summary.baseline_wall_us = if_known(timing->baseline_wall_us.value_or(0));
   }
   return summary;
+}
+
+std::optional<double> share_of_roofline(const Result& result) {
+  const auto has_one = [](const CaseResult& one) { return one.timing && one.timing->roofline_us; };
+  return if_known(std::ranges::any_of(result.cases, has_one) ? overall_binding_share(result) : 0);
 }
 
 std::string describe_settings(const Result& result) {
@@ -189,6 +196,7 @@ std::vector<RankedResult> summarize_results(const Record& record, const std::str
                         .speedup = result.speedup,
                         .speedup_ci = result.speedup_ci,
                         .share_of_floor = if_known(overall_share(result)),
+                        .share_of_roofline = share_of_roofline(result),
                         .points = points_of(whole),
                         .has_prompt = submission.has_prompt == true,
                         .record = file_name,

@@ -29,6 +29,8 @@ struct CaseSummary {
   std::optional<double> bandwidth_gb_s;
   std::optional<Histogram> histogram;
   std::optional<double> floor_us;
+  std::optional<double> roofline_us;
+  std::optional<double> share_of_roofline;
   std::optional<double> host_us;
   std::optional<bool> held;
   std::optional<double> wall_us;
@@ -83,7 +85,8 @@ struct RankedResult {
   std::optional<Interval> wall_speedup_ci;
   std::optional<double> device_speedup;  ///< set once the wall time's has taken its place
   std::optional<double> share_of_floor;
-  int64_t points = 0;  ///< the contest's base points
+  std::optional<double> share_of_roofline;  ///< if any case has a compute floor
+  int64_t points = 0;                       ///< the contest's base points
   bool has_prompt = false;
   std::string record;  ///< its file's name
   std::string started_at;

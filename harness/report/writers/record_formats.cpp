@@ -8,6 +8,7 @@
 #include "report/diagnosis.hpp"
 #include "report/leaderboard/leaderboard.hpp"
 #include "report/scoreboard.hpp"
+#include "report/sweep_table.hpp"
 #include "report/writers/csv.hpp"
 #include "report/writers/document.hpp"
 #include "report/writers/formats.hpp"
@@ -46,9 +47,14 @@ Document document_of(const Record& record, RankBy by) {
   document.table(std::move(rows), 4);
   for (const std::string& warning : run_warnings(record)) document.note(warning);
   for (const std::span<const Result> group : rankable_groups(record.results)) {
-    if (by != RankBy::kWall || group.size() == 1) continue;
+    SweepTable sweep = sweep_table(group, by);
+    if (group.size() == 1 || (by != RankBy::kWall && sweep.rows.empty())) continue;
     document.heading(ranking_title(group.front(), by));
     document.table(ranking_rows(group, by), 4);
+    if (sweep.rows.empty()) continue;
+    document.heading(sweep.title);
+    document.table(std::move(sweep.rows), 2);
+    for (const std::string& note : sweep.notes) document.note(note);
   }
   for (const Result& result : record.results) {
     document.heading(result_title(result));
@@ -60,9 +66,11 @@ Document document_of(const Record& record, RankBy by) {
     document.table(case_rows(result, /*every_case=*/false), 2);
     add_diagnosis(document, result, by);
     int failures = 0;
+    for (const auto& [first, ids] : unaccepted_cases(result)) {
+      if (++failures > kMostFailures) break;
+      document.note(fmt::format("{} on {}: {}", verdict_name(first->verdict), ids, first->message));
+    }
     for (const CaseResult& one : result.cases) {
-      if (one.verdict != Verdict::kAccepted && ++failures <= kMostFailures)
-        document.note(fmt::format("{} on {}: {}", verdict_name(one.verdict), one.id, one.message));
       for (const std::string& warning : one.warnings)
         document.note(fmt::format("Note on {}: {}", one.id, warning));
     }

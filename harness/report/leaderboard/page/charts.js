@@ -17,17 +17,17 @@ function histogram({ low_us: low, high_us: high, counts }) {
 
 /** The share of the floor on each case, for the first few of the entries. */
 function floorChart(entries) {
-  const timed = (entry) => entry.cases.filter((one) => one.share_of_floor !== undefined);
-  const series = entries.filter((entry) => entry.share_of_floor !== undefined).slice(0, MOST_SERIES);
+  const timed = (entry) => entry.cases.filter((one) => floorShare(one) !== undefined);
+  const series = entries.filter((entry) => floorShare(entry) !== undefined).slice(0, MOST_SERIES);
   if (series.length === 0 || timed(series[0]).length === 0) return undefined;
   const label = (entry) => `${entry.author} · ${submissionName(entry)}`;
   const cases = timed(series[0]).map(({ id }, position) => make("div", make("b", id), series.map((entry, i) => {
     const one = timed(entry).find((other) => other.id === id) ?? timed(entry)[position];
-    return Object.assign(meter(one?.share_of_floor, `div.meter.series-${i}`), tooltip(label(entry)));
+    return Object.assign(meter(floorShare(one), `div.meter.series-${i}`), tooltip(label(entry)));
   })));
   return make("section.inset",
     heading("Share of the floor, by case", [
-      "The floor is a plain kernel that only moves the same bytes.", series.length > 1 && ` These are the table's first ${series.length}.`]),
+      "The floor is the time to move the same bytes, or to do the same arithmetic if that takes longer.", series.length > 1 && ` These are the table's first ${series.length}.`]),
     legend(series.map((entry, i) => [`series-${i}`, linkTo({ href: entry.href, name: label(entry) })])),
     make("div.meters", cases));
 }

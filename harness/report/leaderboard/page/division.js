@@ -44,8 +44,8 @@ const resultText = (entry) => times(entry.speedup) ?? VERDICT_CODES[entry.verdic
 const submissionName = (entry) => entry.submission || "unnamed";
 
 /** The geometric mean of a field over an entry's timed cases, if it has a speedup and each has the field. */
-function meanOverCases(entry, field) {
-  const values = entry.speedup === undefined ? [] : entry.cases.filter((one) => one.time_us > 0).map((one) => one[field]);
+function meanOverCases(entry, timeOf) {
+  const values = entry.speedup === undefined ? [] : entry.cases.filter((one) => one.time_us > 0).map(timeOf);
   return values.length > 0 && values.every((one) => one > 0) ? geometricMean(values) : undefined;
 }
 
@@ -79,6 +79,6 @@ const entryColumns = (entries) => [
     title: "Submission", style: ".fill.medium", rising: true, key: submissionName,
     cell: (entry) => make("div.beside", make("a", { href: entry.href }, named(submissionName(entry))), copyTag(entry)),
   },
-  numberColumn("Share of the floor", ".wide", (entry) => entry.share_of_floor, (share) => meter(share)),
+  numberColumn("Share of the floor", ".wide", (entry) => floorShare(entry), (share) => meter(share)),
   { title: "Submitted", style: ".wide.soft", key: (entry) => entry.date || undefined, cell: (entry) => moment(submittedAt(entry)) },
 ];

@@ -2,11 +2,11 @@
 
 /** Bars on one scale. The submission's is split at the floor, so its second part is what is left to gain. */
 function timeBars(one, onGpu) {
-  const floor = Math.min(one.floor_us ?? 0, one.time_us);
+  const floor = Math.min(floorTime(one) ?? 0, one.time_us);
   const bars = [
     ["Baseline", one.baseline_us, [["baseline", one.baseline_us]]],
     ["Kernel", one.time_us, floor > 0 ? [["floor", floor], ["excess", one.time_us - floor]] : [["whole", one.time_us]]],
-    ["Floor", one.floor_us, [["floor", one.floor_us]]],
+    ["Floor", floorTime(one), [["floor", floorTime(one)]]],
     ["Host", onGpu && one.host_us, [["host", one.host_us]]],
   ].filter(([, time]) => time > 0);
   const longest = Math.max(...bars.map(([, time]) => time));
@@ -16,11 +16,11 @@ function timeBars(one, onGpu) {
 }
 
 function caseRemarks(one, onGpu) {
-  const excess = one.time_us - one.floor_us;
+  const excess = one.time_us - floorTime(one);
   const share = excess / one.time_us;
   return [
     one.hidden && "This case is hidden. It is ranked like the others, but its inputs and times are not shown.",
-    one.floor_us > 0 && (share < 0.01 ? "The kernel is at the floor." : `${microseconds(excess)}, or ${percent(share)} of the kernel's time, is above the floor.`),
+    floorTime(one) > 0 && (share < 0.01 ? "The kernel is at the floor." : `${microseconds(excess)}, or ${percent(share)} of the kernel's time, is above the floor.`),
     onGpu && one.held === false && "The call waits for the GPU, so these times include launch latency.",
     onGpu && one.held && one.host_us > one.time_us && "The call takes longer on the host than on the GPU, so the host would limit a loop of them.",
   ].filter(Boolean).join(" ");
@@ -34,14 +34,14 @@ function caseCard(one, entry, onGpu) {
     one.message && entry.message !== `${one.id}: ${one.message}` && make("pre", one.message),
     facts([
       ["Wall time", microseconds(one.wall_us)], ["Baseline's wall time", microseconds(one.baseline_wall_us)],
-      ["Of the floor", percent(one.share_of_floor)], ["GB/s", figure(one.bandwidth_gb_s)],
+      ["Of the floor", percent(floorShare(one))], ["GB/s", figure(one.bandwidth_gb_s)],
       ["Max error", errorSize(one.max_error)], ["Mean error", errorSize(one.mean_error)], ["Samples", known(one.histogram, histogram)],
     ], "dl.facts.small"));
 }
 
 function casesSection(entry, onGpu) {
   const timed = entry.cases.some((one) => one.time_us > 0);
-  const key = [["time-baseline", "the baseline"], ["time-floor", "the floor: moving the bytes"], ["time-excess", "above the floor"]];
+  const key = [["time-baseline", "the baseline"], ["time-floor", "the floor: the bytes or the arithmetic"], ["time-excess", "above the floor"]];
   if (onGpu) key.push(["time-host", "the call on the host"]);
   return make("section",
     make("div.inset",
@@ -63,7 +63,7 @@ function entryView(division, entry) {
       make("div.bar", make("h2.subject", submissionName(entry)), verdictTag(entry)),
       facts([
         ["Author", linkTo(entry.by)], ["Problem", linkTo(board)], ["Rank", rankTag(entry, board.in_standings)],
-        ["Speedup", speedupWithSpread(entry)], ["Share of the floor", percent(entry.share_of_floor)],
+        ["Speedup", speedupWithSpread(entry)], ["Share of the floor", percent(floorShare(entry))],
         ["Leader", known(rival, (one) => make("a", { href: one.href }, times(one.speedup)))],
       ], "dl.facts.large"),
       facts([

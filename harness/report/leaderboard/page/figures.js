@@ -9,6 +9,11 @@ const known = (value, format) => (value === undefined ? undefined : format(value
 const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 const figure = (value) => known(value, (one) => Number(one).toFixed(one >= 1000 ? 0 : one >= 100 ? 1 : one >= 0.1 ? 2 : 4));
 const microseconds = (time) => known(time, (one) => `${figure(one)} µs`);
+
+/** Of the floor that binds, which is the memory's unless the arithmetic takes longer. */
+const floorShare = (one) => one?.share_of_roofline ?? one?.share_of_floor;
+const floorTime = (one) => one.roofline_us ?? one.floor_us;
+
 const percent = (share) => known(share, (one) => `${Math.round(100 * one)}%`);
 const times = (speedup) => known(speedup, (one) => `${figure(one)}×`);
 const errorSize = (value) => known(value, (one) => (typeof one === "number" && one !== 0 ? one.toExponential(1) : one));

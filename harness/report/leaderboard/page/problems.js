@@ -12,7 +12,7 @@ function problemsView(division) {
       { title: "Problem", style: ".fill.strong", rising: true, key: ({ board }) => board.title, cell: problemCell },
       { title: "Leader", style: ".fill", rising: true, key: ({ leader }) => leader?.author, cell: leaderCell },
       { title: "Speedup", key: ({ leader }) => leader?.speedup, cell: ({ leader }) => leader && resultLink(leader, "accepted") },
-      numberColumn("Share of the floor", ".wide", ({ leader }) => leader?.share_of_floor, (share) => meter(share)),
+      numberColumn("Share of the floor", ".wide", ({ leader }) => floorShare(leader), (share) => meter(share)),
       numberColumn("Solved by", ".medium", (row) => row.solvers),
       numberColumn("Submissions", ".medium", ({ board }) => board.entries.length),
     ],
@@ -32,7 +32,7 @@ function boardView(division, board) {
       make("p.note", board.title !== board.name && [make("bdi", board.name), ". "], board.entries.length > 0 ? cases : "Nobody has tried it yet."),
       facts([
         ["Leader", known(leader?.by, linkTo)], ["Speedup", known(leader, speedupWithSpread)],
-        ["Share of the floor", percent(leader?.share_of_floor)], ["Solved by", counted(solvers(board), "author")],
+        ["Share of the floor", percent(floorShare(leader))], ["Solved by", counted(solvers(board), "author")],
       ], "dl.facts.large"),
       facts([
         ["Type", board.dtype], ["Settings", board.settings], ["Baseline", board.baseline],

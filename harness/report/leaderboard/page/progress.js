@@ -41,14 +41,14 @@ function timeScale(values) {
 
 /** Nothing if all the entries came within an hour, as those of one batch do. */
 function progressChart(board, days) {
-  const points = board.entries.map((entry) => ({ entry, time: meanOverCases(entry, "time_us") }))
+  const points = board.entries.map((entry) => ({ entry, time: meanOverCases(entry, (one) => one.time_us) }))
     .filter(({ entry, time }) => time !== undefined && Number.isFinite(entry.date))
     .sort((a, b) => a.entry.date - b.entry.date || a.time - b.time);
   if (points.length === 0 || days.last - days.first < HOUR_MS) return undefined;
   const steps = improvements(points);
   const best = steps.at(-1);
-  const levels = [["baseline", "baseline_us"], ["floor", "floor_us"]]
-    .map(([label, field]) => ({ label, time: meanOverCases(best.entry, field) })).filter(({ time }) => time !== undefined);
+  const levels = [["baseline", (one) => one.baseline_us], ["floor", floorTime]]
+    .map(([label, timeOf]) => ({ label, time: meanOverCases(best.entry, timeOf) })).filter(({ time }) => time !== undefined);
   const x = dateScale(days);
   const y = timeScale([...points, ...levels].map(({ time }) => time));
 

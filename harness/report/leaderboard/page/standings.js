@@ -7,7 +7,7 @@ const MARKS = [
 ];
 
 function tile(entry) {
-  const detail = entry.share_of_floor ? `${percent(entry.share_of_floor)} of floor` : entry.weak ? "weak" : words(entry.verdict);
+  const detail = floorShare(entry) ? `${percent(floorShare(entry))} of floor` : entry.weak ? "weak" : words(entry.verdict);
   return make(`a.tile.${resultStyle(entry)}`, { href: entry.href }, tooltip(`${submissionName(entry)}: ${verdictText(entry)}`),
     resultText(entry), make("small", detail));
 }
