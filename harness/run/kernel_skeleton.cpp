@@ -102,6 +102,15 @@ std::vector<Variable> variables_of(const CaseLayout& layout) {
   return all;
 }
 
+/// --backward and another reference both move the tensors, and a kernel would read the wrong ones.
+std::string count_guard(const CaseLayout& layout) {
+  return fmt::format(
+      "  if (call->n_inputs != {} || call->n_outputs != {})\n"
+      "    return kj_report(call, KJ_UNSUPPORTED,\n"
+      "                     \"it expects other tensors; check the problem and --backward\");\n",
+      layout.inputs.size(), layout.outputs.size());
+}
+
 /// --dtype casts every floating-point tensor alike, so the first tells.
 std::string dtype_guard(const CaseLayout& layout) {
   for (const auto& [side, tensors] :
@@ -156,7 +165,7 @@ std::string kernel_skeleton(const CaseLayout& layout, bool for_gpu) {
   native_signature(layout);
   const std::vector<Variable> variables = variables_of(layout);
   const size_t first_output = layout.inputs.size();
-  std::string opening = dtype_guard(layout);
+  std::string opening = count_guard(layout) + dtype_guard(layout);
   std::vector<std::string> parameters;
   std::vector<std::string> arguments;
   bool has_halves = false;

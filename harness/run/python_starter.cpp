@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+#include <vector>
+
 #include "code/tokens.hpp"
 #include "support/text.hpp"
 
@@ -33,15 +37,25 @@ def copy_kernel(source, target, count, BLOCK: tl.constexpr):
     tl.store(target + offsets, tl.load(source + offsets, mask=inside), mask=inside)
 
 
+class Copy(torch.autograd.Function):
+    @staticmethod
+    def forward(context, answer):
+        source, count = answer.contiguous(), answer.numel()
+        target = torch.empty_like(source)
+        copy_kernel[(triton.cdiv(count, 1024),)](source, target, count, BLOCK=1024)
+        return target
+
+    @staticmethod
+    def backward(context, gradient):  # only --backward calls it
+        return gradient
+
+
 def copied(answer):
     if isinstance(answer, (list, tuple)):
         return [copied(one) for one in answer]
     if not isinstance(answer, torch.Tensor) or answer.numel() == 0:
         return answer
-    source = answer.contiguous()
-    target = torch.empty_like(source)
-    copy_kernel[(triton.cdiv(source.numel(), 1024),)](source, target, source.numel(), BLOCK=1024)
-    return target
+    return Copy.apply(answer)
 
 
 class ModelNew(Plain):
@@ -50,6 +64,32 @@ class ModelNew(Plain):
     def forward(self, *inputs):
         return copied(super().forward(*inputs))
 )";
+
+/// The assignments at the top level, but not of a name that the file goes on to change.
+std::vector<PythonLine> constant_lines(const std::string& source) {
+  std::vector<PythonLine> constants;
+  std::set<std::string_view> changed;
+  bool in_definition = false;
+  for (const PythonLine& line : python_lines(source)) {
+    const Token& first = line.tokens.front();
+    if (line.depth == 0) in_definition = first.is("def") || first.is("class");
+    if (in_definition || !first.is_name() || line.tokens.size() < 3) continue;
+    const Token& second = line.tokens[1];
+    const bool opens_block =
+        first.is("try") || first.is("except") || first.is("else") || first.is("finally");
+    if (line.depth == 0 && !opens_block && (second.is("=") || second.is(",") || second.is(":"))) {
+      constants.push_back(line);
+    } else {
+      changed.insert(first.text);
+    }
+  }
+  std::erase_if(constants, [&](const PythonLine& line) {
+    const auto targets = std::ranges::find(line.tokens, "=", &Token::text);
+    return std::any_of(line.tokens.begin(), targets,
+                       [&](const Token& token) { return changed.contains(token.text); });
+  });
+  return constants;
+}
 
 }  // namespace
 
@@ -66,6 +106,23 @@ std::string renamed(const std::string& source, std::string_view from, std::strin
     }
   }
   return changed + source.substr(done);
+}
+
+std::string entry_from_reference(const std::string& reference) {
+  const std::string source = renamed(reference, "Model", "ModelNew");
+  std::string entry;
+  size_t done = 0;
+  for (const PythonLine& line : constant_lines(source)) {
+    const auto start = static_cast<size_t>(line.tokens.front().text.data() - source.data());
+    entry += source.substr(done, start - done);
+    if (done == 0)
+      entry += "# An entry sees its reference's constants. --set would not reach a copy of them.\n";
+    for (const std::string& part : split(source.substr(start, line.end - start), '\n'))
+      entry += "# " + part + '\n';
+    entry.pop_back();
+    done = line.end;
+  }
+  return entry + source.substr(done);
 }
 
 std::string python_skeleton(const Task& task, const Signature& signature) {

@@ -144,7 +144,7 @@ std::string make_starter(const ProblemPtr& problem, const std::string& language,
   const std::optional<ModelSpec>& model = selection.problem->model;
   if (model && (is_native(language) || !model->takes_model_new))
     return ask_checker(selection, *model, language, options, events);
-  const std::string text = model ? renamed(without_mark(model->file.source), "Model", "ModelNew")
+  const std::string text = model ? entry_from_reference(without_mark(model->file.source))
                                  : task_starter(*problem, language, chosen_dtype(options.cases));
   return language == "triton" ? with_triton_kernel(text) : text;
 }
