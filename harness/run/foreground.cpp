@@ -63,8 +63,8 @@ ForegroundRun run_in_foreground(const Request& request, Events& events) {
   const Environment machine = apart ? apart->environment() : here->environment();
   Endpoint& checker = apart ? apart->endpoint() : *here;
   ProblemModules modules;
-  const CaseJob job{.problem = std::make_shared<const ProblemSpec>(
-                        modules.with_libraries(*selection.problem, machine)),
+  const CaseJob job{.problem = std::make_shared<const ProblemSpec>(modules.with_libraries(
+                        for_submissions(*selection.problem, request), machine)),
                     .spec = selection.config.cases.front(),
                     .mode = UnderTool(),
                     .run_seed = request.seed,

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <iterator>
-#include <memory>
 #include <random>
 #include <set>
 
@@ -105,6 +104,12 @@ uint64_t unpredictable_seed() {
   return uint64_t{source()} << 32 | source();
 }
 
+ProblemSpec for_submissions(ProblemSpec problem, const Request& request) {
+  problem.for_kj_solve =
+      problem.model && std::ranges::any_of(request.submissions, &SubmissionSpec::has_kj_solve);
+  return problem;
+}
+
 std::vector<std::string> compiler_flags(const RunOptions& options) {
   std::vector<std::string> flags;
   for (const std::string& text : options.flags)
@@ -134,11 +139,6 @@ Request make_request(const RunOptions& options, std::vector<Selection> problems,
     for (SubmissionSpec& submission : submissions) {
       if (model && submission.native()) submission.entry_point = model->entry_point;
       check_fit(*selection.problem, submission);
-    }
-    if (model && std::ranges::any_of(submissions, &SubmissionSpec::has_kj_solve)) {
-      auto problem = std::make_shared<ProblemSpec>(*selection.problem);
-      problem->for_kj_solve = true;
-      selection.problem = std::move(problem);
     }
   }
   select_cases(problems, options.cases, "");

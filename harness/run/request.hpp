@@ -30,6 +30,9 @@ Request make_request(const RunOptions& options, Events& events, bool in_pairs = 
 Request make_request(const RunOptions& options, std::vector<Selection> problems,
                      std::vector<SubmissionSpec> submissions);
 
+/// The problem as the checker is to lay it out: a kj_solve needs a reference's weights as inputs.
+ProblemSpec for_submissions(ProblemSpec problem, const Request& request);
+
 /// The words of --flags.
 std::vector<std::string> compiler_flags(const RunOptions& options);
 

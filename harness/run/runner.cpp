@@ -161,7 +161,8 @@ ProblemPtr Runner::prepare(const ProblemSpec& problem) {
   const ModuleSpec* reference = problem.module("reference", environment_.device);
   if (reference != nullptr && reference->library.empty())
     events_.progress("building the task's reference and baseline");
-  ProblemSpec ready = machine_.modules().with_libraries(problem, environment_);
+  ProblemSpec ready =
+      machine_.modules().with_libraries(for_submissions(problem, request_), environment_);
   if (ready.model) {
     PythonFile& file = ready.model->file;
     if (machine_.sandboxed() && request_.problems.size() == 1 && is_lone_reference(problem))

@@ -24,8 +24,8 @@ _MOST_WEIGHTS = 1024
 _MOST_PARAMS = 1024
 # A float64 holds every whole number up to here.
 _LARGEST_WHOLE = 2**53
-# A shape that follows the data differs within a few draws.
-_SHAPE_DRAWS = 4
+# A shape that follows the data, or an argument that is drawn, differs within a few draws.
+_TRIAL_DRAWS = 4
 
 
 class _Inexpressible(Exception):
@@ -104,7 +104,7 @@ def _refuse_the_inexpressible(calibration: Calibration, seed: int) -> None:
             "its answer depends on what earlier calls left in the model, and weights are "
             "read-only; pass that state to forward as an input, and write to it in place"
         )
-    for draw in range(_SHAPE_DRAWS if case.shapes_vary else 0):
+    for draw in range(_TRIAL_DRAWS if case.shapes_vary else 0):
         answer = case.reference.plain(Call(*case.draw(derived_seed(seed, draw)), random_seed=0))
         for output, tensor in zip(calibration.outputs, answer, strict=False):
             if list(tensor.shape) != output["shape"]:
@@ -149,6 +149,8 @@ class NativeCall:
         leaves = self._leaves_of(calibration, call)
         self.leaves, self.params = _constants(leaves), _params(leaves)
         self.argument_names = [name for name, one in leaves if isinstance(one, torch.Tensor)]
+        for draw in range(_TRIAL_DRAWS if len(self.argument_names) < len(leaves) else 0):
+            self._params_of(calibration, Call(*case.draw(derived_seed(seed, draw)), random_seed=0))
         self.of_constructor = _params(_named(problem.definition.model_class, problem.init_inputs()))
 
         names, tensors = _weight_names(model, handover), named_tensors(model)
@@ -172,6 +174,16 @@ class NativeCall:
         leaves = _named(forward.forward, arguments[:-1])
         return leaves + upstream[len(upstream) - len(arguments[-1]) :]
 
+    def _params_of(self, calibration: Calibration, call: Call) -> list[tuple[str, float]]:
+        leaves = self._leaves_of(calibration, call)
+        params = _params(leaves)
+        if _constants(leaves) != self.leaves or len(params) != len(self.params):
+            raise _Inexpressible(
+                "get_inputs changes a text or the number of its arguments from call to call; "
+                "only tensors and numbers may change"
+            )
+        return params
+
     def describe(self) -> Json:
         params = self.params + self.of_constructor
         return {
@@ -185,14 +197,8 @@ class NativeCall:
     def params_of(self, calibration: Calibration, call: Call) -> Json:
         if self.unsupported:
             return {}
-        leaves = self._leaves_of(calibration, call)
         try:
-            params = _params(leaves)
-            if _constants(leaves) != self.leaves or len(params) != len(self.params):
-                raise _Inexpressible(
-                    "get_inputs changes a text or the number of its arguments from call to call; "
-                    "only tensors and numbers may change"
-                )
+            params = self._params_of(calibration, call)
         except _Inexpressible as cause:
             message = f"a kj_call cannot express this reference: {cause}"
             raise KnownError("no_kj_call", message) from cause
