@@ -155,8 +155,7 @@ void add_new_options(CLI::App& command, Options& options) {
       .add_option("TASK_FILE", options.operands,
                   "A task or a problem's folder, unless --reference is given; then a new .cu file, "
                   ".cpp for the cpu device, or .py")
-      ->type_name("PATH")
-      ->required();
+      ->type_name("PATH");
   command.add_flag("--triton", options.triton, "A .py file with a Triton kernel");
   add_lone_reference_options(command, options);
   add(command, "--dtype", "NAME", options.cases.dtype, "Cast the reference and its inputs to it");

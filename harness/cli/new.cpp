@@ -70,7 +70,7 @@ std::string judging_command(const RunOptions& options, const ProblemSpec& proble
 
 int new_command(const Options& options) {
   const std::vector<std::string>& operands = options.operands;
-  if (operands.size() > 2 || (operands.size() < 2 && options.reference.empty()))
+  if (operands.empty() || operands.size() > 2 || (operands.size() < 2 && options.reference.empty()))
     throw UsageError("write `kjudge new TASK FILE`, or `kjudge new --reference MODEL.py FILE`");
   RunOptions named = options;
   named.cases.tasks = {operands.begin(), operands.end() - 1};

@@ -47,7 +47,9 @@ void check_ids(const std::vector<Selection>& selections, const CaseOptions& opti
   }
   for (const std::string& id : options.ids) {
     if (std::ranges::count(known, id) != 0) continue;
-    throw UsageError(unknown_name("case", id, known) + " `kjudge list TASK` shows every case.");
+    const bool of_task = selections.front().problem->contract.has_value();
+    throw UsageError(unknown_name("case", id, known) +
+                     (of_task ? "\n`kjudge list TASK` shows every case." : ""));
   }
 }
 
@@ -122,12 +124,21 @@ Selection configured_reference(const ProblemPtr& problem, const ModelSpec& model
            .cases = reference_cases(read_resized_workloads(model, path), false)}};
 }
 
+/// A file was named without the flag that says what it is.
+[[noreturn]] void refuse_file(const std::string& path, const RunOptions& options) {
+  const std::string source = read_plain_file(path, kMaxSourceBytes).value_or("");
+  const bool is_reference = is_python_file(path) &&
+                            source.find("get_inputs") != std::string::npos &&
+                            source.find("ModelNew") == std::string::npos;
+  const char* flag = is_reference ? "--reference" : "--submission";
+  throw UsageError(fmt::format("{} is not a task; write {}{} {}", in_quotes(path),
+                               is_reference || !options.reference.empty() ? "" : "TASK ", flag,
+                               shell_quote(path)));
+}
+
 /// A task's name wins over a folder of that name, which is then written with a slash.
 ProblemPtr find_problem(const std::string& word, const RunOptions& options, Catalog& catalog) {
-  if (device_for_source(word) || is_python_file(word)) {
-    throw UsageError(fmt::format("{} is not a task; write TASK --submission {}", in_quotes(word),
-                                 shell_quote(word)));
-  }
+  if (device_for_source(word) || is_python_file(word)) refuse_file(word, options);
   if (word.find('/') == std::string::npos && catalog.named(word)) return catalog.named(word);
   std::optional<ProblemSpec> problem = read_problem(problem_query(options, word));
   if (!problem) return catalog.find(word);
@@ -139,7 +150,9 @@ ProblemPtr find_problem(const std::string& word, const RunOptions& options, Cata
 
 std::optional<kj_dtype> chosen_dtype(const CaseOptions& options) {
   if (options.dtype.empty()) return std::nullopt;
-  return parse_dtype(options.dtype);
+  constexpr std::string_view kAsInPython = "torch.";
+  const std::string_view name = options.dtype;
+  return parse_dtype(name.starts_with(kAsInPython) ? name.substr(kAsInPython.size()) : name);
 }
 
 ProblemQuery problem_query(const RunOptions& options, const fs::path& path) {

@@ -51,6 +51,8 @@ void check_macro(const Alternatives& macro, const std::vector<std::string>& comp
   };
   for (const std::string& value : macro.values) {
     if (value.size() <= kMostValueBytes && std::ranges::all_of(value, is_plain)) continue;
+    if (value.find('=') != std::string::npos)
+      throw UsageError("give each macro by itself, as in --sweep TILE=32,64 --sweep UNROLL=2,4");
     throw UsageError(
         fmt::format("--sweep {}: {} is not a number or a name of up to {} letters, such as 64, "
                     "0.5f or kj::float16",
@@ -84,7 +86,10 @@ std::vector<bool> users_of(const std::string& macro, const std::vector<Submissio
   for (const std::vector<bool>& users : {naming, including}) {
     if (std::count(users.begin(), users.end(), true) > 0) return users;
   }
-  throw UsageError(fmt::format("--sweep {0}: no .cu or .cpp submission uses a macro {0}", macro));
+  throw UsageError(
+      fmt::format("--sweep {0}: no .cu or .cpp submission uses a macro {0}; for a constant of a "
+                  "reference, use --set",
+                  macro));
 }
 
 }  // namespace

@@ -66,6 +66,7 @@ class NativeTest(PairTest):
             fail_fast=True,
             **options,
         )
+        self.record = ran.record
         results = [one.record["results"][0] for one in ran.combinations]
         return sorted(results, key=lambda one: one["submission"]["macros"]["FAULT"])
 
@@ -109,8 +110,10 @@ class Tensors(NativeTest):
         problem = problem.replace("__init__(self):", "__init__(self, k):\n        self.k = k")
         problem += "def get_init_inputs():\n    return [0.5]\n"
         names = "x = IN(0); y = OUT(0); a = float(call->params[0]); b = float(call->params[1]);"
-        names += "k = float(call->params[3]); first = [&] { static float kept = a; return kept; }()"
-        kernel = self.kernel(names, "const float c = first; y[i] = x[i] * (FAULT ? c : a) + b - k;")
+        names += "k = float(call->params[3]); c = first"
+        kernel = self.kernel(names, "y[i] = x[i] * (FAULT ? c : a) + b - k;")
+        source = kernel.read_text()
+        kernel.write_text(source.replace("const auto c", "static float first = a;\nconst auto c"))
         right, remembers = self.sweep(problem, kernel, 1, declared_only=True)
         self.assert_verdict(right, "accepted")
         self.assert_verdict(remembers, "wrong_answer")
@@ -132,6 +135,9 @@ class Tensors(NativeTest):
         right, skips = self.sweep(problem, self.kernel(names, body), 1)
         self.assert_verdict(right, "accepted")
         self.assert_verdict(skips, "wrong_answer", "y1[0]")
+        record = self.folder / "record.json"
+        record.write_text(json.dumps(self.record | {"results": [right]}))
+        self.assertIn("skipped on negated, centered, scaled, ", kjudge("export", record).stdout)
 
     def test_an_input_keeps_its_strides_and_may_be_written_as_the_reference_does(self):
         problem = reference("torch.randn(8, 6).T, torch.randn(6, 8)", "y.add_(x) * 2")
@@ -229,6 +235,32 @@ class Sweeps(NativeTest):
         self.assertEqual(again["submission"]["name"], results[3]["submission"]["name"])
         self.assertEqual(again["cases"][0]["mismatch"], results[3]["cases"][1]["mismatch"])
 
+    def test_every_report_tells_the_combinations_apart_and_gives_the_floor_that_binds(self):
+        problem = self.write(reference("torch.randn(192, 192), torch.randn(192, 192)", "x @ y"))
+        body = "float sum = FIRST_MACRO * 0 + A_SECOND_AND_MUCH_LONGER_MACRO;"
+        body += "for (int k = 0; k < 192; ++k) sum += a[i / 192 * 192 + k] * b[k * 192 + i % 192];"
+        kernel = self.kernel("a = IN(0); b = IN(1); y = OUT(0)", body + "y[i] = sum;", name="mine")
+        sweep = {"FIRST_MACRO": [1, 2], "A_SECOND_AND_MUCH_LONGER_MACRO": [0]}
+        ran = engine().run(reference=problem, submission=kernel, sweep=sweep, declared_only=True)
+        results = [one.record["results"][0] for one in ran.combinations]
+        # On a GPU so small a product is bound by memory.
+        for case in (result["cases"][0] for result in results):
+            case.update(share_of_floor=0.03, share_of_roofline=0.5, roofline_us=case["time_us"] / 2)
+        record = self.folder / "record.json"
+        record.write_text(json.dumps(ran.record | {"results": results}))
+
+        for command in ("export", "leaderboard"):
+            for form in ("table", "markdown"):
+                with self.subTest(command=command, form=form):
+                    text = kjudge(command, record, "--format", form).stdout
+                    for value in (1, 2):
+                        row = rf"(?m)^\W*[-12].*mine\{SUFFIX}\[FIRST_MACRO={value},.* 50%"
+                        self.assertRegex(text, row)
+                    self.assertEqual("the best combination" in text, command == "export")
+        board = json.loads(kjudge("leaderboard", record, "--format", "json").stdout)
+        first = board["divisions"][0]["boards"][0]["entries"][0]
+        self.assertEqual((first["share_of_floor"], first["share_of_roofline"]), (0.03, 0.5))
+
     def test_the_package_gives_the_best_and_every_combination(self):
         body = "volatile float idle = 0; for (int k = 0; k < WAIT; ++k) idle = idle + 1;"
         body += "const float v = x[i / 4 * 8 + i % 4];"
@@ -251,6 +283,7 @@ class Sweeps(NativeTest):
             ({"sweep": "TIEL=1,2"}, "uses a macro TIEL"),
             ({"sweep": "FIXED=1,2"}, "#ifndef FIXED"),
             ({"sweep": "TILE=1,$(id)"}, "not a number or a name"),
+            ({"sweep": "TILE=1,FIXED=2"}, "each macro by itself"),
             ({"sweep": "TILE=1,2", "flags": "-DTILE=3"}, "so does --sweep"),
             ({"sweep": {"TILE": list(range(65))}}, "limit of 64"),
         ]:
@@ -270,6 +303,32 @@ class Commands(NativeTest):
         ran = kjudge("profile", "--reference", problem, "--submission", path, "--set", "ROWS=3")
         self.assertEqual(ran.returncode, 0, ran.stdout + ran.stderr)
         self.assertIn("on ROWS=3", ran.stdout)
+        result = check(problem, path, backward=True, declared_only=True)
+        self.assert_verdict(result, "unsupported", "--backward")
+
+    def test_a_file_without_its_flag_is_told_which(self):
+        problem, kernel = self.write(AFFINE), self.kernel(AFFINE_NAMES, AFFINE_BODY)
+        for words, advice in [
+            (("run", problem, "--submission", kernel), f"write --reference {problem}"),
+            (("new", problem, "mine.cpp"), f"write --reference {problem}"),
+            (("run", "--reference", problem, kernel), f"write --submission {kernel}"),
+            (("run", kernel), f"write TASK --submission {kernel}"),
+            (("new", "--reference", problem), "kjudge new --reference MODEL.py FILE"),
+        ]:
+            with self.subTest(advice):
+                ran = kjudge(*words)
+                self.assertEqual(ran.returncode, 2)
+                self.assertIn(advice, ran.stderr)
+
+    def test_a_python_starter_follows_the_constants_that_are_set(self):
+        constants = "ROWS, HALF = 2, 4  # sizes\nWIDTH: int = (\n    2 * HALF\n)\n"
+        constants += "GAINS = [1]\nGAINS.append(2)\n"
+        forward = "x.view(ROWS, WIDTH) * sum(GAINS)"
+        problem = self.write(reference("torch.randn(ROWS * WIDTH)", forward, more=constants))
+        starter = self.folder / "mine.py"
+        self.assertEqual(kjudge("new", "--reference", problem, starter).returncode, 0)
+        result = check(problem, starter, set={"HALF": [4, 5]}, declared_only=True)
+        self.assert_verdict(result, "accepted")
 
     def test_python_starters_are_right_as_they_come(self):
         problem = self.write(AFFINE)
