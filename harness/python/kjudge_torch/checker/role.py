@@ -123,6 +123,8 @@ class Checker(Role):
         cases = self._cases_for(request)
         calibration = cases.open(request["variant"])
         case = self._case = calibration.case
+        # Counting runs the model, and the handover is what puts its state back.
+        arithmetic = arithmetic_of(calibration) if request["timed"] else None
         self._handover = cases.handover(calibration)
         self._baseline = self._choose_baseline(case, request["timed"])
         # A platform's rule decides alone, even if it lets a trivial answer through.
@@ -138,7 +140,7 @@ class Checker(Role):
             "written_inputs": sorted({*case.reference.written, *writable}),
             "weights_bytes": self._handover.size_bytes(),
             "handover": self._handover.text(),
-            "arithmetic": arithmetic_of(calibration) if request["timed"] else None,
+            "arithmetic": arithmetic,
             "warnings": calibration.warnings(),
             "passing": probes.passing(),
             "trivially_right": probes.trivially_right(),
