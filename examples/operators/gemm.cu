@@ -13,9 +13,10 @@
 namespace {
 
 constexpr int kSide = 16;  // of a block, and the depth of one step along k
+constexpr int kThreads = kSide * kSide;
 constexpr int kPatch = TILE / kSide;
 
-__global__ void __launch_bounds__(kSide * kSide)
+__global__ void __launch_bounds__(kThreads)
     multiply(const float* a, const float* b, float* y, int64_t m, int64_t n, int64_t k) {
   __shared__ float a_tile[TILE][kSide + 1];  // the padding puts its rows in different banks
   __shared__ float b_tile[kSide][TILE];

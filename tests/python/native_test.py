@@ -245,7 +245,8 @@ class Sweeps(NativeTest):
         results = [one.record["results"][0] for one in ran.combinations]
         # On a GPU so small a product is bound by memory.
         for case in (result["cases"][0] for result in results):
-            case.update(share_of_floor=0.03, share_of_roofline=0.5, roofline_us=case["time_us"] / 2)
+            case.update(floor_us=case["time_us"] * 0.03, roofline_us=case["time_us"] / 2)
+            case.update(share_of_floor=0.03, share_of_roofline=0.5)
         record = self.folder / "record.json"
         record.write_text(json.dumps(ran.record | {"results": results}))
 

@@ -23,7 +23,8 @@ class Together final : public Events {
 class Engine : public OnEachDevice {
  protected:
   static Request request(const std::string& task, const std::string& shape, Events& events) {
-    return make_request({.cases = {.tasks = {task}, .shapes = {shape}}, .device = device()}, events);
+    return make_request({.cases = {.tasks = {task}, .shapes = {shape}}, .device = device()},
+                        events);
   }
 };
 
