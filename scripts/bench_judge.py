@@ -78,7 +78,8 @@ def time_evaluator(chosen: list[tuple[Path, Path]], source: Path) -> list[float]
 
 def latency(options: argparse.Namespace) -> None:
     chosen = list(pairs(options))[: options.count]
-    first, again = [], []
+    first: list[float] = []
+    again: list[float] = []
     with kjudge.Judge(options.kjudge, options.device) as judge:
         print("on", ", ".join(judge.devices))
         judge.run(reference=SOAK_REFERENCE, submission="torch:eager", declared_only=True)
@@ -101,7 +102,7 @@ def cold_batch(options: argparse.Namespace, out: Path, **variables: str) -> dict
         start = time.perf_counter()
         done = subprocess.run(
             [*command, "--out", out, "--device", options.device],
-            env=os.environ | {"KJUDGE_CACHE_DIR": cache} | variables,
+            env={**os.environ, "KJUDGE_CACHE_DIR": cache, **variables},
             capture_output=True,
             text=True,
             check=False,

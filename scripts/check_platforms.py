@@ -53,7 +53,7 @@ def parse_arguments() -> argparse.Namespace:
 def case_ids(judge: kjudge.Judge, problem: Path) -> list[str]:
     ran = judge.run(problem, submission=UNLOADABLE, timed=False, fail_fast=True, suite="full")
     result = ran.record["results"][0]
-    return [case["id"] for case in result["cases"]] + result.get("not_run", [])
+    return [*(case["id"] for case in result["cases"]), *result.get("not_run", [])]
 
 
 def choose_cases(ids: list[str], options: argparse.Namespace) -> list[str]:

@@ -44,7 +44,7 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 def _named(function: Callable[..., Any], arguments: list[Any]) -> list[tuple[str, Any]]:
     """Each leaf of the arguments, under the name that the function gives it."""
     try:
-        bound = inspect.signature(function).bind_partial(*arguments).arguments
+        bound = dict(inspect.signature(function).bind_partial(*arguments).arguments)
     except (TypeError, ValueError):  # it has no signature, or a wrapper's
         bound = {"argument": arguments}
     return [leaf for name, value in bound.items() for leaf in _leaves(name, value)]
