@@ -3,6 +3,7 @@
 
 #include "device/cuda/peak.cuh"
 #include "device/cuda/peak_kernels.cuh"
+#include "device/cuda/peak_wgmma.cuh"
 
 namespace kjudge::gpu {
 namespace {
@@ -17,14 +18,17 @@ constexpr int kTrialSteps = 64;
 constexpr int kMostSteps = 1 << 20;
 
 struct PeakKernel {
-  void (*function)(int steps, uint32_t* sink);
+  void (*function)(int steps, uint32_t* memory);
   double block_flops;  ///< of one block in one step
+  int threads = kThreads;
   int shared_bytes = 0;
+  void (*draw_panels)(uint32_t* memory) = nullptr;  ///< if it fetches its operands from there
 };
 
 template <Product Type>
 PeakKernel with_wgmma() {
-  return {wgmma_kernel<Type>, kWgmmaStepFlops<Type>, kWgmmaSharedBytes};
+  return {wgmma_kernel<Type>, kWgmmaStepFlops<Type>, kWgmmaThreads, kWgmmaSharedBytes,
+          draw_panels<Type>};
 }
 
 template <Product Type>
@@ -70,17 +74,23 @@ std::optional<double> measure_peak(std::string_view type) {
   check(cudaFuncSetAttribute(kernel->function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              kernel->shared_bytes));
   int resident = 0;
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel->function, kThreads,
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel->function, kernel->threads,
                                                       kernel->shared_bytes));
   const int blocks = resident * attribute(cudaDevAttrMultiProcessorCount);
-  const DeviceArray<uint32_t> sink = device_array<uint32_t>(1);
+  const int panels = kernel->draw_panels == nullptr ? 0 : panel_count(blocks);
+  const DeviceArray<uint32_t> memory = device_array<uint32_t>(std::max(panels * kPanelWords, 1));
+  if (panels > 0) {
+    kernel->draw_panels<<<panels, kThreads, 0, kStream>>>(memory.get());
+    check_launch();
+  }
   const Event start = make_event();
   const Event stop = make_event();
   const auto fastest_us = [&](int steps) {
     double best_us = HUGE_VAL;
     for (int run = 0; run < kRuns; ++run) {
       check(cudaEventRecord(start.get(), kStream));
-      kernel->function<<<blocks, kThreads, kernel->shared_bytes, kStream>>>(steps, sink.get());
+      kernel->function<<<blocks, kernel->threads, kernel->shared_bytes, kStream>>>(steps,
+                                                                                   memory.get());
       check_launch();
       check(cudaEventRecord(stop.get(), kStream));
       check(cudaEventSynchronize(stop.get()));
