@@ -38,6 +38,10 @@ kj_status kj_solve(const kj_call* call) {
 }
 """
 
+# WAIT steps that depend on each other. nvcc would remove a loop over a volatile local.
+DELAY = "float idle = x[0]; for (int k = 0; k < WAIT; ++k) idle = 1 / (2 + idle * idle);"
+DELAY += "if (WAIT > 0 && idle > 1) return;"
+
 
 def kjudge(*words):
     command = [os.environ["KJUDGE"], *map(str, words)]
@@ -207,8 +211,7 @@ class Tensors(NativeTest):
 
 class Sweeps(NativeTest):
     def test_combinations_are_ranked_beside_python_and_one_replays_alone(self):
-        body = "volatile float idle = 0; for (int k = 0; k < WAIT; ++k) idle = idle + 1;"
-        kernel = self.kernel(AFFINE_NAMES, body + AFFINE_BODY + "y[i] += OFF;", name="mine")
+        kernel = self.kernel(AFFINE_NAMES, DELAY + AFFINE_BODY + "y[i] += OFF;", name="mine")
         ran = kjudge(
             *("run", "--reference", self.write(AFFINE), "--declared-only", "--set", "ROWS=8,9"),
             *("--submission", kernel, "--submission", "torch:eager", "--timeout", "5"),
@@ -263,8 +266,7 @@ class Sweeps(NativeTest):
         self.assertEqual((first["share_of_floor"], first["share_of_roofline"]), (0.03, 0.5))
 
     def test_the_package_gives_the_best_and_every_combination(self):
-        body = "volatile float idle = 0; for (int k = 0; k < WAIT; ++k) idle = idle + 1;"
-        body += "const float v = x[i / 4 * 8 + i % 4];"
+        body = DELAY + "const float v = x[i / 4 * 8 + i % 4];"
         body += "y[i] = (v > 0 ? v : expm1f(v)) * x[i / 4 * 8 + i % 4 + 4];"
         kernel = self.kernel("x = IN(0); y = OUT(0)", body)
         best = engine().run(
