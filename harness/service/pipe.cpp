@@ -25,10 +25,10 @@ void fields(auto& visit, PipedRequest& it) {
 namespace {
 
 constexpr size_t kMaxRequestBytes = size_t{1} << 20;
+constexpr int kPollMs = 100;
 
 /// Appends to `text`. False at the end of the input.
 bool read_more(std::string& text) {
-  constexpr int kPollMs = 100;
   pollfd input{STDIN_FILENO, POLLIN, 0};
   do {
     check_interrupt();
@@ -37,6 +37,16 @@ bool read_more(std::string& text) {
   const ssize_t count = ::read(STDIN_FILENO, block.data(), block.size());
   if (count > 0) text.append(block.data(), static_cast<size_t>(count));
   return count > 0;
+}
+
+/// An order can take minutes, and would hold the device that long for nobody.
+void interrupt_once_unread(const std::stop_token& stop, int output) {
+  pollfd readers{output, 0, 0};  // an error or a hang-up needs no asking
+  while (!stop.stop_requested()) {
+    if (::poll(&readers, 1, kPollMs) <= 0) continue;
+    std::raise(SIGTERM);
+    return;
+  }
 }
 
 PipedRequest parse_request(std::string_view line) {
@@ -50,7 +60,9 @@ PipedRequest parse_request(std::string_view line) {
 
 }  // namespace
 
-ClientPipe::ClientPipe() : output_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)) {
+ClientPipe::ClientPipe()
+    : output_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)),
+      watcher_(interrupt_once_unread, output_.get()) {
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "service/service.hpp"
@@ -16,7 +17,8 @@ struct PipedRequest {
   std::vector<std::string> arguments;  ///< "run" or "check", and what follows it on a command line
 };
 
-/// It takes over standard output, and whatever else is printed there goes to standard error.
+/// It takes over standard output, and whatever else is printed there goes to standard error. It
+/// interrupts the process once the client has gone.
 class ClientPipe {
  public:
   ClientPipe();
@@ -25,7 +27,7 @@ class ClientPipe {
   /// request.
   std::optional<PipedRequest> read();
 
-  // Any thread may call these. If the client has gone, they interrupt the process.
+  // Any thread may call these.
   void greet(const Service& service);
   void answer(int64_t id, const Service::Answer& answer);
 
@@ -35,6 +37,7 @@ class ClientPipe {
   Descriptor output_;
   std::mutex writing_;
   std::string unread_;
+  std::jthread watcher_;
 };
 
 }  // namespace kjudge

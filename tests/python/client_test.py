@@ -50,6 +50,12 @@ def alive(pid):
     return status.exists() and "zombie" not in status.read_text()
 
 
+def wait_for_end(processes):
+    deadline = time.monotonic() + 20
+    while any(map(alive, processes)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+
+
 needs_sandbox = unittest.skipUnless(shutil.which("bwrap") or os.environ.get("CI"), "no bubblewrap")
 
 
@@ -221,9 +227,21 @@ class Ending(unittest.TestCase):
                 future.result()
             with self.assertRaises(kjudge.EngineError):
                 judge.run("elu_glu")
-        deadline = time.monotonic() + 20
-        while any(map(alive, processes)) and time.monotonic() < deadline:
-            time.sleep(0.05)
+        wait_for_end(processes)
+        self.assertEqual(list(filter(alive, processes)), [])
+
+    def test_the_engine_ends_with_its_client(self):
+        began = self.scratch / "began"
+        hangs = entry("__import__('time').sleep(60)", f"open({str(began)!r}, 'w')")
+        program = f"import kjudge\nkjudge.Judge({PROGRAM!r}, 'cpu', sandbox=False)"
+        program += f".run(reference={REFERENCE!r}, submission={hangs!r}, timeout=60)"
+        with subprocess.Popen([sys.executable, "-c", program], cwd=ROOT / "client") as client:
+            while not began.exists() and client.poll() is None:
+                time.sleep(0.05)
+            processes = descendants(client.pid)
+            client.kill()
+        self.assertTrue(processes)
+        wait_for_end(processes)
         self.assertEqual(list(filter(alive, processes)), [])
 
     def test_an_engine_that_cannot_start_says_why(self):
