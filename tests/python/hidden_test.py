@@ -40,6 +40,13 @@ class Saturation(PairTest):
         self.expect(problem, [entry(forward, f"self.bias = ({bias}).item()")])
 
 
+class Signs(PairTest):
+    def test_a_maximum_that_starts_at_zero(self):
+        problem = reference("torch.randn(4, 5000)", "x.amax(1)")
+        (result,) = self.expect(problem, wrong=["x.amax(1).clamp(min=0)"])
+        self.assertIn("negated", result["message"])
+
+
 class WholeNumbers(PairTest):
     LABELLED = "torch.randn(8, 4000), torch.randint(4000, (8,))"
     EVERY_LABEL = "(x.logsumexp(1) - x.gather(1, y.clamp(min=0)[:, None])[:, 0]).mean()"
@@ -53,6 +60,18 @@ class WholeNumbers(PairTest):
     def test_but_not_unless_the_reference_asks_for_it(self):
         problem = reference(self.LABELLED, "F.cross_entropy(x, y)  # no ignore_index")
         self.expect(problem, [self.EVERY_LABEL])
+
+    def test_indices_reach_the_ends_of_their_table(self):
+        table = "self.table = nn.Embedding(50000, 2)"
+        for lookup in ("self.table(%s)", "self.table.weight[%s]"):
+            problem = reference("torch.randint(50000, (8,))", lookup % "x", table)
+            wrong = [entry(lookup % one, table) for one in ("x.clamp(max=49998)", "x.clamp(min=1)")]
+            self.expect(problem, [COPY], wrong)
+
+    def test_but_not_if_they_are_constant_or_have_another_use(self):
+        rows = "torch.randn(100, 2)"
+        self.expect(reference(f"{rows}, torch.arange(8)", "x[y]"), ["x[:8].clone()"])
+        self.expect(reference(f"{rows}, torch.randint(50, (8,))", "x[y] + x[y + 50]"), [COPY])
 
     def test_a_mask_of_ones_gets_padding(self):
         for dtype in ("float", "bool", "long"):

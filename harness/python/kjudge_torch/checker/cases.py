@@ -15,7 +15,7 @@ from ..state import Snapshot, attributes, delete_attributes, named_tensors
 from ..tensors import same_bits
 from .calibration import Calibration
 from .case import Case, unfit
-from .labels import with_ignored_labels
+from .integer_inputs import with_integer_uses
 from .probes import OTHER_ANSWER
 from .reference import Call, Reference
 from .reweighting import fixed_weights, move_weights, random_offsets
@@ -147,7 +147,7 @@ class Cases:
         characters = list(map(character_of, call.inputs))
         for index in self._unvaried(declared, call, seed):
             characters[index] = Character()
-        return with_ignored_labels(self._problem, declared.reference, call, characters)
+        return with_integer_uses(declared, call, seed, characters)
 
     def _unvaried(self, declared: Case, call: Call, seed: int) -> set[int]:
         """The inputs that the problem keeps out of the variants. A constant of ones or zeros is a

@@ -41,6 +41,7 @@ class Character:
     at_rest: bool = False  # all zeros, as a new cache is, or a vector of ones, as a new gain is
     full_mask: bool = False  # any other tensor of ones
     ignored: int | None = None  # for labels, the one that their loss leaves out
+    rows: int = 0  # for random indices, the length of their table
 
     @property
     def omits(self) -> bool:
@@ -81,6 +82,8 @@ def character_of(tensor: torch.Tensor) -> Character:
 def applies(variant: str, character: Character) -> bool:
     if character.at_rest or character.omits:
         return variant == "shifted"
+    if character.rows:
+        return variant == "spiked"
     if variant in (DECLARED, REWEIGHTED) or not character.varies:
         return False
     return character.one_sign or variant != "centered"
@@ -98,6 +101,9 @@ class Variation:
             if self.strength and tensor.numel() > 1:
                 _omit(tensor.squeeze(), character.ignored)
             return
+        if character.rows:
+            _reach_the_ends(tensor, character.rows)
+            return
         if tensor.itemsize == 1:  # float8 has no arithmetic
             wide, most = tensor.float(), torch.finfo(tensor.dtype).max
             self.apply(wide, character, generator)
@@ -107,6 +113,8 @@ class Variation:
         flat = real.as_strided((real.numel(),), (1,))
         if character.at_rest:
             _stir(flat, generator)
+        elif self.variant == "negated" and not (character.one_sign or tensor.is_complex()):
+            flat.abs_().neg_()  # a mirror image would look like any other draw
         elif self.variant == "negated":
             # Inputs of one sign reach large values of the other in no other case.
             flat.mul_(-_SCALED * self.strength if character.one_sign else -1)
@@ -170,6 +178,16 @@ def _omit(rows: torch.Tensor, ignored: int | None) -> None:
     quarters = (torch.arange(count, device=rows.device) + 2) % 4 + 1
     kept = (length * quarters // 4).clamp_(min=1).view(*rows.shape[:-1], 1)
     rows.masked_fill_(torch.arange(length, device=rows.device) >= kept, 0)
+
+
+def _reach_the_ends(indices: torch.Tensor, rows: int) -> None:
+    """The least becomes the first row and the greatest the last, so that sorted indices stay sorted
+    and distinct ones distinct. A negative index counts from the end, or marks a gap."""
+    if indices.numel() > 0:
+        least, greatest = indices.aminmax()
+        is_least, is_greatest = indices == least, indices == greatest
+        indices.masked_fill_(is_least & (least >= 0), 0)
+        indices.masked_fill_(is_greatest & (least >= 0), rows - 1)
 
 
 def _spoil(flat: torch.Tensor, generator: torch.Generator) -> None:
