@@ -76,7 +76,8 @@ class Checks:
         paths = [str(self.folder / f"run_{i}.json") for i in range(self.options.runs)]
         speedups: dict[str, list[float]] = {}
         for path in paths:
-            output_of(self.kjudge("run", "--suite", self.options.suite, "--json", path))
+            chosen = [*self.options.task, "--suite", self.options.suite]
+            output_of(self.kjudge("run", *chosen, "--no-kernels", "--json", path))
             for result in json.loads(Path(path).read_text())["results"]:
                 speedups.setdefault(result["task"], []).append(result["speedup"])
         for task, values in speedups.items():
@@ -122,6 +123,7 @@ def main() -> None:
     parser.add_argument("--comparisons", type=int, default=200, help="half as many for `slowed`")
     parser.add_argument("--runs", type=int, default=10)
     parser.add_argument("--suite", default="contest", help="for `runs`")
+    parser.add_argument("--task", action="append", default=[], help="for `runs` (default: all)")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the records")
     options = parser.parse_args()
     if unknown := set(options.checks) - set(names):
