@@ -189,6 +189,14 @@ class Checks(GpuModeTest):
         self.assertIn("16-bit", result["cases"][1]["message"])
         self.verdict(folder, "return data.exp() * 1.1", "wrong_answer", False)
 
+    def test_products_that_the_check_permits_in_tf32_pass_the_variants_too(self):
+        data = "noise(size * size, seed).view(size, size)"
+        folder = self.problem(reference(data, "return data @ data", rtol=1e-3))
+        tf32 = "a = (data.view(torch.int32) & -8192).view(torch.float32); return a @ a"
+        self.verdict(folder, tf32, "accepted", declared_only=False)
+        half = "a = data.bfloat16().float(); return a @ a"
+        self.verdict(folder, half, "wrong_answer")
+
     def test_a_check_of_properties_takes_any_right_answer(self):
         more = """
             def check_implementation(data, output):

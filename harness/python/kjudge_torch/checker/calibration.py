@@ -15,7 +15,7 @@ from .comparison import Bound, bits, chunks, compare, elements
 from .custom_check import CustomCheck
 from .inputs import shapes_change
 from .operators import is_discrete
-from .permits import permits_of
+from .permits import Permits, dropped_bits_within, permits_of
 from .pieces import fits_in_float64, plan_pieces
 from .probes import AN_INPUT, OTHER_ANSWER, ZEROS, Draw, Probes
 from .reference import Answer, Call
@@ -127,6 +127,9 @@ class Calibration:
         if definition.stated_tolerance and case.variation.variant == DECLARED:
             has_float8 = reference.trace.has_float8
             reference.permits = permits_of(definition.stated_tolerance, plain, has_float8)
+        elif definition.least_share and case.variation.variant != DECLARED:
+            # The share suits the problem's own inputs. On ours, the same precision may err more.
+            reference.permits = Permits(dropped_bits=dropped_bits_within(definition.least_share))
         case.tolerances = [
             Tolerance.at_least(
                 elements(one).dtype, longest_sum(call.inputs, reference.model, one), one.numel()

@@ -31,6 +31,12 @@ class Permits:
         return self.shares[index] if index < len(self.shares) else 0
 
 
+def dropped_bits_within(share: float) -> int:
+    if share >= _ALLOWS_BFLOAT16:
+        return _BFLOAT16_DROPPED_BITS
+    return TF32_DROPPED_BITS if share >= _ALLOWS_TF32 else 0
+
+
 def permits_of(
     stated: tuple[float, float], answer: list[torch.Tensor], has_float8: bool
 ) -> Permits:
@@ -44,6 +50,4 @@ def permits_of(
         share = rtol + atol / scale if scale else 0
         widest = max(widest, share)
         shares.append(min(_LARGEST_ERROR * share, most) if flat.itemsize > 2 or has_float8 else 0)
-    if widest >= _ALLOWS_BFLOAT16:
-        return Permits(tuple(shares), _BFLOAT16_DROPPED_BITS)
-    return Permits(tuple(shares), TF32_DROPPED_BITS if widest >= _ALLOWS_TF32 else 0)
+    return Permits(tuple(shares), dropped_bits_within(widest))
