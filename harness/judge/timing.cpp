@@ -62,6 +62,9 @@ std::string stop_reason(const Protocol& protocol, const Samples& samples, double
 void remove_process_offset(const std::vector<double>& worker_floor_us, Timing& timing) {
   /// A submission could slow the floor in its own process, and gains no more than this by it.
   constexpr double kMostOffsetUs = 0.5;
+  /// The offset is another kernel's. On an H100, a kernel still reads about one step of the event
+  /// timer apart from itself, however many the samples.
+  constexpr double kLeftOverUs = 0.032;
   Samples& samples = timing.samples;
   const Estimate in_worker = trimmed_mean(worker_floor_us);
   const Estimate in_checker = trimmed_mean(samples.floor_us);
@@ -72,8 +75,9 @@ void remove_process_offset(const std::vector<double>& worker_floor_us, Timing& t
   timing.process_offset_us = offset_us;
 
   Estimate time = trimmed_mean(samples.time_us);
-  time.standard_error =
-      std::hypot(time.standard_error, in_worker.standard_error, in_checker.standard_error);
+  const double offset_error_us =
+      std::hypot(in_worker.standard_error, in_checker.standard_error, kLeftOverUs);
+  time.standard_error = std::hypot(time.standard_error, offset_error_us);
   const Ratio speedup = ratio_of(trimmed_mean(samples.baseline_us), time);
   timing.time_us = time.value;
   timing.speedup = speedup.value;

@@ -58,6 +58,22 @@ struct Script {
   }
 };
 
+TEST(Timing, AnOffsetBetweenTheProcessesIsTakenOffAndLeavesItsDoubt) {
+  std::mt19937_64 random(1);
+  const auto sample = [&](Role role, bool /*probe_idle*/) {
+    Reading reading;
+    reading.time_us = std::normal_distribution(4.0, 0.01)(random);
+    if (role == Role::kSubmission) reading.time_us += 0.24;
+    if (role == Role::kWorkerFloor) reading.time_us += 0.2;
+    return reading;
+  };
+  const Timing timing =
+      take_rounds({sample, [] { return true; }, [] { return 0.0; }}, 1, 30, /*both_floors=*/true);
+  EXPECT_NEAR(timing.time_us, 4.04, 0.01);
+  EXPECT_GT(timing.speedup_ci[1], 1);
+  EXPECT_LT(timing.speedup_ci[1], 1.02);
+}
+
 TEST(Timing, TheIntervalCoversTheTruthNineteenTimesInTwenty) {
   constexpr int kRuns = 1000;
   int covered = 0;
