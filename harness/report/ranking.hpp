@@ -46,8 +46,13 @@ enum class RankBy { kDevice, kWall };
 /// The value of --rank-by, which may be empty. Throws UsageError.
 RankBy parse_rank_by(std::string_view name);
 
-/// Fastest first, with ties within noise.
-std::vector<Placing> rank_results(std::span<const Result> results, RankBy by = RankBy::kDevice);
+/// Whether two timings on the cpu device differ by no more than `compare` allows between runs. Each
+/// has a worker and a baseline's time of its own, which drift far beyond their intervals.
+bool within_host_drift(const Timing& one, const Timing& other);
+
+/// Fastest first, with ties within noise, and on the cpu device within drift.
+std::vector<Placing> rank_results(std::span<const Result> results, bool on_gpu,
+                                  RankBy by = RankBy::kDevice);
 
 /// Splits a record's results into runs of neighbours that were judged alike, and so may be ranked.
 std::vector<std::span<const Result>> rankable_groups(std::span<const Result> results);

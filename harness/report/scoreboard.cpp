@@ -193,12 +193,12 @@ std::string ranking_title(const Result& first, RankBy by) {
                      by == RankBy::kWall ? " by wall time" : "", first.suite);
 }
 
-std::vector<Row> ranking_rows(std::span<const Result> results, RankBy by) {
+std::vector<Row> ranking_rows(std::span<const Result> results, bool on_gpu, RankBy by) {
   constexpr size_t kAuthorWidth = 16;
   const bool with_wall = by == RankBy::kWall || std::ranges::any_of(results, latency_disagrees);
   std::vector<Row> rows{{"rank", "submission", "author", "verdict", "speedup", "floor"}};
   if (with_wall) rows[0].emplace_back("wall speedup");
-  for (const auto& [result, place] : rank_results(results, by)) {
+  for (const auto& [result, place] : rank_results(results, on_gpu, by)) {
     rows.push_back({rank_text(place), short_name(*result),
                     shorten(printable(result->submission.author), kAuthorWidth),
                     verdict_cell(*result), overall_speedup(*result),
@@ -211,7 +211,7 @@ std::vector<Row> ranking_rows(std::span<const Result> results, RankBy by) {
 void add_ranking(Page& page, std::span<const Result> results, bool on_gpu, RankBy by) {
   page.blank();
   page.paragraph(ranking_title(results.front(), by), 0, Ink::kBold);
-  const std::vector<Row> rows = ranking_rows(results, by);
+  const std::vector<Row> rows = ranking_rows(results, on_gpu, by);
   page.table(rows, 4);
   const auto lacks_wall = [](const Result& one) { return one.speedup && !one.wall_speedup; };
   if (by == RankBy::kWall && std::ranges::any_of(results, lacks_wall))
@@ -225,7 +225,7 @@ void add_ranking(Page& page, std::span<const Result> results, bool on_gpu, RankB
   const auto is_tied = [](const Row& row) { return row.front().text.ends_with('='); };
   if (std::ranges::any_of(rows, is_tied))
     page.paragraph("= marks a tie: the difference is within noise.");
-  const SweepTable sweep = sweep_table(results, by);
+  const SweepTable sweep = sweep_table(results, on_gpu, by);
   if (sweep.rows.empty()) return;
   page.blank();
   page.paragraph(sweep.title, 0, Ink::kBold);

@@ -18,7 +18,7 @@ std::vector<Row> case_rows(const Result& result, bool every_case);
 void add_result(Page& page, const Result& result, bool every_case, RankBy by = RankBy::kDevice);
 
 /// A heading row, and the results of one task in their order. The first four columns are text.
-std::vector<Row> ranking_rows(std::span<const Result> results, RankBy by);
+std::vector<Row> ranking_rows(std::span<const Result> results, bool on_gpu, RankBy by);
 
 /// "softmax2d: ranking, suite full".
 std::string ranking_title(const Result& first, RankBy by);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/number_text.hpp"
 #include "support/text.hpp"
@@ -12,11 +13,12 @@ namespace {
 
 struct Entrant {
   const Result* result;
+  const Timing* timing;
   double time_us;
   Ratio speedup;
 };
 
-/// Fastest first.
+/// By their own times, shortest first. A speedup also has the noise of its own baseline's time.
 std::vector<Entrant> timed_on(const std::string& id, const std::vector<const Result*>& results,
                               RankBy by) {
   std::vector<Entrant> entrants;
@@ -25,31 +27,55 @@ std::vector<Entrant> timed_on(const std::string& id, const std::vector<const Res
     if (one == result->cases.end() || !one->timing) continue;
     const Timing& timing = *one->timing;
     if (by == RankBy::kDevice) {
-      entrants.push_back({result, timing.time_us, {timing.speedup, timing.speedup_ci}});
+      entrants.push_back({result, &timing, timing.time_us, {timing.speedup, timing.speedup_ci}});
     } else if (timing.wall_us && timing.wall_speedup && timing.wall_speedup_ci) {
       entrants.push_back(
-          {result, *timing.wall_us, {*timing.wall_speedup, *timing.wall_speedup_ci}});
+          {result, &timing, *timing.wall_us, {*timing.wall_speedup, *timing.wall_speedup_ci}});
     }
   }
-  std::ranges::stable_sort(entrants, std::greater(),
-                           [](const Entrant& one) { return one.speedup.value; });
+  std::ranges::stable_sort(entrants, {}, &Entrant::time_us);
   return entrants;
 }
 
-/// "TILE=32,UNROLL=4", in the order in which they were given.
+/// "TILE=32,UNROLL=4".
 std::string macros_of(const Result& result) {
-  const std::string& name = result.submission.name;
-  const size_t start = name.rfind('[');
-  return start == std::string::npos ? name : name.substr(start + 1, name.size() - start - 2);
+  std::vector<std::string> parts;
+  if (const auto& macros = result.submission.macros) {
+    for (const auto& [name, value] : *macros) parts.push_back(name + '=' + value);
+  }
+  return join(parts, ",");
+}
+
+/// The logarithm of the product of its cases' times.
+double log_time(const Result* result, RankBy by) {
+  double sum = 0;
+  for (const CaseResult& one : result->cases) {
+    for (const Entrant& timed : timed_on(one.id, {result}, by)) sum += std::log(timed.time_us);
+  }
+  return sum;
+}
+
+/// Of the combinations that share the first rank, it names the one with the shortest times.
+std::string overall_note(std::vector<const Result*> leaders, size_t combinations, RankBy by) {
+  if (leaders.size() == combinations) return "No combination is best over all cases: they all tie.";
+  std::ranges::stable_sort(leaders, {}, [&](const Result* one) { return log_time(one, by); });
+  const std::string note = "Best over all cases: " + leaders.front()->submission.name;
+  if (leaders.size() == 1) return note;
+  return fmt::format("{}, in a tie with {}", note, counted(std::ssize(leaders) - 1, "other"));
 }
 
 }  // namespace
 
-SweepTable sweep_table(std::span<const Result> results, RankBy by) {
+SweepTable sweep_table(std::span<const Result> results, bool on_gpu, RankBy by) {
   // A combination that fails any case is not one to choose, however fast it is on another.
   std::vector<const Result*> accepted;
-  for (const Placing& placing : rank_results(results, by)) {
-    if (placing.place && placing.result->submission.macros) accepted.push_back(placing.result);
+  std::vector<const Result*> leaders;
+  int first_rank = 0;
+  for (const auto& [result, place] : rank_results(results, on_gpu, by)) {
+    if (!place || !result->submission.macros) continue;
+    if (accepted.empty()) first_rank = place->rank;
+    accepted.push_back(result);
+    if (place->rank == first_rank) leaders.push_back(result);
   }
   if (accepted.size() < 2) return {};
   const Result& overall = *accepted.front();
@@ -69,16 +95,17 @@ SweepTable sweep_table(std::span<const Result> results, RankBy by) {
     const Entrant& best = entrants.front();
     rows.push_back({one.id, label(*best.result), figure(best.time_us),
                     speedup_figure(best.speedup.value, best.speedup.interval),
-                    figure(std::ranges::max(entrants, {}, &Entrant::time_us).time_us)});
+                    figure(entrants.back().time_us)});
     std::vector<std::string> tied;
     for (const Entrant& next : std::span(entrants).subspan(1)) {
-      if (!within_noise(best.speedup, next.speedup, kLeastWin)) break;
-      tied.push_back(label(*next.result));
+      if (within_noise(best.speedup, next.speedup, kLeastWin) ||
+          (!on_gpu && within_host_drift(*best.timing, *next.timing)))
+        tied.push_back(label(*next.result));
     }
     if (!tied.empty())
       notes.push_back(fmt::format("On {} it ties with {}.", one.id, first_few(tied, 4, "; ")));
   }
-  notes.push_back(fmt::format("Best over all cases: {}", overall.submission.name));
+  notes.push_back(overall_note(leaders, accepted.size(), by));
   return {fmt::format("{}: the best combination on each case", overall.task), rows, notes};
 }
 

@@ -17,6 +17,6 @@ struct SweepTable {
 };
 
 /// Of one task's results. It has no rows unless two of them are timed combinations.
-SweepTable sweep_table(std::span<const Result> results, RankBy by);
+SweepTable sweep_table(std::span<const Result> results, bool on_gpu, RankBy by);
 
 }  // namespace kjudge

@@ -156,7 +156,7 @@ TEST(Ranking, ADifferenceWithinNoiseIsATie) {
                                     timed("slow", 1, 0.001), timed("near", 1.99, 0.001),
                                     timed("fast", 2, 0.001), timed("noisy", 1.9, 0.1)};
   std::vector<std::pair<std::string, int>> order;
-  for (const Placing& placing : rank_results(results))
+  for (const Placing& placing : rank_results(results, /*on_gpu=*/true))
     order.emplace_back(placing.result->submission.name, placing.place.value_or(Rank()).rank);
   EXPECT_EQ(order, (decltype(order){{"fast", 1}, {"near", 1}, {"noisy", 1}, {"slow", 4}, {"", 0}}));
 }

@@ -46,11 +46,12 @@ Document document_of(const Record& record, RankBy by) {
   }
   document.table(std::move(rows), 4);
   for (const std::string& warning : run_warnings(record)) document.note(warning);
+  const bool on_gpu = record.environment.device == "cuda";
   for (const std::span<const Result> group : rankable_groups(record.results)) {
-    SweepTable sweep = sweep_table(group, by);
+    SweepTable sweep = sweep_table(group, on_gpu, by);
     if (group.size() == 1 || (by != RankBy::kWall && sweep.rows.empty())) continue;
     document.heading(ranking_title(group.front(), by));
-    document.table(ranking_rows(group, by), 4);
+    document.table(ranking_rows(group, on_gpu, by), 4);
     if (sweep.rows.empty()) continue;
     document.heading(sweep.title);
     document.table(std::move(sweep.rows), 2);
