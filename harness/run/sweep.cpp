@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <functional>
 
+#include "run/macro_use.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -13,34 +13,6 @@ namespace kjudge {
 namespace {
 
 bool is_word_letter(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }
-
-/// What a source's own text shows of one macro.
-struct MacroUse {
-  bool named = false;
-  bool defined = false;
-  bool tested = false;       ///< as by #ifndef, which lets -D come first
-  bool may_include = false;  ///< it includes a file of the user's, which may name the macro
-};
-
-MacroUse find_use(const SubmissionSpec& submission, const std::string& macro) {
-  MacroUse use;
-  if (!submission.native()) return use;
-  for (std::string line : split(read_source(submission), '\n')) {
-    line.resize(std::min(line.find("//"), line.size()));
-    const bool directive = line.find('#') != std::string::npos;
-    const bool quoted = line.find('"') != std::string::npos;
-    std::ranges::replace_if(line, std::not_fn(is_word_letter), ' ');
-    const std::vector<std::string> words = split_words(line);
-    const std::string keyword = directive && !words.empty() ? words[0] : "";
-    use.may_include |= keyword == "include" && quoted;
-    if (std::ranges::count(words, macro) == 0) continue;
-    use.named = true;
-    use.defined |= keyword == "define" && words.size() > 1 && words[1] == macro;
-    use.tested |= keyword == "ifndef" || keyword == "ifdef" ||
-                  (directive && std::ranges::count(words, "defined") > 0);
-  }
-  return use;
-}
 
 void check_macro(const Alternatives& macro, const std::vector<std::string>& compiler_flags) {
   constexpr size_t kMostValueBytes = 64;
@@ -69,19 +41,19 @@ void check_macro(const Alternatives& macro, const std::vector<std::string>& comp
 /// For each submission, whether the macro is its. Without this, a mistyped name would build the
 /// same kernel many times, and rank the noise.
 std::vector<bool> users_of(const std::string& macro, const std::vector<SubmissionSpec>& submissions,
-                           bool has_own_headers) {
+                           const std::vector<std::string>& compiler_flags) {
   std::vector<bool> naming;
   std::vector<bool> including;
   for (const SubmissionSpec& submission : submissions) {
-    const MacroUse use = find_use(submission, macro);
-    if (use.defined && !use.tested) {
+    const MacroUse use = find_macro_use(submission, macro, compiler_flags);
+    if (!use.overridden_in.empty()) {
       throw UsageError(fmt::format(
           "{0} defines {1} itself, which would undo --sweep; put that line between #ifndef {1} and "
           "#endif",
-          printable(submission.argument), macro));
+          printable(use.overridden_in), macro));
     }
-    naming.push_back(use.named);
-    including.push_back(use.may_include || (has_own_headers && submission.native()));
+    naming.push_back(use.used);
+    including.push_back(use.unread_header);
   }
   for (const std::vector<bool>& users : {naming, including}) {
     if (std::count(users.begin(), users.end(), true) > 0) return users;
@@ -100,12 +72,10 @@ std::vector<SubmissionSpec> swept(std::vector<SubmissionSpec> submissions,
   if (sweep.empty()) return submissions;
   const std::vector<Alternatives> macros = parse_alternatives("--sweep", sweep);
   combinations("--sweep", macros, kMaxSweepCombinations);
-  const bool has_own_headers = std::ranges::any_of(
-      compiler_flags, [](const std::string& flag) { return flag.starts_with("-I"); });
   std::vector<std::vector<Alternatives>> by_submission(submissions.size());
   for (const Alternatives& macro : macros) {
     check_macro(macro, compiler_flags);
-    const std::vector<bool> users = users_of(macro.name, submissions, has_own_headers);
+    const std::vector<bool> users = users_of(macro.name, submissions, compiler_flags);
     for (size_t i = 0; i < users.size(); ++i) {
       if (users[i]) by_submission[i].push_back(macro);
     }
