@@ -16,6 +16,12 @@ std::vector<Bytes> dense_parts(std::vector<Bytes> places,
   return places;
 }
 
+std::vector<Bytes> first_page(std::vector<Bytes> places) {
+  constexpr size_t kPageBytes = 4096;
+  for (Bytes& place : places) place.size = std::min(place.size, kPageBytes);
+  return places;
+}
+
 }  // namespace
 
 SamplePlan CallTimer::plan(const TakeSample& request, Bytes workspace,
@@ -42,6 +48,15 @@ Sample CallTimer::time_floor(const TakeSample& request) {
   SamplePlan steps = plan(request, {}, nullptr);
   steps.name = "floor";
   steps.call = [&] { device_.run_floor(static_cast<int>(request.floor_variant), inputs, outputs); };
+  // On the host, the checker's other work evicts the floor's code from the caches, which a worker's
+  // kernel does not suffer. Fetching it again takes several times as long as a small case's floor.
+  if (!device_.asynchronous()) {
+    steps.prepare = [&, prepare = steps.prepare] {
+      device_.run_floor(static_cast<int>(request.floor_variant), first_page(inputs),
+                        first_page(outputs));
+      prepare();
+    };
+  }
   return {device_.take_sample(steps)};
 }
 
