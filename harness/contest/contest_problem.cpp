@@ -10,6 +10,7 @@
 
 #include "code/reference_code.hpp"
 #include "formats/formats.hpp"
+#include "formats/reference_sizes.hpp"
 #include "problem/json_values.hpp"
 #include "submission/submission.hpp"
 #include "submission/submission_files.hpp"
@@ -112,12 +113,14 @@ ResizedReference read_resized(const json& object, ProblemSpec problem, const Mod
   if (!sizes.is_object() || sizes.empty())
     wrong_kind("\"sizes\"", sizes, R"(the reference's constants, like {"batch_size": 7})");
   std::string& source = problem.model.emplace(model).file.source;
+  std::string identity = source;  // stored records hold its hash, so it has the bare values
   std::vector<std::string> settings;
   for (const auto& [name, size] : sizes.items()) {
-    source = with_constant(source, name, python_value(size, name));
+    source = with_value(source, name, python_value(size, name));
+    identity = with_constant(identity, name, python_value(size, name));
     settings.push_back(name + '=' + python_value(size, name));
   }
-  problem.config.sha256 = sha256(source);
+  problem.config.sha256 = sha256(identity);
   return {join(settings, ","), read_flag(object, "hidden"),
           std::make_shared<const ProblemSpec>(std::move(problem))};
 }

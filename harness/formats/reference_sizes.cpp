@@ -3,11 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
-#include <cmath>
 #include <iterator>
 #include <nlohmann/json.hpp>
-#include <optional>
 
 #include "code/reference_code.hpp"
 #include "problem/config.hpp"
@@ -23,26 +20,11 @@ using nlohmann::json;
 
 constexpr int kConfigVersion = 1;
 
-/// A whole number takes the constant's own type, since a size must be an int however it was typed,
-/// and torch.full makes integers of one.
-std::string whole_number(const std::string& name, const std::string& value, double number) {
-  if (value.find_first_of(".eE") == std::string::npos)
-    return fmt::format("{1}.0 if type({0}) is float else {1}", name, value);
-  return fmt::format("{:.0f} if type({}) is int else {}", number, name, value);
-}
-
-/// A value goes into the reference's source, so it may be a literal and nothing that runs. A bare
-/// word is a string, since a shell would take the quotes away.
-std::string python_value(const std::string& name, const std::string& value) {
-  const std::string folded = fold_name(value);
-  if (folded == "true") return "True";
-  if (folded == "false") return "False";
-  if (folded == "none") return "None";
-  for (const char* word : {"inf", "-inf", "infinity", "-infinity", "nan"}) {
-    if (caseless_name(value) == word) return fmt::format("float('{}')", word);
-  }
-  if (value.starts_with("torch.") && is_identifier(value.substr(6))) return value;
-  if (is_identifier(value)) return '"' + value + '"';
+/// A value goes into the reference's source, between quotes.
+void check_value(const std::string& name, const std::string& value) {
+  const std::string folded = caseless_name(value);
+  if (is_identifier(value) || folded == "-inf" || folded == "-infinity") return;
+  if (value.starts_with("torch.") && is_identifier(value.substr(6))) return;
   // Numbers and their tuples and lists are JSON, once the brackets are square.
   std::string literal = value;
   std::erase(literal, '_');  // as in 50_257
@@ -57,8 +39,6 @@ std::string python_value(const std::string& name, const std::string& value) {
                                      ? "give a number, a word, or sizes such as (64,128)"
                                      : "give each constant by itself, as in --set M=8 --set N=16"));
   }
-  const std::optional<double> number = parse_number(literal);
-  return number && *number == std::floor(*number) ? whole_number(name, literal, *number) : literal;
 }
 
 std::string value_text(const json& value, const std::string& name) {
@@ -87,9 +67,18 @@ std::vector<Workload> read_case(const ModelSpec& model, const json& object) {
   return resized_workloads(model, constants);
 }
 
-std::vector<Workload> read_cases(const ModelSpec& model, const json& root) {
+std::vector<Workload> read_cases(const ModelSpec& model, const std::string& problem,
+                                 const json& root) {
   check_version(root, kConfigVersion);
   check_keys(root, "a reference's config", {"cases", "task", "name", "schema_version", "$schema"});
+  if (const auto task = root.find("task"); task != root.end()) {
+    if (!task->is_string()) wrong_kind("\"task\"", *task, "the reference's name");
+    if (fold_name(task->get<std::string>()) != fold_name(problem)) {
+      throw UsageError(
+          fmt::format("it is a config for {}, but the reference is {}; change or remove \"task\"",
+                      in_quotes(task->get<std::string>()), in_quotes(problem)));
+    }
+  }
   const json& cases = required(root, "cases");
   if (!cases.is_array() || cases.empty())
     wrong_kind("\"cases\"", cases, R"(a list, like [{"set": {"N": 1024}}])");
@@ -109,6 +98,14 @@ std::vector<Workload> read_cases(const ModelSpec& model, const json& root) {
 
 }  // namespace
 
+std::string with_value(std::string_view source, const std::string& name, const std::string& value) {
+  check_value(name, value);
+  return with_constant(
+      source, name,
+      fmt::format("__import__('kjudge_torch.constants').constants.converted('{0}', {0}, '{1}')",
+                  name, value));
+}
+
 std::vector<Workload> resized_workloads(const ModelSpec& model,
                                         const std::vector<Alternatives>& constants) {
   if (model.file.source.size() > kMaxResizedSourceBytes) {
@@ -120,19 +117,20 @@ std::vector<Workload> resized_workloads(const ModelSpec& model,
     Workload& workload = workloads.emplace_back(
         Workload{.id = describe_combination(combination), .details = model.file.source});
     for (const auto& [name, value] : combination) {
-      workload.details = with_constant(workload.details, name, python_value(name, value));
+      workload.details = with_value(workload.details, name, value);
       workload.settings[name] = value;
     }
   }
   return workloads;
 }
 
-std::vector<Workload> read_resized_workloads(const ModelSpec& model, const fs::path& config) {
+std::vector<Workload> read_resized_workloads(const ModelSpec& model, const std::string& problem,
+                                             const fs::path& config) {
   const std::string place = printable(config.string());
   const json root = parse_typed_json(read_file(config, kMaxConfigBytes), kMaxConfigDepth,
                                      [&](const JsonPath&) { return std::string(place); });
   try {
-    return read_cases(model, root);
+    return read_cases(model, problem, root);
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("{}: {}", place, error.what()));
   }

@@ -121,7 +121,7 @@ Selection configured_reference(const ProblemPtr& problem, const ModelSpec& model
   return {problem,
           {.name = path,
            .sha256 = sha256(problem->config.sha256 + read_file(path, kMaxConfigBytes)),
-           .cases = reference_cases(read_resized_workloads(model, path), false)}};
+           .cases = reference_cases(read_resized_workloads(model, problem->name, path), false)}};
 }
 
 /// A file was named without the flag that says what it is.

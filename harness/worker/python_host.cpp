@@ -94,7 +94,8 @@ void fields(auto& visit, HostAnswer& it) {
 
 namespace {
 
-FailureReport reference_failure(const std::string& kind, const std::string& error) {
+FailureReport reference_failure(const HostRequest& request, const std::string& kind,
+                                const std::string& error) {
   if (kind == "skip") return {Verdict::kSkipped, error};
   if (kind == "no_kj_call") return {Verdict::kUnsupported, error};
   if (kind == "problem" || kind == "malformed") return {Verdict::kJudgeError, error};
@@ -103,6 +104,9 @@ FailureReport reference_failure(const std::string& kind, const std::string& erro
             .message = "the reference does not fit the device: " + error,
             .unclear = true};
   }
+  // In this format only a workload with set constants has details.
+  if (request.model && request.model->format == "model" && !request.workload.details.empty())
+    return {Verdict::kJudgeError, "the reference fails with the values that were set: " + error};
   return {Verdict::kJudgeError, "the problem is at fault: its reference failed: " + error};
 }
 
@@ -123,8 +127,9 @@ FailureReport entry_failure(const std::string& kind, const std::string& error) {
 HostAnswer PythonHost::ask(const HostRequest& request) const {
   auto answer = decode_text<HostAnswer>(host_.ask(compact(encode(request)).c_str()));
   if (!answer.error) return answer;
-  throw Failure(party_ == Party::kEntry ? entry_failure(answer.error_kind, *answer.error)
-                                        : reference_failure(answer.error_kind, *answer.error));
+  throw Failure(party_ == Party::kEntry
+                    ? entry_failure(answer.error_kind, *answer.error)
+                    : reference_failure(request, answer.error_kind, *answer.error));
 }
 
 void PythonHost::call() const {
