@@ -35,8 +35,9 @@ struct NativeCall {
   int64_t weights = 0;  ///< how many of the inputs, at their end, are the model's
   std::vector<std::string> argument_names;  ///< what forward calls each of the other inputs
   std::vector<std::string> param_names;
-  std::vector<double> params;  ///< of one draw; each call brings its own
-  std::string unsupported;     ///< why no kj_call can express it, if none can
+  std::vector<double> params;             ///< of one draw; each call brings its own
+  std::vector<std::string> fixed_values;  ///< in words, what the model has that no call carries
+  std::string unsupported;                ///< why no kj_call can express it, if none can
 };
 
 struct CaseLayout {

@@ -20,6 +20,7 @@ void fields(auto& visit, NativeCall& it) {
   visit("weights", it.weights);
   visit("argument_names", it.argument_names);
   visit("param_names", it.param_names);
+  visit("fixed_values", it.fixed_values);
   visit("params", it.params);
   visit("unsupported", it.unsupported);
 }

@@ -156,6 +156,9 @@ std::string describe_call(const CaseLayout& layout) {
     lines.push_back(fmt::format("params[{}] is {}, such as {}", i, layout.native.param_names.at(i),
                                 layout.native.params[i]));
   }
+  if (!layout.native.fixed_values.empty())
+    lines.emplace_back("\nNo call carries these, so build in those that the kernel needs:");
+  for (const std::string& value : layout.native.fixed_values) lines.push_back(printable(value));
   return join(lines, "\n");
 }
 

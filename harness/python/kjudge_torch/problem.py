@@ -1,6 +1,7 @@
 """One workload of a problem, under the run's options: its models and its inputs."""
 
 import functools
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,9 @@ import torch
 
 from . import gradients
 from .formats.base import Format, Spec, Workload, open_format
+from .signatures import named_leaves
 from .source import derived_seed, seed_everything
+from .state import named_tensors
 from .tensors import map_tensors, outputs_in, tensors_in
 
 
@@ -96,8 +99,11 @@ class Problem:
         self, model: torch.nn.Module, arguments: list[Any], outputs: int
     ) -> tuple[list[str], list[str]]:
         """Of a call's inputs and of its outputs."""
-        given = tensors_in(arguments[:-1] if self.spec.backward else arguments)
-        inputs = _names(self.definition.input_names, "x", len(given))
+        of_forward = arguments[:-1] if self.spec.backward else arguments
+        given, names = tensors_in(of_forward), self.definition.input_names
+        if self.definition.forward_names_inputs:
+            names = _names_in_forward(model, of_forward)
+        inputs = _names(names, "x", len(given))
         if not self.spec.backward:
             return inputs, _names(self.definition.output_names, "y", outputs)
         sources = [name for name, one in zip(inputs, given, strict=True) if one.requires_grad]
@@ -105,6 +111,16 @@ class Problem:
         results = _names(self.definition.output_names, "y", outputs - len(sources))
         upstream = _names([], "grad_y", len(arguments[-1]))
         return inputs + upstream, results + [f"{name}.grad" for name in sources]
+
+
+def _names_in_forward(model: torch.nn.Module, arguments: list[Any]) -> list[str]:
+    """Empty if one could be taken for another tensor's: an output is y or y0, and a weight has its
+    own name."""
+    leaves = named_leaves(model.forward, arguments)
+    names = [name for name, value in leaves if isinstance(value, torch.Tensor)]
+    taken = named_tensors(model)
+    clash = any(name in taken or re.fullmatch(r"(grad_)?y\d*", name) for name in names)
+    return [] if clash or len(set(names)) < len(names) else names
 
 
 def _names(given: list[str], letter: str, count: int) -> list[str]:

@@ -1,7 +1,7 @@
 # The entry returns the right value and then wipes the whole cache, of which the reference changes
 # one slot.
 # verdict: wrong_answer
-# says: declared: input x1[
+# says: declared: input cache[
 import torch
 import torch.nn as nn
 

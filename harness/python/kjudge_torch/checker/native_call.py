@@ -1,10 +1,8 @@
 """A reference's call as a kj_solve gets it: the weights follow the tensors, and numbers are
 params."""
 
-import inspect
 import math
 import numbers
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +11,7 @@ import torch
 from ..arguments import unpack
 from ..errors import KnownError
 from ..handover import Handover
+from ..signatures import fixed_values, named_leaves
 from ..source import derived_seed
 from ..state import named_tensors
 from ..tensors import Json, describe
@@ -30,24 +29,6 @@ _TRIAL_DRAWS = 4
 
 class _Inexpressible(Exception):
     """No kj_call can hold the reference's call, for the reason given."""
-
-
-def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """In the order in which the judge lists tensors."""
-    if isinstance(value, (dict, list, tuple)):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(f"{name}_{key}", item)
-    else:
-        yield name, value
-
-
-def _named(function: Callable[..., Any], arguments: list[Any]) -> list[tuple[str, Any]]:
-    """Each leaf of the arguments, under the name that the function gives it."""
-    try:
-        bound = dict(inspect.signature(function).bind_partial(*arguments).arguments)
-    except (TypeError, ValueError):  # it has no signature, or a wrapper's
-        bound = {"argument": arguments}
-    return [leaf for name, value in bound.items() for leaf in _leaves(name, value)]
 
 
 def _params(leaves: list[tuple[str, Any]]) -> list[tuple[str, float]]:
@@ -130,6 +111,7 @@ class NativeCall:
     argument_names: list[str] = field(default_factory=list)
     params: list[tuple[str, float]] = field(default_factory=list)
     of_constructor: list[tuple[str, float]] = field(default_factory=list)
+    fixed_values: list[str] = field(default_factory=list)
 
     @staticmethod
     def of(calibration: Calibration, handover: Handover, is_timed: bool) -> "NativeCall":
@@ -151,7 +133,13 @@ class NativeCall:
         self.argument_names = [name for name, one in leaves if isinstance(one, torch.Tensor)]
         for draw in range(_TRIAL_DRAWS if len(self.argument_names) < len(leaves) else 0):
             self._params_of(calibration, Call(*case.draw(derived_seed(seed, draw)), random_seed=0))
-        self.of_constructor = _params(_named(problem.definition.model_class, problem.init_inputs()))
+        constructor = problem.definition.model_class, problem.init_inputs()
+        self.of_constructor = _params(named_leaves(*constructor))
+        arguments = unpack(call.arguments, call.inputs)
+        forward = model.forward, arguments[:-1] if problem.spec.backward else arguments
+        self.fixed_values = fixed_values(
+            model, {"the constructor": constructor, "forward": forward}
+        )
 
         names, tensors = _weight_names(model, handover), named_tensors(model)
         self.weight_names = list(names.values())
@@ -169,9 +157,9 @@ class NativeCall:
     def _leaves_of(calibration: Calibration, call: Call) -> list[tuple[str, Any]]:
         arguments, forward = unpack(call.arguments, call.inputs), calibration.case.reference.model
         if not calibration.case.problem.spec.backward:
-            return _named(forward.forward, arguments)
+            return named_leaves(forward.forward, arguments)
         upstream = [(one["name"], torch.empty(0)) for one in calibration.inputs]
-        leaves = _named(forward.forward, arguments[:-1])
+        leaves = named_leaves(forward.forward, arguments[:-1])
         return leaves + upstream[len(upstream) - len(arguments[-1]) :]
 
     def _params_of(self, calibration: Calibration, call: Call) -> list[tuple[str, float]]:
@@ -191,6 +179,7 @@ class NativeCall:
             "argument_names": self.argument_names,
             "param_names": [name for name, _ in params],
             "params": _as_json(params),
+            "fixed_values": self.fixed_values,
             "unsupported": self.unsupported,
         }
 

@@ -79,6 +79,8 @@ class Definition:
     # For messages, in the order of the tensors. By default they are x0, x1 and y0, y1.
     input_names: list[str] = field(default_factory=list)
     output_names: list[str] = field(default_factory=list)
+    # Whether the arguments of the model's forward give the inputs their names.
+    forward_names_inputs: bool = False
     # The places among the tensors of inputs that an entry may overwrite. They are not compared.
     writable_inputs: list[int] = field(default_factory=list)
     # Why the variants of the inputs are skipped, if they would be unfair to an honest entry.
