@@ -65,30 +65,58 @@ class ModelNew(Plain):
         return copied(super().forward(*inputs))
 )";
 
-/// The assignments at the top level, but not of a name that the file goes on to change.
-std::vector<PythonLine> constant_lines(const std::string& source) {
-  std::vector<PythonLine> constants;
-  std::set<std::string_view> changed;
-  bool in_definition = false;
+/// The lines of one statement at the top level, with its blocks.
+using Statement = std::vector<PythonLine>;
+
+bool starts_with_any(const PythonLine& line, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return line.tokens[0].is(word); });
+}
+
+bool has_token(const PythonLine& line, std::string_view word) {
+  return std::ranges::any_of(line.tokens, [&](const Token& token) { return token.is(word); });
+}
+
+std::vector<Statement> statements_of(const std::string& source) {
+  std::vector<Statement> statements;
   for (const PythonLine& line : python_lines(source)) {
-    const Token& first = line.tokens.front();
-    if (line.depth == 0) in_definition = first.is("def") || first.is("class");
-    if (in_definition || !first.is_name() || line.tokens.size() < 3) continue;
-    const Token& second = line.tokens[1];
-    const bool opens_block =
-        first.is("try") || first.is("except") || first.is("else") || first.is("finally");
-    if (line.depth == 0 && !opens_block && (second.is("=") || second.is(",") || second.is(":"))) {
-      constants.push_back(line);
-    } else {
-      changed.insert(first.text);
+    const bool continues =
+        line.depth > 0 || starts_with_any(line, {"elif", "else", "except", "finally"});
+    if (statements.empty() || !continues) statements.emplace_back();
+    statements.back().push_back(line);
+  }
+  return statements;
+}
+
+/// The name that the line defines, or assigns to as in `name = ` or `name.attribute = `; or "".
+std::string_view target_of(const PythonLine& line) {
+  const std::vector<Token>& tokens = line.tokens;
+  if (tokens.size() > 1 && starts_with_any(line, {"def", "class"})) return tokens[1].text;
+  size_t after = 1;
+  while (after < tokens.size() && tokens[after].is(".")) after += 2;
+  return after < tokens.size() && tokens[after].is("=") ? tokens[0].text : "";
+}
+
+/// All but the imports, the functions and classes, and what goes on to change those. The reference
+/// has run these statements already, and the entry borrows what they made. Running one again would
+/// undo --set, or repeat a change such as `SIZES.append(2)`.
+std::vector<Statement> borrowed_statements(const std::string& source) {
+  std::vector<Statement> borrowed;
+  std::set<std::string_view> own;
+  for (const Statement& statement : statements_of(source)) {
+    const PythonLine& first = statement.front();
+    const auto changes_own = [&](const PythonLine& line) {
+      return own.contains(target_of(line)) || has_token(line, "ModelNew");
+    };
+    if (starts_with_any(first, {"import", "from"}) && !has_token(first, ";")) {
+      for (const Token& token : first.tokens) own.insert(token.text);
+    } else if (starts_with_any(first, {"def", "class"})) {
+      if (!target_of(first).empty()) own.insert(target_of(first));
+    } else if (!starts_with_any(first, {"@", "async"}) &&
+               std::ranges::none_of(statement, changes_own)) {
+      borrowed.push_back(statement);
     }
   }
-  std::erase_if(constants, [&](const PythonLine& line) {
-    const auto targets = std::ranges::find(line.tokens, "=", &Token::text);
-    return std::any_of(line.tokens.begin(), targets,
-                       [&](const Token& token) { return changed.contains(token.text); });
-  });
-  return constants;
+  return borrowed;
 }
 
 }  // namespace
@@ -112,15 +140,17 @@ std::string entry_from_reference(const std::string& reference) {
   const std::string source = renamed(reference, "Model", "ModelNew");
   std::string entry;
   size_t done = 0;
-  for (const PythonLine& line : constant_lines(source)) {
-    const auto start = static_cast<size_t>(line.tokens.front().text.data() - source.data());
+  for (const Statement& statement : borrowed_statements(source)) {
+    const auto first = static_cast<size_t>(statement[0].tokens[0].text.data() - source.data());
+    const size_t start = source.find_last_of("\r\n", first) + 1;  // 0 on the first line
+    const size_t end = statement.back().end;
     entry += source.substr(done, start - done);
     if (done == 0)
       entry += "# An entry sees its reference's constants. --set would not reach a copy of them.\n";
-    for (const std::string& part : split(source.substr(start, line.end - start), '\n'))
+    for (const std::string& part : split(source.substr(start, end - start), '\n'))
       entry += "# " + part + '\n';
     entry.pop_back();
-    done = line.end;
+    done = end;
   }
   return entry + source.substr(done);
 }

@@ -61,11 +61,7 @@ std::vector<std::string> default_submissions(const std::vector<Selection>& probl
     throw UsageError(
         "--reference needs a --submission: a .cu, .cpp or .py file, torch:eager or torch:compile");
   }
-  if (first.checks_in_python() && !has("baseline") && !has("optimized")) {
-    throw UsageError(fmt::format(
-        "{} has no kernel of its own, so it needs a --submission; `kjudge new` writes one",
-        first.name));
-  }
+  if (first.checks_in_python() && !has("baseline") && !has("optimized")) return {"torch:eager"};
   const bool optimized = std::ranges::all_of(problems, [](const Selection& one) {
     return std::ranges::count(one.problem->modules, "optimized", &ModuleSpec::role) > 0;
   });
@@ -78,7 +74,8 @@ void check_fit(const ProblemSpec& problem, const SubmissionSpec& submission) {
         "against a PyTorch reference, a submission is a .cu, .cpp or .py file, torch:eager or "
         "torch:compile");
   }
-  if (submission.kind == SubmissionSpec::Kind::kPeer && !problem.model && problem.peer.empty()) {
+  if (submission.kind == SubmissionSpec::Kind::kPeer && !problem.checks_in_python() &&
+      problem.peer.empty()) {
     throw UsageError(
         fmt::format("{} needs the task in PyTorch, and {} has no peer.py; submit a .py file",
                     submission.name, problem.name));

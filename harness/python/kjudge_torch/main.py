@@ -12,7 +12,7 @@ import torch
 from . import compilers, errors, extensions, fork_server, library
 from .checker.role import Checker
 from .formats.base import Spec, Workload, open_format, reader_of
-from .formats.model import import_model_new
+from .formats.borrowing import import_model_new
 from .problem import Problem
 from .source import note_snapshot
 from .tensors import Json

@@ -5,6 +5,8 @@ import functools
 import inspect
 import json
 from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -60,32 +62,56 @@ def _keywords(callee: Callable[..., Any], params: Json) -> Json:
     }
 
 
+def _import_reference(path: Path) -> ModuleType:
+    module = import_file(path)
+    if not hasattr(module, "reference") and not hasattr(module, "Model"):
+        raise _malformed("must define a function `reference`, or a class `Model`")
+    return module
+
+
+def _callee(module: ModuleType, params: Json) -> Any:
+    if function := getattr(module, "reference", None):
+        return functools.partial(function, **_keywords(function, params))
+    model = module.Model(**_keywords(module.Model, params))
+    if weights := named_tensors(model):
+        raise _malformed(
+            f"has the weight {next(iter(weights))}, which no submission would get; make it an "
+            "input in task.json"
+        )
+    return model
+
+
+def peer_class(path: Path, device: str) -> type:
+    """The reference as an entry, for torch:eager and torch:compile. It takes every parameter."""
+    module = _import_reference(path)
+
+    class Peer(torch.nn.Module):
+        def __init__(self, /, **params: Any) -> None:
+            super().__init__()
+            self.callee = _callee(module, params)
+
+        def forward(self, *inputs: torch.Tensor) -> Any:
+            answer = self.callee(*inputs)
+            if isinstance(answer, torch.Tensor) and answer.ndim > 0:
+                return answer
+            return [torch.atleast_1d(one) for one in outputs_in(answer, device)]
+
+    return Peer
+
+
 class Reader(Format):
     def __init__(self, spec: Spec, device: str) -> None:
         super().__init__(spec, device)
-        self._module = import_file(spec.path)
-        if not hasattr(self._module, "reference") and not hasattr(self._module, "Model"):
-            raise _malformed("must define a function `reference`, or a class `Model`")
-
-    def _callee(self, params: Json) -> Any:
-        if function := getattr(self._module, "reference", None):
-            return functools.partial(function, **_keywords(function, params))
-        model = self._module.Model(**_keywords(self._module.Model, params))
-        if weights := named_tensors(model):
-            raise _malformed(
-                f"has the weight {next(iter(weights))}, which no submission would get; make it an "
-                "input in task.json"
-            )
-        return model
+        self._module = _import_reference(spec.path)
 
     def definition(self, workload: Workload) -> Definition:
-        case, device, make_callee = json.loads(workload.details), self.device, self._callee
+        case, device, module = json.loads(workload.details), self.device, self._module
         may_return_a_number = any(one["shape"] == [1] for one in case["outputs"])
 
         class Model(torch.nn.Module):
             def __init__(self) -> None:
                 super().__init__()
-                self.callee = make_callee(case["params"])
+                self.callee = _callee(module, case["params"])
 
             def forward(self, *inputs: torch.Tensor) -> Any:
                 answer = self.callee(*inputs)

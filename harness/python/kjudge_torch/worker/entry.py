@@ -10,7 +10,8 @@ import torch
 from ..compilers import compiled, forget_shapes
 from ..errors import KnownError
 from ..formats.base import Format
-from ..formats.model import import_model_new
+from ..formats.borrowing import import_model_new
+from ..formats.task import peer_class
 from ..handover import read_handover
 from ..problem import Problem
 from ..state import Snapshot, Steps
@@ -19,13 +20,21 @@ from .instances import Instances
 from .zeros import answer_zeros
 
 
+def _params(case: Json) -> Json:
+    whole = case.get("whole_params", [])
+    return {
+        name: int(float(value)) if name in whole else float(value)
+        for name, value in case.get("params", {}).items()
+    }
+
+
 def _keywords(model_class: type, case: Json) -> Json:
     """Those of the case's parameters that the constructor names."""
     signature = inspect.signature(model_class).parameters.values()
     named = {
         one.name: one for one in signature if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
     }
-    params = {name: float(value) for name, value in case.get("params", {}).items()}
+    params = _params(case)
     for name in case.get("changed_params", []):
         if name not in named:
             message = f"ModelNew's constructor takes no {name}, which is {params[name]:g} here"
@@ -35,12 +44,7 @@ def _keywords(model_class: type, case: Json) -> Json:
             offered = ", ".join(params) or "no parameters"
             message = f"ModelNew's constructor needs {name}, and the task has {offered}"
             raise KnownError("cannot_express", message)
-    whole = case.get("whole_params", [])
-    return {
-        name: int(value) if name in whole else value
-        for name, value in params.items()
-        if name in named
-    }
+    return {name: value for name, value in params.items() if name in named}
 
 
 class Entry:
@@ -52,7 +56,10 @@ class Entry:
         if name.lower().endswith(".json") and not (files and files.takes_json):
             message = "a .json solution needs a problem of SOL-ExecBench's or FlashInfer-Bench's"
             raise KnownError("import", message)
-        if files is None:
+        self._is_reference = not is_file and Path(peer).name == "reference.py"
+        if self._is_reference:
+            self._class = peer_class(Path(peer), device)
+        elif files is None:
             self._class = import_model_new(Path(name if is_file else peer)).ModelNew
         elif is_file:
             self._imported = files.import_entry(Path(name))
@@ -93,7 +100,7 @@ class Entry:
     def _construct_for_task(self, case: Json) -> None:
         if case.get("timed"):
             forget_shapes()
-        keywords = _keywords(self._class, case)
+        keywords = _params(case) if self._is_reference else _keywords(self._class, case)
         if keywords != self._keywords:
             self._built = self._class(**keywords)
             if isinstance(self._built, torch.nn.Module):
