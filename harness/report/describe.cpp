@@ -52,6 +52,8 @@ Cell verdict_cell(Verdict verdict, bool weak) {
 Cell verdict_cell(const Result& result) { return verdict_cell(result.verdict, is_weak(result)); }
 
 std::string weak_note(const Result& result) {
+  if (result.message.starts_with("the problem is weak"))
+    return 'T' + result.message.substr(1) + '.';
   return "The problem is weak, so no speedup counts" +
          (result.message.empty() ? "." : ": " + result.message);
 }

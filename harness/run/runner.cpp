@@ -181,6 +181,7 @@ std::vector<Selection> Runner::open_selections() {
     Selection& selection = chosen[i];
     selection.problem = prepare(*selection.problem);
     if (!options.suite.empty() || selection.suite == "custom" || options.configs.empty()) continue;
+    if (selection.problem->model) continue;  // a reference's config names no suites
     // A mistyped suite in someone's config would otherwise drop its case without a word.
     const Config& whole = request_.problems[i].config;
     const int64_t left_out = std::ssize(whole.cases) - std::ssize(selection.config.cases);
