@@ -1,9 +1,11 @@
 """--set, --dtype, --backward, --baseline and --tolerance, against a PyTorch reference."""
 
 import json
+import os
+import subprocess
 import unittest
 
-from pairs import DEVICE, PairTest, check, engine, entry, reference
+from pairs import DEVICE, ROOT, PairTest, check, engine, entry, reference
 
 from kjudge import UsageError
 
@@ -14,6 +16,11 @@ SIZED = reference(
 
 def declared(result):
     return {one["id"]: one for one in result["cases"] if one["distribution"] == "declared"}
+
+
+def kjudge(*words):
+    command = [os.environ["KJUDGE"], *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 class Sizes(PairTest):
@@ -79,6 +86,151 @@ class Sizes(PairTest):
         )
         with self.assertRaisesRegex(UsageError, "PyTorch reference"):
             engine().run("softmax2d", backward=True)
+
+
+OPERATORS = """
+torch.library.define("mine::scale", "(Tensor x) -> Tensor")
+torch.library.impl("mine::scale", "CompositeExplicitAutograd", lambda x, by=1 / D: x * by)
+library = torch.library.Library("ours", "DEF")
+library.define("total(Tensor x) -> Tensor")
+library.impl("total", lambda x: x.sum(-1), "CompositeExplicitAutograd")
+"""
+
+
+class Borrowing(PairTest):
+    MEAN = reference("torch.randn(4, D)", "x.sum(-1) / D", more="D = 16\n")
+
+    def assert_follows(self, problem, submission, **constants):
+        result = check(problem, submission, set=constants, declared_only=True)
+        self.assertEqual(result["verdict"], "accepted", result.get("message"))
+
+    def test_what_an_entry_derives_at_import_follows_each_combination(self):
+        problem = self.write(self.MEAN)
+        (self.folder / "helper.py").write_text(f"from {problem.stem} import D\nINV = 1 / D\n")
+        for text in [
+            "INV = 1 / D\n" + entry("x.sum(-1) * INV"),
+            f"from {problem.stem} import D\n" + entry("x.sum(-1) / D"),
+            "from helper import INV\n" + entry("x.sum(-1) * INV"),
+            OPERATORS + entry("torch.ops.mine.scale(torch.ops.ours.total(x))"),
+        ]:
+            with self.subTest(text):
+                self.assert_follows(problem, self.write(text), D=[4, 32])
+
+    def test_one_file_may_hold_both_models(self):
+        both = self.write(self.MEAN + entry("x.sum(-1) / D"))
+        self.assert_follows(both, both, D=[4, 32])
+
+    def test_a_starter_is_right_whatever_the_top_level_does(self):
+        more = """
+            def half(n):
+                return n // 2
+            def shift(x):
+                return x + 1
+            shift = (lambda f: lambda x: 2 * f(x))(shift)
+            D = half(32)
+            W = 5; W *= 2
+            if D > 8:
+                GAIN = D / 2
+            else:
+                GAIN = 1.0
+            STEPS = []
+            for step in range(D):
+                STEPS.append(step)
+        """
+        problem = self.write(
+            reference("torch.randn(W, D)", "shift(x) * GAIN / W + len(STEPS)", more=more)
+        )
+        starter = self.folder / "mine.py"
+        self.assertEqual(kjudge("new", "--reference", problem, starter).returncode, 0)
+        self.assert_follows(problem, starter, D=[4, 32], W=[3])
+
+
+KINDS = """
+ROWS, BIAS, DT, MODE, ACT, LIMIT = 4, False, torch.float32, "mean", torch.tanh, None
+DIMS, SIZE, GAINS = [2, 3], (3, 8), (0.5, 0.5)
+"""
+
+
+class Kinds(PairTest):
+    def test_a_value_takes_the_kind_of_its_constant(self):
+        wanted = "(True, torch.float16, 'none', torch.relu, 3, [4, 5], (7,), (1.0, 2.0))"
+        more = KINDS + "GOT = BIAS, DT, MODE, ACT, LIMIT, DIMS, SIZE, GAINS\n"
+        inputs = f"torch.randn([1 + (repr(GOT) == repr({wanted}))] + list(DIMS), dtype=DT)"
+        values = {"BIAS": "TRUE", "DT": "float16", "MODE": "none", "ACT": "torch.relu", "LIMIT": 3}
+        values |= {"DIMS": [[4, 5]], "SIZE": "[7]", "GAINS": [[1, 2]]}
+        config = self.folder / "sizes.json"
+        config.write_text(json.dumps({"cases": [{"set": values}]}))
+        problem = reference(inputs, "x * 2", more=more)
+        (result,) = self.expect(problem, ["x + x"], config=config, declared_only=True)
+        self.assertEqual(result["cases"][0]["shape"], [2, 4, 5])
+
+    def test_a_value_of_another_kind_is_told_what_to_write(self):
+        problem = self.write(reference("torch.randn(ROWS, 2)", "x * 2", more=KINDS))
+        for given, words in [
+            ("BIAS=no", "BIAS cannot be no, .* a bool there; write true or false"),
+            ("ROWS=abc", "ROWS cannot be abc, .* write a number, such as 4"),
+            ("ROWS=(1,2)", "write a number"),
+            ("SIZE=3,32", r"SIZE cannot be 3, .* a tuple .*\"SIZE\": \[\[3\]\]"),
+            ("DT=relu", "such as torch.float32"),
+            ("ROWS=2.5", "the reference fails with the values that were set"),
+        ]:
+            with self.subTest(given):
+                result = check(problem, "torch:eager", set=given, declared_only=True)
+                self.assertEqual(result["verdict"], "judge_error")
+                self.assertRegex(result["message"], words)
+
+
+class Wording(PairTest):
+    def test_a_config_is_for_its_own_reference_and_has_no_suites(self):
+        problem, config = self.write(SIZED), self.folder / "sizes.json"
+        words = ["check", "--reference", problem, "--submission", "torch:eager", "--config", config]
+        config.write_text(json.dumps({"task": "other", "cases": [{"set": {"ROWS": 2}}]}))
+        self.assertIn('a config for "other"', kjudge(*words).stderr)
+        config.write_text(config.read_text().replace("other", problem.stem))
+        ran = kjudge(*words, "--declared-only", "--device", DEVICE)
+        self.assertEqual(ran.returncode, 0, ran.stdout + ran.stderr)
+        self.assertNotIn("leaves out", ran.stdout + ran.stderr)
+
+    def test_a_weak_problem_is_called_so_once(self):
+        problem = self.write(reference("torch.randn(4, 4)", "x * 0"))
+        ran = kjudge("check", "--reference", problem, "--submission", "torch:eager")
+        self.assertEqual(ran.stdout.count("problem is weak"), 1, ran.stdout)
+
+    def test_inputs_have_forwards_names_unless_those_are_taken(self):
+        for arguments, names in [("a, b", ["a", "b"]), ("x, y", ["x0", "x1"])]:
+            problem = reference("torch.randn(4), torch.randn(4)", arguments.replace(",", " *"))
+            problem = problem.replace("x, y=None, z=None", arguments)
+            (result,) = self.judge(problem, ["x * y.add_(1).sub(1)"], declared_only=True)
+            self.assertEqual([one["name"] for one in result["cases"][0]["inputs"]], names)
+            self.assertIn(f"input {names[1]}", result["message"])
+
+    def test_a_starter_shows_the_values_that_no_call_carries(self):
+        problem = reference("torch.randn(4, 8)", "self.norm(x)", "self.norm = nn.LayerNorm(8, eps)")
+        problem = problem.replace("__init__(self)", "__init__(self, eps=1e-3)")
+        problem = problem.replace("z=None", "axis=-1")
+        starter = self.folder / "mine.cpp"
+        self.assertEqual(kjudge("new", "--reference", self.write(problem), starter).returncode, 0)
+        for line in [
+            "// eps=0.001, a default of the constructor\n",
+            "// axis=-1, a default of forward\n",
+            "// norm is LayerNorm((8,), eps=0.001",
+        ]:
+            self.assertIn(line, starter.read_text())
+
+
+class TaskInPyTorch(PairTest):
+    def test_its_reference_is_its_peer_and_its_default_submission(self):
+        (self.folder / "task.json").write_text((ROOT / "examples/rms_norm/task.json").read_text())
+        cases = [{"shape": [4, 40]}, {"shape": [3, 7], "params": {"eps": 0.5}}]
+        (self.folder / "config.json").write_text(json.dumps({"task": "rms_norm", "cases": cases}))
+        (self.folder / "reference.py").write_text(
+            "def reference(x, weight, eps):\n"
+            "    return x * (x.square().mean(-1, True) + eps).rsqrt() * weight\n"
+        )
+        for options in ({}, {"submission": "torch:eager"}):
+            (result,) = engine().run(self.folder, timed=False, **options).record["results"]
+            self.assertEqual(result["submission"]["name"], "torch:eager")
+            self.assertEqual([one["verdict"] for one in result["cases"]], ["accepted"] * 2)
 
 
 class Dtype(PairTest):
