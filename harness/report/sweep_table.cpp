@@ -37,12 +37,16 @@ std::vector<Entrant> timed_on(const std::string& id, const std::vector<const Res
   return entrants;
 }
 
-/// "TILE=32,UNROLL=4".
+/// "TILE=32,UNROLL=4", in the order in which they were given, which the compiler's flags keep.
 std::string macros_of(const Result& result) {
+  const SubmissionRecord& submission = result.submission;
   std::vector<std::string> parts;
-  if (const auto& macros = result.submission.macros) {
-    for (const auto& [name, value] : *macros) parts.push_back(name + '=' + value);
+  if (submission.macros) {
+    for (const auto& [name, value] : *submission.macros) parts.push_back(name + '=' + value);
   }
+  std::ranges::stable_sort(parts, {}, [&](const std::string& part) {
+    return std::ranges::find(submission.flags, "-D" + part);
+  });
   return join(parts, ",");
 }
 
