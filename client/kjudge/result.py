@@ -1,7 +1,13 @@
 """What came of judging one submission."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+
+def _log_time(record: dict[str, Any]) -> float:
+    """Times order a sweep, since each speedup also has the noise of its own baseline's time."""
+    return sum(math.log(case.get("time_us", 1)) for case in record["results"][0]["cases"])
 
 
 @dataclass(frozen=True)
@@ -30,21 +36,21 @@ class Result:
         return list(dict.fromkeys(note for case in cases for note in case.get("warnings", [])))
 
     def best_per_case(self) -> dict[str, "Result"]:
-        """By the id of each timed case, the accepted combination with the highest speedup on it."""
+        """By the id of each timed case, the accepted combination with the shortest time on it."""
         timed = [
-            (case["id"], case["speedup"], one)
+            (case["id"], case["time_us"], one)
             for one in self.combinations
             for case in one.record["results"][0]["cases"]
             if one.accepted and "speedup" in case
         ]
-        return {name: one for name, _, one in sorted(timed, key=lambda row: row[1])}
+        return {name: one for name, _, one in sorted(timed, key=lambda row: -row[1])}
 
     @classmethod
     def of(cls, record: dict[str, Any]) -> "Result":
         if "macros" not in record["results"][0]["submission"]:
             return cls._of_first(record)
         each = [cls._of_first(record | {"results": [one]}) for one in record["results"]]
-        each.sort(key=lambda one: (not one.accepted, -(one.speedup or 0)))
+        each.sort(key=lambda one: (not one.accepted, _log_time(one.record)))
         return replace(each[0], combinations=tuple(each))
 
     @classmethod
