@@ -1,7 +1,7 @@
 # Right only where the inputs sum to zero.
 # verdict: wrong_answer
 # warns: the input itself would pass
-# says: shifted:
+# says: negated:
 import torch
 
 

@@ -1,7 +1,7 @@
 # The float32 reference makes NaN from inf times 0, while the entry masks first and matches the
 # float64 answer.
 # verdict: accepted
-# skips: negated scaled shifted spiked
+# skips: scaled shifted spiked
 import torch
 import torch.nn as nn
 
