@@ -128,6 +128,7 @@ std::vector<Workload> read_workloads(const YamlField& task, const std::string& k
   }
   if (workloads.empty()) return workloads;
   std::vector<std::pair<double, size_t>> order;
+  order.reserve(workloads.size());
   for (const Workload& workload : workloads) order.emplace_back(rough_size(workload), order.size());
   std::ranges::sort(order);
   Workload& smallest = workloads[order.front().second];

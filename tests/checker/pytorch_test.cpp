@@ -52,7 +52,7 @@ TEST_F(Folders, WhatNeedsNoPyTorchIsJudgedWithoutIt) {
   write("in/b/elu_glu.cpp", read_file(source_path("baselines/cpu/elu_glu.cpp"), SIZE_MAX));
   write("broken.py", "x = 1\ndef forward(:\n");
   const std::string program = "PYTHONPATH=$PWD/hidden $KJUDGE ";
-  const Ran batch = shell(program + "batch in --out out --device cpu --suite contest --no-sandbox");
+  const Ran batch = shell(program + "batch in --out out --device cpu --suite quick --no-sandbox");
   EXPECT_TRUE(has(batch.out, "accepted"));
   EXPECT_TRUE(has(batch.err, "leaving the Python entries for a later run"));
   const Ran broken = shell(program + "run elu_glu --submission broken.py --device cpu");
