@@ -197,6 +197,18 @@ class Checks(GpuModeTest):
         half = "a = data.bfloat16().float(); return a @ a"
         self.verdict(folder, half, "wrong_answer")
 
+    def test_tf32_may_round_in_its_own_way_before_a_kink(self):
+        data = "noise(size * size, seed).view(size, size)"
+        bend = "def bend(x):\n    return (x / 100).relu().sigmoid() + 0.3\n"
+        cases = "tests: [{size: 500, seed: 7}]"
+        folder = self.problem(reference(data, "return bend(data @ data)", 1e-3, bend), cases)
+        even = "def even(x):\n    bits = x.view(torch.int32)\n"
+        even += "    return (bits + 4095 + (bits >> 13 & 1) & -8192).view(torch.float32)"
+        folded = "y = bend(even(data / 1.1) @ even(data * 1.1)); "
+        options = {"more": bend + even, "declared_only": False, "case": "test.0:scaled"}
+        self.verdict(folder, folded + "return y", "accepted", **options)
+        self.verdict(folder, folded + "y[5, 5] = -y[5, 5]; return y", "wrong_answer", **options)
+
     def test_a_check_of_properties_takes_any_right_answer(self):
         more = """
             def check_implementation(data, output):

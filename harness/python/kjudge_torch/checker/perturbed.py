@@ -8,6 +8,7 @@ more exact than it had to be, and on one input it may be lucky.
 import functools
 import math
 import random
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -29,6 +30,9 @@ TF32_DROPPED_BITS = 13
 _MOST_TRUNCATED_PRODUCTS = 4
 # From this run on, errors are twice as large, to find the rare elements that they matter to.
 ROUGHER_FROM = 4
+# From this run on, narrowed operands err so many times more. An element that a ReLU or a clamp holds
+# still does not move at all in most other runs, though an entry's one error may reach past the kink.
+BOLDER_FROM, BOLDNESS = 16, 6
 
 
 def _allows_tf32(backend: Any, old_flags: Any) -> bool:
@@ -46,9 +50,11 @@ def may_use_tf32(name: str, operand: torch.Tensor) -> bool:
     return _allows_tf32(matmul, matmul)
 
 
-def _narrowed(tensor: Any, dropped_bits: int, truncates: bool) -> Any:
-    if not isinstance(tensor, torch.Tensor) or tensor.dtype != torch.float32:
-        return tensor
+def _is_float32(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and value.dtype == torch.float32
+
+
+def _narrowed(tensor: torch.Tensor, dropped_bits: int, truncates: bool = False) -> torch.Tensor:
     bits = tensor.view(torch.int32) + (0 if truncates else 1 << (dropped_bits - 1))
     rounded = bits.bitwise_and_(-1 << dropped_bits).view(torch.float32)
     return torch.where(tensor.isnan(), tensor, rounded, out=rounded)  # the sum can wrap a NaN
@@ -61,16 +67,20 @@ def _bits_to_drop(name: str, args: Arguments, permitted_bits: int) -> int:
 
 
 def as_allowed(
-    operator: Any, args: Arguments, kwargs: Keywords, permitted_bits: int, truncates: bool = False
+    operator: Any,
+    args: Arguments,
+    kwargs: Keywords,
+    permitted_bits: int,
+    narrowed: Callable[[torch.Tensor, int], torch.Tensor] = _narrowed,
 ) -> Any:
-    """Rounds the operands of a product that may use TF32, or whose problem permits an entry to
-    drop so many bits. Only TF32 is ever truncated to."""
+    """Narrows the operands of a product that may use TF32, or whose problem permits an entry to
+    drop so many bits."""
     name = operators.name_of(operator)
     if dropped := _bits_to_drop(name, args, permitted_bits):
         places = operators.PRODUCTS.get(name, (0, 1, 2))
-        truncates &= dropped == TF32_DROPPED_BITS
         args = tuple(
-            _narrowed(one, dropped, truncates) if i in places else one for i, one in enumerate(args)
+            narrowed(one, dropped) if i in places and _is_float32(one) else one
+            for i, one in enumerate(args)
         )
     return operator(*args, **kwargs)
 
@@ -106,6 +116,7 @@ class Perturbed:
         self._permitted_bits = permitted_bits
         self._truncations = _MOST_TRUNCATED_PRODUCTS if run % 2 else 0
         self._roughness = 2 if run >= ROUGHER_FROM else 1
+        self._boldness = BOLDNESS if run >= BOLDER_FROM else 1
         self._keeps_range = keeps_range
         self._random = random.Random(seed)
 
@@ -121,7 +132,7 @@ class Perturbed:
         gate = args[0].abs().clamp_(max=8) if name in operators.GATED else None
         if name.startswith("scaled_dot_product"):
             args = (args[0], self._with_rounded_scores(args[1]), *args[2:])
-        result = as_allowed(operator, args, kwargs, self._permitted_bits, self._truncations > 0)
+        result = as_allowed(operator, args, kwargs, self._permitted_bits, self._narrowed)
         self._truncations -= _bits_to_drop(name, args, self._permitted_bits) > 0
         made = tensors_in(result)
         output = made[0].detach()
@@ -137,6 +148,18 @@ class Perturbed:
                 output.addcmul_(gate, self._noise(gate), value=2 * rounding(output.dtype))
         self._move(output, roundings, absolute=name in operators.NEAR_ONE)
         return result
+
+    def _narrowed(self, tensor: torch.Tensor, dropped_bits: int) -> torch.Tensor:
+        """Rounding errs alike in every run, and among millions of sums some have errors that
+        happen to cancel. An entry that rounds otherwise, even just on ties, errs there as much as
+        anywhere. So the rougher runs draw these errors too."""
+        truncates = self._truncations > 0 and dropped_bits == TF32_DROPPED_BITS
+        rounded = _narrowed(tensor, dropped_bits, truncates)
+        if self._roughness == 1:
+            return rounded
+        size = torch.where(rounded == tensor, 0, rounded).nan_to_num_(0, 0, 0)
+        step = rounding(torch.float32) * 2 ** (dropped_bits + 1)
+        return rounded.addcmul_(size, self._noise(size), value=self._boldness * step)
 
     def _with_rounded_scores(self, keys: torch.Tensor) -> torch.Tensor:
         """Attention that is not fused rounds each score to the dtype, before and after scaling it.

@@ -6,7 +6,7 @@ a close decision may take the value that the other decision gives. Nothing else 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
@@ -14,14 +14,16 @@ import torch
 from .comparison import Bound, Errors, bits, compare, elements, pick, relative_errors, wrong_places
 from .decisions import NudgedSelections, NudgedSteps, Operands, repeats
 from .operators import Hook, is_discrete
-from .perturbed import ROUGHER_FROM
+from .perturbed import BOLDER_FROM, BOLDNESS, ROUGHER_FROM
 from .reference import Answer, Call, Reference
 from .tolerance import ENOUGH_VALUES, Tolerance
 
 # Perturbed runs, by number. The first two rounds may widen the whole tolerance. The later ones are
 # rougher, and speak only for the elements that are still off.
 _FIRST_RUNS, _SECOND_RUNS = range(2), range(2, ROUGHER_FROM)
-_LATER_RUNS = (range(ROUGHER_FROM, 8), range(8, 16))
+_LATER_RUNS = (range(ROUGHER_FROM, 8), range(8, BOLDER_FROM))
+# Only where operands are narrowed. They count for their share of what they move.
+_BOLD_RUNS = (range(BOLDER_FROM, 24), range(24, 40))
 _MOST_NUDGED_RUNS = 128
 _TELLING_NUDGED_RUNS = 4  # an element that none of these moves is behind no close decision
 # An element may be off by this many times the most that an honest run moved it.
@@ -81,7 +83,7 @@ class _Suspects:
         self._touched |= relative_errors(values, self._true, self._bound) > self._bound.share / 4
         return values.double()
 
-    def see_perturbed(self, run: torch.Tensor, jumps: bool) -> None:
+    def see_perturbed(self, run: torch.Tensor, jumps: bool, boldness: int) -> None:
         if (values := self._see(run)) is None or is_discrete(self._got.dtype):
             return
         true = self._true.double()
@@ -90,7 +92,7 @@ class _Suspects:
         moved = (values - true).abs().nan_to_num_(0, 0)
         if jumps:
             moved *= moved < _LEAST_JUMP * (true.abs() + self._bound.scale)
-        self._spread = torch.maximum(self._spread, moved)
+        self._spread = torch.maximum(self._spread, moved / boldness)
 
     def see_nudged(self, run: torch.Tensor, steps: bool) -> None:
         """A sum of many roundings can land anywhere in a range. A choice has only its options."""
@@ -115,12 +117,14 @@ class _Suspects:
         return bool((self._open() & ~(self._error < _HOPELESS_ELEMENT * reach)).any())
 
     def excuse(self, finding: Finding) -> Finding:
-        """The finding once the explained elements are expected to be what they are."""
+        """The finding once the explained elements are expected to be what they are. It keeps its
+        bound: those values could shrink the scale, and put an element beyond it that was not."""
         explained = ~self._open()
         expected = finding.expected.clone() if explained.any() else finding.expected
         values = pick(self._got, explained).to(self._true.dtype)
         bits(elements(expected))[self._places[explained]] = bits(values)
-        return Finding.of(finding.got, expected, finding.tolerance)
+        errors = compare(elements(finding.got), elements(expected), finding.bound)
+        return replace(finding, expected=expected, errors=errors)
 
 
 def _names_a_place_twice(finding: Finding, place_axis: int | None) -> bool:
@@ -152,9 +156,9 @@ def _flips_too_many(finding: Finding, runs: list[torch.Tensor]) -> bool:
     return honest >= _COARSE_FLIPS * errors.count and errors.wrong > _FLIP_HEADROOM * honest
 
 
-def _show(suspects: list[_Suspects], run: Answer, jumps: bool) -> None:
+def _show(suspects: list[_Suspects], run: Answer, jumps: bool, boldness: int = 1) -> None:
     for ours, output in zip(suspects, run, strict=True):
-        ours.see_perturbed(output, jumps)
+        ours.see_perturbed(output, jumps, boldness)
 
 
 class SecondLook:
@@ -199,17 +203,20 @@ class SecondLook:
         for run in runs:
             _show(suspects, run, jumps)
         self._nudge(suspects)
-        for numbers in (_SECOND_RUNS, *_LATER_RUNS, None):
+        narrows = trace.may_use_tf32 or self._reference.permits.dropped_bits > 0
+        spread_tells = not (jumps or narrows)  # of an element, from the first runs alone
+        bold_runs = _BOLD_RUNS if narrows and not jumps else ()
+        for numbers in (_SECOND_RUNS, *_LATER_RUNS, *bold_runs, None):
             found = [ours.excuse(one) for ours, one in zip(suspects, found, strict=True)]
             limit = _HOPELESS_TOTAL if numbers is _SECOND_RUNS else 1
             if numbers is None or all(one.passes for one in found):
                 break
             if any(one.tolerance.excess(one.errors) > limit for one in found):
                 break
-            if not jumps and any(one.any_hopeless() for one in suspects):
+            if spread_tells and any(one.any_hopeless() for one in suspects):
                 break
             for run in self._reference.perturbed_throughout(self._call, numbers):
-                _show(suspects, run, jumps)
+                _show(suspects, run, jumps, BOLDNESS if numbers in bold_runs else 1)
                 if numbers is _SECOND_RUNS:
                     found = self._widened(found, [run], truth)
         return found
