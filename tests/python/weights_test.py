@@ -127,6 +127,13 @@ class Tables(PairTest):
 
 
 class State(PairTest):
+    def test_state_that_an_entry_moves_to_the_device_only_once(self):
+        init = "self.h = torch.zeros(4, 8); self.moved = False"
+        step = "self.h = (self.h + x).tanh()\nreturn self.h"
+        problem = reference("torch.randn(4, 8)", "self.h = self.h.to(x.device)\n" + step, init)
+        once = "if not self.moved:\n    self.h, self.moved = self.h.to(x.device), True\n"
+        self.expect(problem, [entry(once + step, init)])
+
     def test_state_under_another_name(self):
         step = "self.{0} = (x + 0.5 * self.{0}.to(x.device)).tanh()\nreturn self.{0}"
         problem = reference("torch.rand(4, 8)", step.format("h"), "self.h = torch.zeros(4, 8)")

@@ -75,6 +75,14 @@ class Snapshot:
             if not _same(saved, getattr(module, key, None))
         ]
 
+    def follow_devices(self) -> None:
+        """A model may move a plain tensor to the GPU on its first call, and never look again."""
+        for name, (module, key, _, saved) in self._kept.items():
+            now = getattr(module, key, None)
+            if torch.is_tensor(saved) and torch.is_tensor(now) and now.device != saved.device:
+                moved = saved.to(now.device)
+                self._kept[name] = (module, key, moved.clone(), moved)
+
     def restore(self, names: Iterable[str] | None = None) -> None:
         """Tensors are refilled in place, since a CUDA graph may hold their addresses."""
         for name in self._kept if names is None else names:

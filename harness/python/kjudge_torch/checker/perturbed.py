@@ -30,8 +30,8 @@ TF32_DROPPED_BITS = 13
 _MOST_TRUNCATED_PRODUCTS = 4
 # From this run on, errors are twice as large, to find the rare elements that they matter to.
 ROUGHER_FROM = 4
-# From this run on, narrowed operands err so many times more. An element that a ReLU or a clamp holds
-# still does not move at all in most other runs, though an entry's one error may reach past the kink.
+# From this run on, narrowed operands err so many times more. Most other runs do not move an element
+# that a ReLU or a clamp holds still, though an entry's one error may reach past the kink.
 BOLDER_FROM, BOLDNESS = 16, 6
 
 

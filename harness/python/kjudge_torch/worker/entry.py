@@ -109,6 +109,7 @@ class Entry:
 
     def reset(self) -> None:
         if self._state is not None:
+            self._state.follow_devices()
             self._state.restore()
         if self._instances and (before_call := self._instances.problem.definition.before_call):
             before_call(self._built)
