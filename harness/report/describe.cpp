@@ -111,7 +111,8 @@ std::vector<std::string> settings_notes(const Result& result) {
       if (one.edge_check != edge_check || !one.settings) continue;
       if (edge_check && one.verdict == Verdict::kAccepted) continue;
       std::vector<std::string> settings;
-      for (const auto& [name, value] : *one.settings) settings.push_back(name + "=" + value);
+      for (const auto& [name, value] : *one.settings)
+        settings.push_back(fmt::format("{}={}", name, value));
       const auto in_id = [&](const std::string& text) {
         return one.id.find(text) != std::string::npos;
       };

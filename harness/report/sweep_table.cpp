@@ -42,7 +42,8 @@ std::string macros_of(const Result& result) {
   const SubmissionRecord& submission = result.submission;
   std::vector<std::string> parts;
   if (submission.macros) {
-    for (const auto& [name, value] : *submission.macros) parts.push_back(name + '=' + value);
+    for (const auto& [name, value] : *submission.macros)
+      parts.push_back(fmt::format("{}={}", name, value));
   }
   std::ranges::stable_sort(parts, {}, [&](const std::string& part) {
     return std::ranges::find(submission.flags, "-D" + part);
@@ -63,7 +64,7 @@ double log_time(const Result* result, RankBy by) {
 std::string overall_note(std::vector<const Result*> leaders, size_t combinations, RankBy by) {
   if (leaders.size() == combinations) return "No combination is best over all cases: they all tie.";
   std::ranges::stable_sort(leaders, {}, [&](const Result* one) { return log_time(one, by); });
-  const std::string note = "Best over all cases: " + leaders.front()->submission.name;
+  std::string note = "Best over all cases: " + leaders.front()->submission.name;
   if (leaders.size() == 1) return note;
   return fmt::format("{}, in a tie with {}", note, counted(std::ssize(leaders) - 1, "other"));
 }

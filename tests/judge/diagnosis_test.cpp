@@ -122,8 +122,9 @@ TEST(Tracing, GivesTheMiddleWarmCallAndRefusesNonsense) {
   EXPECT_EQ(typical_trace([&] { return KernelTrace{.time_us = times_us.at(calls++)}; }).time_us,
             11);
   EXPECT_TRUE(has(typical_trace([] { return KernelTrace{.time_us = NAN}; }).missing, "no sense"));
-  const KernelTrace huge{.kernels = std::vector(100, launch(std::string(9999, 'x'), "own", 1))};
-  const KernelTrace cut = typical_trace([&] { return huge; });
+  const KernelTrace cut = typical_trace([] {
+    return KernelTrace{.kernels = std::vector(100, launch(std::string(9999, 'x'), "own", 1))};
+  });
   ASSERT_EQ(cut.kernels.size(), kMostTracedKernels);
   EXPECT_LE(display_width(cut.kernels[0].name), kMostKernelNameWidth);
 }

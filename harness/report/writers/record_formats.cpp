@@ -91,7 +91,8 @@ void end_csv_row(Csv& csv, const Result& result, const CaseResult* one) {
   if (one == nullptr) return csv.end_row();
   std::vector<std::string> settings;
   if (one->settings) {
-    for (const auto& [name, value] : *one->settings) settings.push_back(name + "=" + value);
+    for (const auto& [name, value] : *one->settings)
+      settings.push_back(fmt::format("{}={}", name, value));
   }
   csv.text(truth_text(one->platform_passes)).text(join(settings, " ")).number(one->flops);
   if (const std::optional<Timing>& timing = one->timing) {

@@ -60,9 +60,9 @@ void add_file(const fs::path& file, Workloads& workloads,
 fs::path workloads_folder(const fs::path& definition) {
   std::error_code ignored;
   const fs::path whole = fs::absolute(definition, ignored).lexically_normal();
-  const fs::path folder = fs::is_directory(whole, ignored) ? whole : whole.parent_path();
+  fs::path folder = fs::is_directory(whole, ignored) ? whole : whole.parent_path();
   for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
-    const fs::path workloads = above.parent_path() / "workloads";
+    fs::path workloads = above.parent_path() / "workloads";
     if (above.filename() == "definitions" && fs::is_directory(workloads, ignored)) return workloads;
   }
   return folder;
