@@ -19,6 +19,7 @@ void fields(auto& visit, ModelSpec& it) {
   visit("baseline", it.baseline);
   visit("backward", it.backward);
   visit("platform_decides", it.platform_decides);
+  visit("is_adjustable", it.is_adjustable);
 }
 
 void fields(auto& visit, Workload& it) {

@@ -104,8 +104,7 @@ FailureReport reference_failure(const HostRequest& request, const std::string& k
             .message = "the reference does not fit the device: " + error,
             .unclear = true};
   }
-  // In this format only a workload with set constants has details.
-  if (request.model && request.model->format == "model" && !request.workload.details.empty())
+  if (request.model && request.model->is_adjustable && !request.workload.settings.empty())
     return {Verdict::kJudgeError, "the reference fails with the values that were set: " + error};
   return {Verdict::kJudgeError, "the problem is at fault: its reference failed: " + error};
 }

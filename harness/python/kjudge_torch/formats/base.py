@@ -22,6 +22,7 @@ class Spec:
     baseline: str = ""
     backward: bool = False
     platform_decides: bool = False
+    is_adjustable: bool = False
     digest: str = ""  # of the file
 
     @staticmethod
