@@ -116,9 +116,10 @@ ResizedReference read_resized(const json& object, ProblemSpec problem, const Mod
   std::string identity = source;  // stored records hold its hash, so it has the bare values
   std::vector<std::string> settings;
   for (const auto& [name, size] : sizes.items()) {
-    source = with_value(source, name, python_value(size, name));
-    identity = with_constant(identity, name, python_value(size, name));
-    settings.push_back(name + '=' + python_value(size, name));
+    const std::string value = python_value(size, name);
+    source = with_value(source, name, value);
+    identity = with_constant(identity, name, value);
+    settings.push_back(fmt::format("{}={}", name, value));
   }
   problem.config.sha256 = sha256(identity);
   return {join(settings, ","), read_flag(object, "hidden"),

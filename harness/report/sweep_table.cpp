@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "report/number_text.hpp"
+#include "support/combinations.hpp"
 #include "support/text.hpp"
 
 namespace kjudge {
@@ -40,15 +41,12 @@ std::vector<Entrant> timed_on(const std::string& id, const std::vector<const Res
 /// "TILE=32,UNROLL=4", in the order in which they were given, which the compiler's flags keep.
 std::string macros_of(const Result& result) {
   const SubmissionRecord& submission = result.submission;
-  std::vector<std::string> parts;
-  if (submission.macros) {
-    for (const auto& [name, value] : *submission.macros)
-      parts.push_back(fmt::format("{}={}", name, value));
-  }
-  std::ranges::stable_sort(parts, {}, [&](const std::string& part) {
-    return std::ranges::find(submission.flags, "-D" + part);
+  Combination macros;
+  if (submission.macros) macros.assign(submission.macros->begin(), submission.macros->end());
+  std::ranges::stable_sort(macros, {}, [&](const auto& macro) {
+    return std::ranges::find(submission.flags, fmt::format("-D{}={}", macro.first, macro.second));
   });
-  return join(parts, ",");
+  return describe_combination(macros);
 }
 
 /// The logarithm of the product of its cases' times.
