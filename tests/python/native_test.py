@@ -1,16 +1,12 @@
 """A kj_solve against a PyTorch reference, sweeps, starters, and tasks with a reference.py."""
 
 import json
-import os
 import shlex
-import subprocess
 import unittest
 
-from pairs import DEVICE, ROOT, PairTest, check, engine, entry, reference
+from pairs import DEVICE, ROOT, SUFFIX, PairTest, check, engine, entry, kjudge, reference
 
 from kjudge import UsageError
-
-SUFFIX = ".cu" if DEVICE == "cuda" else ".cpp"
 
 # One source for both devices: `body` runs for each i below `count`.
 KERNEL = """\
@@ -41,12 +37,6 @@ kj_status kj_solve(const kj_call* call) {
 # WAIT steps that depend on each other. nvcc would remove a loop over a volatile local.
 DELAY = "float idle = x[0]; for (int k = 0; k < WAIT; ++k) idle = 1 / (2 + idle * idle);"
 DELAY += "if (WAIT > 0 && idle > 1) return;"
-
-
-def kjudge(*words):
-    command = [os.environ["KJUDGE"], *map(str, words)]
-    variables = os.environ | {"OMP_NUM_THREADS": "1"}
-    return subprocess.run(command, capture_output=True, text=True, env=variables, check=False)
 
 
 class NativeTest(PairTest):

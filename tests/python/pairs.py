@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import os
+import subprocess
 import sys
 import tempfile
 import textwrap
@@ -19,6 +20,7 @@ if importlib.util.find_spec("torch") is None:
 from kjudge import Judge  # noqa: E402
 
 DEVICE = os.environ.get("KJUDGE_TEST_DEVICE", "cpu")
+SUFFIX = ".cu" if DEVICE == "cuda" else ".cpp"
 SEED = int(os.environ.get("KJUDGE_TEST_SEED", "0"))
 
 _IMPORTS = "import math, torch, torch.nn as nn, torch.nn.functional as F\n"
@@ -50,6 +52,12 @@ def engine():
     judge = Judge(os.environ["KJUDGE"], DEVICE, sandbox=False, env={"OMP_NUM_THREADS": "1"}, jobs=1)
     unittest.addModuleCleanup(judge.close)
     return judge
+
+
+def kjudge(*words):
+    command = [os.environ["KJUDGE"], *map(str, words)]
+    env = os.environ | {"OMP_NUM_THREADS": "1"}
+    return subprocess.run(command, capture_output=True, text=True, env=env, check=False)
 
 
 def check(problem, submission, **options):

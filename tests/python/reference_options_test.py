@@ -1,11 +1,9 @@
 """--set, --dtype, --backward, --baseline and --tolerance, against a PyTorch reference."""
 
 import json
-import os
-import subprocess
 import unittest
 
-from pairs import DEVICE, ROOT, PairTest, check, engine, entry, reference
+from pairs import DEVICE, ROOT, PairTest, check, engine, entry, kjudge, reference
 
 from kjudge import UsageError
 
@@ -16,11 +14,6 @@ SIZED = reference(
 
 def declared(result):
     return {one["id"]: one for one in result["cases"] if one["distribution"] == "declared"}
-
-
-def kjudge(*words):
-    command = [os.environ["KJUDGE"], *map(str, words)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 class Sizes(PairTest):

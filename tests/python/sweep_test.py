@@ -2,15 +2,12 @@
 
 import copy
 import json
-import os
-import subprocess
 import unittest
 
-from pairs import DEVICE, PairTest, engine
+from pairs import SUFFIX, PairTest, engine, kjudge
 
 from kjudge import UsageError
 
-SUFFIX = ".cu" if DEVICE == "cuda" else ".cpp"
 USE = "int sizes[] = {TILE};\n"
 DEFAULT = "#ifndef TILE\n#define TILE 16\n#endif\n"
 
@@ -81,8 +78,7 @@ class Ranking(PairTest):
             record["results"].append(result | ratio | {"cases": [case]})
         path = self.folder / "record.json"
         path.write_text(json.dumps(record))
-        words = [os.environ["KJUDGE"], "export", path, "--format", "table"]
-        ran = subprocess.run(words, capture_output=True, text=True, check=False)
+        ran = kjudge("export", path, "--format", "table")
         self.assertEqual(ran.returncode, 0, ran.stderr)
         return ran.stdout
 
