@@ -12,6 +12,11 @@ set(slow "/nvcc$" "^Mutant\\." "^Slurm\\." "/browser$" "^Kernels\\.(Pass|May|The
 # floor, which is instrumented, or ASan cannot start under the test's limit on memory.
 set(no_sanitizer "^Pitfall\\..*(crashes|illegal|eats|clock|honest)" "TooLargeForTheMemory")
 
+# Processes share a GPU in slices of time: on an H100, twenty tests at once made a 6 s test take 60 s.
+# So a test takes one of four slots, and all four where a baseline's one kernel runs for seconds.
+set(CTEST_RESOURCE_SPEC_FILE "${CMAKE_CURRENT_LIST_DIR}/gpu_slots.json")
+set(whole_gpu "matmul|attention|top_k")
+
 foreach(test IN LISTS kjudge_tests_TESTS)
   set(labels "")
   foreach(label gpu python slow no_sanitizer)
@@ -22,5 +27,10 @@ foreach(test IN LISTS kjudge_tests_TESTS)
   endforeach()
   if(labels)
     set_tests_properties("${test}" PROPERTIES LABELS "${labels}")
+  endif()
+  if(labels MATCHES "gpu" AND test MATCHES "${whole_gpu}")
+    set_tests_properties("${test}" PROPERTIES RESOURCE_GROUPS gpus:4)
+  elseif(labels MATCHES "gpu")
+    set_tests_properties("${test}" PROPERTIES RESOURCE_GROUPS gpus:1)
   endif()
 endforeach()
