@@ -36,6 +36,7 @@ struct ProblemSpec {
   std::string shared_sha256;
   std::optional<ModelSpec> model;  ///< in place of the reference's and the baseline's modules
   std::string peer;                ///< the problem in plain PyTorch, for torch:eager
+  bool peer_is_reference = false;  ///< the task has no peer, and its reference.py stands in
   /// A submission in the run has a kj_solve, so a model's weights are laid out as inputs.
   bool for_kj_solve = false;
 

@@ -45,6 +45,7 @@ void fields(auto& visit, ProblemSpec& it) {
   visit("modules", it.modules);
   visit("model", it.model);
   visit("peer", it.peer);
+  visit("peer_is_reference", it.peer_is_reference);
   visit("for_kj_solve", it.for_kj_solve);
 }
 

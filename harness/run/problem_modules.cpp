@@ -82,7 +82,9 @@ ProblemSpec ProblemModules::with_libraries(ProblemSpec problem, const Environmen
     const Built& built = (module.role == "reference" ? reference : baseline).get();
     if (!module.source.empty()) module.source_sha256 = built.record.source_sha256;
     module.library = built.module;
-    if (module.in_python && problem.peer.empty()) problem.peer = module.library;
+    if (!module.in_python || !problem.peer.empty()) continue;
+    problem.peer = module.library;
+    problem.peer_is_reference = true;
   }
   return problem;
 }

@@ -40,6 +40,7 @@ void fields(auto& visit, HostRequest& it) {
   visit("snapshot", it.file.snapshot);
   visit("model", it.model);
   visit("peer", it.peer);
+  visit("peer_is_reference", it.peer_is_reference);
   visit("workload", it.workload);
   visit("variant", it.variant);
   visit("seed", it.seed);

@@ -44,6 +44,7 @@ struct HostRequest {
   PythonFile file;
   std::optional<ModelSpec> model;
   std::string peer;
+  bool peer_is_reference = false;
   Workload workload;
   std::string variant;
   uint64_t seed = 0;

@@ -76,6 +76,7 @@ void WorkerServer::load(const Load& request) {
                 .file = file,
                 .model = problem_.model,
                 .peer = problem_.peer,
+                .peer_is_reference = problem_.peer_is_reference,
                 .model_seed = model_seed_,
                 .slot = std::ssize(loaded_),
                 .paired = request.paired});

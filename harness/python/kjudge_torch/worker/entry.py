@@ -48,7 +48,8 @@ def _keywords(model_class: type, case: Json) -> Json:
 
 
 class Entry:
-    def __init__(self, name: str, peer: str, files: Format | None, device: str) -> None:
+    def __init__(self, request: Json, files: Format | None, device: str) -> None:
+        name, peer = request["path"], request.get("peer", "")
         self._compiles, self._device = name == "torch:compile", device
         self._imported: Any = None
         self._answers_zeros = name == "torch:zeros"
@@ -56,7 +57,7 @@ class Entry:
         if name.lower().endswith(".json") and not (files and files.takes_json):
             message = "a .json solution needs a problem of SOL-ExecBench's or FlashInfer-Bench's"
             raise KnownError("import", message)
-        self._is_reference = not is_file and Path(peer).name == "reference.py"
+        self._is_reference = not is_file and request.get("peer_is_reference", False)
         if self._is_reference:
             self._class = peer_class(Path(peer), device)
         elif files is None:

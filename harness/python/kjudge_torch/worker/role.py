@@ -82,7 +82,7 @@ class Worker(Role):
                 raise KnownError("raised", f"both entries import their own {names[0]} when called")
             self._folder = folder
         operators = _python_operators()
-        self._entries[slot] = Entry(path, request.get("peer", ""), self._files, self.device)
+        self._entries[slot] = Entry(request, self._files, self.device)
         replaced = [
             name for name, now in _python_operators().items() if operators.get(name, now) is not now
         ]
