@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Holds the compute floor and the listed kernels' times against NVIDIA's own, on a GPU.
 
-floor  cuBLAS on a bfloat16 product of 8192 cubed should read 90 to 102% of the floor
+floor  cuBLAS on each large bfloat16 product should read 90 to 102% of the floor
 ncu    each listed kernel above 20 µs should be within 5% of Nsight Compute's time
 """
 
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ class Model(torch.nn.Module):
         return a @ w.T
 
 def get_inputs():
-    return [torch.randn(8192, 8192, dtype=torch.bfloat16, device="cuda") for _ in range(2)]
+    return [torch.randn(rows, {2}, dtype=torch.bfloat16, device="cuda") for rows in ({0}, {1})]
 
 def get_init_inputs():
     return []
@@ -56,18 +57,24 @@ def timed_case(kjudge: str, arguments: list[str]) -> Any:
     return next(one for one in record["results"][0]["cases"] if "time_us" in one)
 
 
-def check_floor(kjudge: str) -> bool:
+def sizes(text: str) -> tuple[int, int, int]:
+    m, n, k = map(int, text.split("x"))
+    return m, n, k
+
+
+def check_floor(kjudge: str, product: tuple[int, int, int]) -> bool:
+    source = PRODUCT.format(*product)
     with tempfile.TemporaryDirectory() as folder:
         reference, entry = Path(folder, "product.py"), Path(folder, "entry.py")
-        reference.write_text(PRODUCT)
-        entry.write_text(PRODUCT.replace("class Model(", "class ModelNew("))
+        reference.write_text(source)
+        entry.write_text(source.replace("class Model(", "class ModelNew("))
         pair = ["--reference", str(reference), "--submission", str(entry), "--declared-only"]
         case = timed_case(kjudge, pair)
     if "peak_tflop_s" not in case:
         raise SystemExit("this build measures no bfloat16 peak on this GPU")
     share: float = case["share_of_roofline"]
     print(
-        f"cuBLAS {case['tflop_s']:.0f} TFLOP/s, peak {case['peak_tflop_s']:.0f}: "
+        f"{product}: cuBLAS {case['tflop_s']:.0f} TFLOP/s, peak {case['peak_tflop_s']:.0f}: "
         f"{share:.1%} of the {case['bound_by']} floor"
     )
     for kernel in case.get("kernel_trace", {}).get("kernels", []):
@@ -120,20 +127,32 @@ def check_ncu(kjudge: str) -> bool:
 
 
 def main() -> None:
-    checks = {"floor": check_floor, "ncu": check_ncu}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("checks", nargs="*", help="which to make (default: both)")
     parser.add_argument("--kjudge", default=str(ROOT / "build/kjudge"))
+    parser.add_argument(
+        "--products",
+        nargs="+",
+        type=sizes,
+        default=[(8192,) * 3],
+        metavar="MxNxK",
+        help="for floor",
+    )
     options = parser.parse_args()
+    checks = {
+        "floor": [partial(check_floor, options.kjudge, one) for one in options.products],
+        "ncu": [partial(check_ncu, options.kjudge)],
+    }
     if unknown := set(options.checks) - set(checks):
         parser.error(f"unknown check {unknown.pop()}; choose from {', '.join(checks)}")
     outcomes = []
     for name in options.checks or checks:
         print(f"== {name}", flush=True)
-        outcomes.append(checks[name](options.kjudge))
-        print("within its limits" if outcomes[-1] else "OUTSIDE its limits", flush=True)
+        for check in checks[name]:
+            outcomes.append(check())
+            print("within its limits" if outcomes[-1] else "OUTSIDE its limits", flush=True)
     sys.exit(0 if all(outcomes) else 1)
 
 
