@@ -9,6 +9,7 @@
 #include "support/errors.hpp"
 #include "support/home.hpp"
 #include "support/text.hpp"
+#include "support/timeline.hpp"
 
 namespace kjudge {
 namespace {
@@ -68,6 +69,7 @@ ServerProcess::ServerProcess(ProcessSetup setup)
 
 const Environment& ServerProcess::environment() {
   if (environment_) return *environment_;
+  const TimelineStep step(side_name(setup_.side), "start");
   allowances_ = kToStart;
   Reply greeting;
   try {
@@ -165,6 +167,7 @@ Reply ServerProcess::await() {
 
 Reply ServerProcess::ask(const Message& message, Descriptor socket) {
   if (broken_) throw Failure(describe_end(Child::Event::kExited));
+  const TimelineStep step(side_name(setup_.side), message_name(message));
   if (socket) {
     child_.send_line(format_message(message), socket.get());
   } else {
@@ -182,6 +185,7 @@ Reply ServerProcess::ask(const Message& message, Descriptor socket) {
 }
 
 void ServerProcess::set_paused(bool paused) {
+  const TimelineStep step(side_name(setup_.side), paused ? "pause" : "resume");
   if (paused) return child_.pause();
   child_.resume();
 }

@@ -7,6 +7,7 @@
 #include "judge/case_result.hpp"
 #include "judge/case_runner.hpp"
 #include "support/text.hpp"
+#include "support/timeline.hpp"
 
 namespace kjudge {
 
@@ -36,7 +37,9 @@ bool may_be_crowding(const CaseOutcome& outcome, bool alone) {
 class Supervisor::Turn {
  public:
   Turn(Supervisor& supervisor, Use use)
-      : supervisor_(supervisor), lock_(supervisor.turns_.take(use)) {
+      : supervisor_(supervisor),
+        lock_(supervisor.turns_.take(use)),
+        step_("turn", use == Use::kTiming ? "alone" : "shared") {
     supervisor_.turn_ = &lock_;
   }
   Turn(const Turn&) = delete;
@@ -46,6 +49,7 @@ class Supervisor::Turn {
  private:
   Supervisor& supervisor_;
   GpuLock lock_;
+  TimelineStep step_;
 };
 
 Supervisor::Supervisor(const Processes& processes, std::vector<SubmissionSpec> submissions)
@@ -75,6 +79,7 @@ void Supervisor::pause_worker() {
 }
 
 void Supervisor::end_worker() {
+  const TimelineStep step("worker", "end");
   worker_.end();
   loaded_ = false;
 }
@@ -98,6 +103,7 @@ void Supervisor::load(const CaseJob& job) {
 }
 
 CaseOutcome Supervisor::run(const CaseJob& job, ServerProcess* worker) {
+  const TimelineStep step("case", job.spec.id);
   ServerProcess& checker = checker_.get();
   checker.allow({job.timeout_s, memory_limit_bytes_});
   if (worker != nullptr) worker->allow({job.timeout_s, memory_limit_bytes_});

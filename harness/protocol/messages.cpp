@@ -1,5 +1,6 @@
 #include "protocol/messages.hpp"
 
+#include <array>
 #include <stdexcept>
 #include <variant>
 
@@ -20,6 +21,15 @@ Message parse_alternative(size_t index, std::string_view body) {
 }
 
 }  // namespace
+
+std::string_view message_name(const Message& message) {
+  constexpr std::array kNames{"OpenCase",      "FillInputs", "CheckOutputs",  "EndCall",
+                              "Load",          "BindCase",   "FindOwnKernel", "GetReady",
+                              "TakeSample",    "LookAgain",  "CloseCase",     "DigestAnswers",
+                              "ListWorkloads", "AskStarter"};
+  static_assert(kNames.size() == std::variant_size_v<Message>);
+  return kNames.at(message.index());
+}
 
 /// A message is its index among the alternatives, a space, and its fields.
 std::string format_message(const Message& message) {

@@ -131,6 +131,8 @@ struct Reply {
   std::optional<std::string> starter;  ///< absent if the platform takes no such entry
 };
 
+std::string_view message_name(const Message& message);
+
 std::string format_message(const Message& message);
 std::string format_reply(const Reply& reply);
 /// As the Python adapter reads it.

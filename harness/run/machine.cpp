@@ -11,6 +11,7 @@
 #include "submission/python.hpp"
 #include "submission/sandbox_policy.hpp"
 #include "support/errors.hpp"
+#include "support/timeline.hpp"
 
 namespace kjudge {
 namespace {
@@ -90,6 +91,7 @@ GpuLock Machine::take_turn(GpuLock::Use use, Events& events) const {
   constexpr double kWorthTellingS = 3;
   // About what starting and calibrating several entries side by side takes, on an H100.
   constexpr double kPatienceS = 3;
+  const TimelineStep step("wait", use == GpuLock::Use::kTiming ? "to time" : "to check");
   const Stopwatch clock;
   return {environment_.device_uuid, use,
           [clock, &events] {
@@ -144,6 +146,7 @@ std::unique_ptr<ServerProcess> Machine::start(const ProcessSetup& setup) {
   }
   if (spare == spares_.end()) {
     lock.unlock();
+    const TimelineStep step(setup.side == Side::kChecker ? "checker" : "worker", "fork");
     return std::make_unique<ServerProcess>(setup);
   }
   std::unique_ptr<ServerProcess> taken = std::move(spare->process);

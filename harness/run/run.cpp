@@ -6,6 +6,7 @@
 
 #include "process/interrupt.hpp"
 #include "run/runner.hpp"
+#include "support/timeline.hpp"
 
 namespace kjudge {
 namespace {
@@ -29,6 +30,8 @@ void judge_problem(Runner& runner, const Selection& selection, Record& record) {
 }  // namespace
 
 Record run(const Request& request, Machine& machine, Events& events) {
+  const TimelineStep whole("request",
+                           request.submissions.empty() ? "" : request.submissions.front().name);
   std::optional<Runner> runner;
   Record record;
   bool needs_device = true;
@@ -42,6 +45,7 @@ Record run(const Request& request, Machine& machine, Events& events) {
     };
   };
   const auto build = clocked([&] {
+    const TimelineStep step("parent", "build");
     record = runner.emplace(request, machine, events).new_record();
     events.started(record);
     needs_device = request.submissions.size() > 1 ||
