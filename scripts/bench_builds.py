@@ -7,6 +7,7 @@ in their device code.
 """
 
 import argparse
+import json
 import os
 import re
 import shutil
@@ -52,10 +53,11 @@ def device_code(folder: Path, cuobjdump: str) -> str:
 
 
 def reference_of(entry: Path) -> str:
-    """The one other file in its folder that gives the constructor's arguments, or ""."""
+    """The one other file in its folder that gives the constructor's arguments, as the adapter
+    takes it, or ""."""
     others = [path for path in entry.parent.glob("*.py") if path != entry]
     found = [path for path in others if b"def get_init_inputs" in path.read_bytes()]
-    return str(found[0]) if len(found) == 1 else ""
+    return json.dumps({"file": {"path": str(found[0]), "snapshot": ""}}) if len(found) == 1 else ""
 
 
 def build(entry: Path, plain: bool, options: argparse.Namespace) -> list[Build]:

@@ -46,6 +46,15 @@ torch::Tensor mixed(torch::Tensor x, std::vector<int64_t> shape, std::optional<d
 }
 torch::Tensor leaf() { return torch::ones({2}, torch::TensorOptions().requires_grad(true)); }
 """
+REFERENCE = """from torch import nn
+class Model(nn.Module): pass
+def get_inputs(): return []
+def get_init_inputs(): return ["named"]
+"""
+BUILDS_WHEN_CONSTRUCTED = """from torch.utils.cpp_extension import load
+class ModelNew(Model):
+    def __init__(self, name): load(name, [{source!r}], is_python_module=False)
+"""
 
 
 class LightBuildTest(unittest.TestCase):
@@ -131,6 +140,15 @@ class LightBuildTest(unittest.TestCase):
             self.value_of("N", '#include "later.h"')
         self.write("later.h", "#define N 5")
         self.assertEqual(self.value_of("N", '#include "later.h"'), 5)
+
+    def test_the_benchmark_finds_a_build_in_a_constructor_with_arguments(self):
+        source = self.write("entry/one.cpp", "int one() { return 1; }")
+        self.write("entry/model.py", REFERENCE)
+        self.write("entry/entry.py", BUILDS_WHEN_CONSTRUCTED.format(source=source))
+        home = Path(os.environ["KJUDGE"]).parent / "lib/kjudge"
+        script = Path(__file__).parents[2] / "scripts/bench_builds.py"
+        command = [sys.executable, script, self.folder / "entry", "--home", home, "--device", "cpu"]
+        self.assertIn("1 of 1 built plainly", subprocess.check_output(command, text=True))
 
 
 if __name__ == "__main__":
