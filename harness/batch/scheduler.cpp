@@ -7,6 +7,29 @@ namespace kjudge {
 
 void Scheduler::work_through(size_t items, const Work& work) {
   for (size_t item = 0; item < items; ++item) left_.push_back({item});
+  close();
+  run_threads(work);
+}
+
+void Scheduler::work_until_closed(const Work& work) {
+  keeps_last_lane_ = true;
+  run_threads(work);
+}
+
+void Scheduler::add(size_t item) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return left_.size() < threads_; });
+  left_.push_back({item});
+  changed_.notify_all();
+}
+
+void Scheduler::close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  changed_.notify_all();
+}
+
+void Scheduler::run_threads(const Work& work) {
   {
     std::vector<std::jthread> threads(threads_);
     for (size_t i = 0; i < threads_; ++i)
@@ -38,24 +61,28 @@ bool Scheduler::has_partner(size_t lane) const {
 
 std::optional<Scheduler::Attempt> Scheduler::take_attempt(std::unique_lock<std::mutex>& lock,
                                                           size_t lane) {
-  for (; !thrown_ && !lanes_[lane].retired() && (!left_.empty() || at_work_ > 0);
+  for (; !thrown_ && !lanes_[lane].retired() && (!closed_ || !left_.empty() || at_work_ > 0);
        changed_.wait(lock)) {
     const auto found = std::ranges::find_if(
         left_, [&](const Attempt& one) { return one.tried_on != lane || !has_partner(lane); });
     if (found == left_.end()) continue;
     const Attempt attempt = *found;
     left_.erase(found);
+    changed_.notify_all();
     return attempt;
   }
   return std::nullopt;
 }
 
+void Scheduler::blame(size_t lane) {
+  if (!keeps_last_lane_ || has_partner(lane)) ++lanes_[lane].failures;
+}
+
 void Scheduler::settle(const Attempt& attempt, size_t lane, Outcome outcome) {
-  if (outcome == Outcome::kFailed) ++lanes_[lane].failures;
+  if (outcome == Outcome::kFailed) blame(lane);
   if (outcome == Outcome::kJudged) {
     if (!lanes_[lane].retired()) lanes_[lane].failures = 0;
-    if (attempt.doubtful && attempt.tried_on != lane)
-      ++lanes_[attempt.tried_on.value_or(lane)].failures;
+    if (attempt.doubtful && attempt.tried_on != lane) blame(attempt.tried_on.value_or(lane));
   }
   if (attempt.tried_on || outcome < Outcome::kDoubtful) return;
   // An item is retried soon on another device, but on the same one only once that has had time

@@ -1,4 +1,4 @@
-// Shares a batch's items among its devices. A device with its threads is a lane.
+// Shares the items of a batch or a service among its devices. A device with its threads is a lane.
 //
 // Each thread takes an item, builds it, waits for its lane's device and judges it. So there is no
 // queue of finished builds, and no more is in memory than one item for each thread.
@@ -37,6 +37,15 @@ class Scheduler {
   /// If `work` throws, no more items are begun, and the exception is passed on when the rest end.
   void work_through(size_t items, const Work& work);
 
+  /// The same for items that `add` brings, until `close`. The last lane is never retired, so every
+  /// item gets its turn.
+  void work_until_closed(const Work& work);
+  /// Waits while as many items as there are threads have not been begun.
+  void add(size_t item);
+  void close();
+
+  size_t threads() const { return threads_; }
+
   // `work` calls these two to run a step. Each waits for its turn.
   void build(const std::function<void()>& step);
   void judge(size_t lane, const std::function<void()>& step);
@@ -54,10 +63,12 @@ class Scheduler {
     bool doubtful = false;
   };
 
+  void run_threads(const Work& work);
   void serve(size_t lane, const Work& work);
   bool has_partner(size_t lane) const;
   /// Waits for an item that suits the lane. Returns nothing once the lane's work is over.
   std::optional<Attempt> take_attempt(std::unique_lock<std::mutex>& lock, size_t lane);
+  void blame(size_t lane);
   void settle(const Attempt& attempt, size_t lane, Outcome outcome);
   /// Runs the step unlocked, and then `after` locked, whether or not the step throws.
   void take_turn(std::unique_lock<std::mutex>& lock, const std::function<void()>& step,
@@ -70,6 +81,8 @@ class Scheduler {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Attempt> left_;
+  bool closed_ = false;
+  bool keeps_last_lane_ = false;
   std::exception_ptr thrown_;
   int at_work_ = 0;
   int building_ = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "batch/batch_plan.hpp"
 #include "batch/scheduled_events.hpp"
 #include "run/all_machines.hpp"
 #include "run/run.hpp"
@@ -22,18 +23,14 @@ Service::Service(RunOptions options, size_t jobs, Events& events)
   const bool overlap = builds_overlap_timing(device, static_cast<int>(lanes));
   // Judgings on the cpu device take each other's cores, so they overlap only when asked to.
   const bool crowd_cpu = device == "cpu" && jobs > 1;
-  const size_t threads =
-      std::max(jobs > 0 ? jobs : build_threads(overlap, lanes, /*python=*/true), lanes);
+  const size_t threads = jobs > 0 ? jobs : build_threads(overlap, lanes, /*python=*/true);
   scheduler_ = std::make_unique<Scheduler>(lanes, threads, overlap || crowd_cpu,
                                            crowd_cpu ? jobs : judgings_at_once(overlap));
-  for (size_t i = 0; i < threads; ++i) threads_.emplace_back([=, this] { work(i % lanes); });
+  working_ = std::jthread(
+      [this] { scheduler_->work_until_closed(std::bind_front(&Service::attempt, this)); });
 }
 
-Service::~Service() {
-  const std::lock_guard lock(mutex_);
-  closing_ = true;
-  changed_.notify_all();
-}
+Service::~Service() { scheduler_->close(); }
 
 std::vector<Environment> Service::devices() const {
   std::vector<Environment> all;
@@ -44,32 +41,38 @@ std::vector<Environment> Service::devices() const {
 
 void Service::submit(Order order) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return orders_.size() < threads_.size(); });
-  orders_.push_back(std::move(order));
-  changed_.notify_all();
+  const size_t number = submitted_++;
+  orders_.emplace(number, std::move(order));
+  lock.unlock();
+  scheduler_->add(number);
 }
 
-void Service::work(size_t lane) {
-  while (true) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return closing_ || !orders_.empty(); });
-    if (orders_.empty()) return;
-    Order order = std::move(orders_.front());
-    orders_.pop_front();
-    changed_.notify_all();
-    lock.unlock();
-    Answer answer;
-    try {
-      answer = judge(order, lane);
-    } catch (const std::exception&) {
-      answer = std::current_exception();
-    }
-    order.deliver(answer);
+/// A GPU that has failed answers at once, so it would take most of the orders if it kept its share.
+Scheduler::Outcome Service::attempt(size_t number, size_t lane, bool second_opinion) {
+  using enum Scheduler::Outcome;
+  std::unique_lock lock(mutex_);
+  const Order& order = orders_.at(number);
+  lock.unlock();
+  Answer answer;
+  Scheduler::Outcome outcome = kInconclusive;
+  try {
+    const Verdict verdict = verdict_of(answer.emplace<Record>(judge(order, lane)));
+    if (verdict == Verdict::kJudgeError && second_opinion) return kDoubtful;
+    if (verdict != Verdict::kJudgeError && verdict != Verdict::kCompileError) outcome = kJudged;
+  } catch (const MachineError&) {
+    if (second_opinion) return kDoubtful;
+    answer = std::current_exception();
+  } catch (const std::exception&) {
+    answer = std::current_exception();
   }
+  order.deliver(answer);
+  lock.lock();
+  orders_.erase(number);
+  return outcome;
 }
 
-Record Service::judge(Order& order, size_t lane) {
-  RunOptions& options = order.options;
+Record Service::judge(const Order& order, size_t lane) {
+  RunOptions options = order.options;
   if (options.device != RunOptions().device || !options.python.empty() ||
       !options.variables.empty() || options.sandbox) {
     throw UsageError("--device, --python, --env and --sandbox are set once, as the engine starts");

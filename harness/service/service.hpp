@@ -1,10 +1,9 @@
 // An engine that stays open, and judges requests as they come, several at once.
 #pragma once
 
-#include <condition_variable>
-#include <deque>
 #include <exception>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -37,22 +36,21 @@ class Service {
   /// Waits while every thread is busy and as many orders again are waiting.
   void submit(Order order);
 
-  size_t jobs() const { return threads_.size(); }
+  size_t jobs() const { return scheduler_->threads(); }
   std::vector<Environment> devices() const;
 
  private:
-  void work(size_t lane);
-  Record judge(Order& order, size_t lane);
+  Scheduler::Outcome attempt(size_t number, size_t lane, bool second_opinion);
+  Record judge(const Order& order, size_t lane);
 
   const RunOptions options_;
   Events& events_;
   std::vector<std::unique_ptr<Machine>> machines_;
   std::unique_ptr<Scheduler> scheduler_;
   std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Order> orders_;
-  bool closing_ = false;
-  std::vector<std::jthread> threads_;  ///< last, so that they end before the rest does
+  std::map<size_t, Order> orders_;  ///< those with no answer yet, by their number
+  size_t submitted_ = 0;
+  std::jthread working_;  ///< last, so that it ends before the rest does
 };
 
 }  // namespace kjudge

@@ -100,6 +100,40 @@ TEST(Lanes, ADeviceWhoseDoubtsAnotherDispelsRetires) {
   EXPECT_LE(judged_with_a_partner, 1);
 }
 
+TEST(Lanes, ItemsThatComeLaterAreAllJudgedByTheDeviceThatWorks) {
+  Scheduler lanes(2, 2, /*overlap=*/true);
+  std::atomic<int> doubts = 0;
+  std::vector<int> times_judged(40);
+  std::jthread working([&] {
+    lanes.work_until_closed([&](size_t item, size_t lane, bool /*second_opinion*/) {
+      if (lane == 1) return ++doubts, kDoubtful;
+      return ++times_judged[item], kJudged;
+    });
+  });
+  for (size_t item = 0; item < times_judged.size(); ++item) {
+    lanes.add(item);
+    pause_briefly();
+  }
+  lanes.close();
+  working.join();
+  EXPECT_EQ(times_judged, std::vector<int>(40, 1));
+  EXPECT_LT(doubts, 10);
+}
+
+TEST(Lanes, WhileItemsMayComeTheLastDeviceStaysAtWork) {
+  Scheduler lanes(2, 4, /*overlap=*/true);
+  std::vector<int> attempts(20);
+  std::jthread working([&] {
+    lanes.work_until_closed([&](size_t item, size_t /*lane*/, bool /*second_opinion*/) {
+      return ++attempts[item], kFailed;
+    });
+  });
+  for (size_t item = 0; item < attempts.size(); ++item) lanes.add(item);
+  lanes.close();
+  working.join();
+  EXPECT_EQ(attempts, std::vector<int>(20, 2));
+}
+
 TEST(Lanes, AnExceptionEndsTheWork) {
   Scheduler lanes(1, 3, /*overlap=*/false);
   std::atomic<int> begun = 0;
