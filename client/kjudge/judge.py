@@ -119,7 +119,7 @@ class Judge:
             elif _problems_in(answer) != 1:
                 future.set_exception(UsageError("the options name several problems; name one"))
             else:
-                future.set_result(Result.of(answer))
+                future.set_result(Result.of(answer, str(options.get("rank_by"))))
 
         words = ["run" if timed else "check", *option_words(options)]
         self._room.acquire()
