@@ -1,5 +1,6 @@
 """The Python package, against the real engine on the cpu device."""
 
+import json
 import os
 import re
 import shutil
@@ -57,6 +58,45 @@ def wait_for_end(processes):
 
 
 needs_sandbox = unittest.skipUnless(shutil.which("bwrap") or os.environ.get("CI"), "no bubblewrap")
+
+
+class Results(unittest.TestCase):
+    def test_a_sweep_is_ordered_by_the_time_that_was_asked_for(self):
+        def result(tile, **times):
+            cases = [{"id": "small", "speedup": 1, **times}]
+            return {"verdict": "accepted", "submission": {"macros": {"T": tile}}, "cases": cases}
+
+        record = {
+            "results": [result("1", time_us=4, wall_us=30), result("2", time_us=5, wall_us=9)]
+        }
+        for rank_by, tile in ("device", "1"), ("wall", "2"):
+            best = kjudge.Result.of(record, rank_by)
+            self.assertEqual(best.macros, {"T": tile})
+            self.assertEqual(best.best_per_case()["small"].macros, {"T": tile})
+
+
+class Timeline(unittest.TestCase):
+    def test_the_steps_of_two_runs_add_up_to_their_requests(self):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "steps.json")
+            with unittest.mock.patch.dict(os.environ, KJUDGE_TIMELINE=str(path)):
+                for _ in range(2):
+                    with kjudge.Judge(PROGRAM, "cpu", sandbox=False) as judge:
+                        judge.run("elu_glu", submission="optimized", shape=(8, 64))
+            events = json.loads(path.read_text().rstrip(",\n") + "]")
+            printed = subprocess.check_output([ROOT / "scripts/sum_timeline.py", path], text=True)
+        requests_ms = [one["dur"] / 1e3 for one in events if one["cat"] == "request"]
+        rows = {line[:32].strip(): line[32:].split() for line in printed.splitlines()}
+        self.assertIn("ms in each of 2 requests", rows)
+        self.assertAlmostEqual(sum(map(float, rows["all"])), sum(requests_ms) / 2, delta=0.2)
+        self.assertGreater(float(rows["worker TakeSample"][0]), 0)
+
+    def test_a_file_that_cannot_be_written_is_named(self):
+        command = [PROGRAM, "check", "elu_glu", "--device", "cpu"]
+        env = os.environ | {"KJUDGE_TIMELINE": "/missing/steps.json"}
+        ran = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+        self.assertEqual(ran.returncode, 2)
+        self.assertIn("/missing/steps.json, which KJUDGE_TIMELINE names", ran.stderr)
 
 
 @needs_sandbox
