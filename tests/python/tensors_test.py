@@ -14,6 +14,7 @@ class Dtypes(PairTest):
         results = self.expect(problem, ["2**60 + x"], ["x + 2**60 + 7"])
         got, expected = re.search(r"got (\d+), expected (\d+)", results[1]["message"]).groups()
         self.assertEqual(int(got) - int(expected), 7)
+        self.assertEqual(results[1]["cases"][0]["max_error"], 7)
 
     def test_every_other_whole_type(self):
         for dtype in ("int16", "uint16", "uint32", "uint64", "uint8", "bool"):
