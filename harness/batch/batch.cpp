@@ -67,13 +67,14 @@ void describe_entry(const BatchPlan& plan, const BatchItem& item, const ItemFile
 
 Record judge_item(const BatchPlan& plan, const BatchItem& item, Machine& machine, Events& events) {
   const ItemFiles files = find_files(item, plan.batch.problems);
+  const std::string stamps = stamps_of(files);
   const BatchMark mark{item.id, plan.fingerprint(item, files)};
   Record record = files.defect.empty() ? run_item(plan, item, files, machine, events)
                                        : refusal(item, files, machine);
   for (Result& result : record.results) describe_entry(plan, item, files, result);
   // A file that changed meanwhile may not have been judged as it was hashed. No fingerprint equals
   // this one, so the next run judges it again.
-  record.batch = has_changed(files) ? BatchMark{item.id, "changed"} : mark;
+  record.batch = stamps_of(files) == stamps ? mark : BatchMark{item.id, "changed"};
   // Slurm stops a job by signalling each of its processes, and may come to the compiler first.
   if (files.defect.empty() && verdict_of(record) == Verdict::kCompileError) ::usleep(50'000);
   return record;

@@ -57,7 +57,6 @@ ItemFiles find_files(const BatchItem& item, const fs::path& problems) {
       if (device_for_source(item.path)) files.all = headers_beside(item.path);
       files.all.push_back(files.source = item.path);
     }
-    files.stamps = change_stamps(files.all);
     find_submissions({files.source});
     if (!files.reference.empty()) check_python_path(files.reference);
   } catch (const UsageError& error) {
@@ -82,8 +81,8 @@ void check_problems(const Tree& tree, const std::string& problems) {
   if (!first_defect.empty()) throw UsageError(first_defect + ", nor any other sample's problem");
 }
 
-bool has_changed(const ItemFiles& files) {
-  return files.defect.empty() && change_stamps(files.all) != files.stamps;
+std::string stamps_of(const ItemFiles& files) {
+  return files.defect.empty() ? change_stamps(files.all) : "";
 }
 
 }  // namespace kjudge

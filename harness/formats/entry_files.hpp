@@ -10,7 +10,6 @@ struct ItemFiles {
   fs::path source;
   fs::path reference;         ///< unless its problem is the catalog's
   std::vector<fs::path> all;  ///< those two, and whatever else it may read
-  std::string stamps;         ///< of all those, when they were found
   std::string defect;         ///< why it cannot be judged; the above are then as far as they got
   Verdict verdict = Verdict::kCompileError;  ///< for the defect
 };
@@ -22,8 +21,8 @@ ItemFiles find_files(const BatchItem& item, const fs::path& problems);
 /// record would give way to a judge_error.
 void check_problems(const Tree& tree, const std::string& problems);
 
-/// Whether any of the files has been written since find_files. If so, a fingerprint that was taken
-/// in between may not be that of the bytes that were judged, and must not be stored.
-bool has_changed(const ItemFiles& files);
+/// It changes whenever one of the files is written. A fingerprint that was taken between two that
+/// differ may not be that of the bytes that were judged, and must not be stored.
+std::string stamps_of(const ItemFiles& files);
 
 }  // namespace kjudge

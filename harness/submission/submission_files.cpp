@@ -67,7 +67,17 @@ bool is_header(const fs::path& item) {
                              [&](const char* one) { return has_extension(item, one); });
 }
 
-/// The items beside a source that are named as a header, a folder of headers or a prompt is.
+bool is_prompt(const fs::path& item) { return has_name(item, "prompt.txt"); }
+
+bool is_header_or_their_folder(const fs::path& item) {
+  if (!is_header(item) && !has_name(item, "include")) return false;
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(item, ignored);
+  // A link named as a header could stand for a rival's source in the same folder.
+  return !fs::is_symlink(status) && fs::is_directory(status) == has_name(item, "include");
+}
+
+/// The headers beside a source, their folder, and what is named as a prompt.
 ///
 /// A batch asks for each of its sources. So that thousands in one folder take linear time, a large
 /// folder's answer is kept for as long as the folder does not change.
@@ -88,7 +98,7 @@ std::vector<fs::path> companions_of(const fs::path& source) {
   std::vector<fs::path> items = items_of(folder);
   const bool large = items.size() >= kLargeFolder;
   std::erase_if(items, [](const fs::path& item) {
-    return !is_header(item) && !has_name(item, "include") && !has_name(item, "prompt.txt");
+    return !is_prompt(item) && !is_header_or_their_folder(item);
   });
   if (large && settled) kept[folder] = {stamp, items};
   return items;
@@ -156,12 +166,7 @@ std::vector<fs::path> own_items_of(const fs::path& folder) {
 
 std::vector<fs::path> headers_beside(const fs::path& source) {
   std::vector<fs::path> headers = companions_of(source);
-  std::erase_if(headers, [&](const fs::path& item) {
-    std::error_code ignored;
-    const bool fits = fs::is_directory(item, ignored) ? has_name(item, "include") : is_header(item);
-    // A link named as a header could stand for a rival's source in the same folder.
-    return !fits || fs::is_symlink(item, ignored);
-  });
+  std::erase_if(headers, is_prompt);
   check_count(headers, source.has_parent_path() ? source.parent_path() : ".");
   return headers;
 }
@@ -189,13 +194,13 @@ bool mentions(const fs::path& file, std::string_view word) {
 }
 
 bool has_prompt(const fs::path& source) {
-  const auto is_prompt = [](const fs::path& item) {
+  const auto has_text = [](const fs::path& item) {
     std::error_code ignored;
-    return has_name(item, "prompt.txt") && fs::is_regular_file(item, ignored) &&
+    return is_prompt(item) && fs::is_regular_file(item, ignored) &&
            fs::file_size(item, ignored) > 0;
   };
   try {
-    return std::ranges::any_of(companions_of(source), is_prompt);
+    return std::ranges::any_of(companions_of(source), has_text);
   } catch (const UsageError&) {
     return false;  // a file can be judged in a folder that cannot be listed
   }

@@ -111,8 +111,9 @@ TEST_F(EntryFiles, ALinkedSampleShowsTheSandboxItsTargetAloneAndOnlyIfThatIsAnEn
                 with_files_of(open_sandbox(), {.files = files.all})});
   EXPECT_EQ(reader.wait({}), Child::Event::kExited);
   EXPECT_EQ(reader.take_output().head, "class ModelNew: pass\n");
+  const std::string stamps = stamps_of(files);
   write("store/blob", "class ModelNew: edited = True\n");
-  EXPECT_TRUE(has_changed(files));
+  EXPECT_NE(stamps_of(files), stamps);
 }
 
 TEST_F(EntryFiles, HiddenItemsAreHiddenAtAnyDepthButALinkHidesNothingElse) {
@@ -176,11 +177,12 @@ TEST_F(EntryFiles, AFileThatIsReplacedAndPutBackHasChanged) {
   write("in/a/include/deep/one.h", "header");
   for (const char* name : {"elu_glu.cpp", "include/deep/one.h"}) {
     const ItemFiles files = files_of_first();
+    const std::string stamps = stamps_of(files);
     write("in/a/include/__pycache__/x.pyc", name);
-    EXPECT_FALSE(has_changed(files));
+    EXPECT_EQ(stamps_of(files), stamps);
     shell(
         fmt::format("sleep 0.02; cd in/a; cp -p {0} ../kept; echo >{0}; cp -p ../kept {0}", name));
-    EXPECT_TRUE(has_changed(files)) << name;
+    EXPECT_NE(stamps_of(files), stamps) << name;
   }
 }
 
