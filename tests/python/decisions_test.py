@@ -55,6 +55,26 @@ class Ties(PairTest):
         self.expect(reference(inputs, "x.argsort(dim=1, stable=True)"), [COPY], [unstable])
         self.expect(reference(inputs, "x.argsort(dim=1)"), [unstable])
 
+    def test_rows_in_any_order_of_their_keys_but_each_once(self):
+        shuffled = "x[(y * len(y) + torch.randperm(len(y), device=y.device)).argsort()]"
+        first_equal = "x[(y == y.sort().values[:, None]).int().argmax(1)]"
+        for rows, tail in (32, ""), (400, ""), (32, " @ torch.ones_like(x[:8]).triu()"):
+            inputs = f"torch.randn({rows}, 8), torch.randint(8, ({rows},))"
+            problem = reference(inputs, "x[y.argsort()]" + tail)
+            self.expect(problem, [shuffled + tail], [first_equal + tail], declared_only=True)
+
+    def test_what_many_tied_values_carry(self):
+        inputs = "torch.randint(16, (8, 512)).float(), torch.randn(8, 512)"
+        last = "y.flip(1).gather(1, x.flip(1).argsort(dim=1, descending=True, stable=True)[:, {}])"
+        problem = reference(inputs, "y.gather(1, x.topk(16).indices)")
+        self.expect(problem, [last.format(":16")], [last.format("32:48")], declared_only=True)
+
+    def test_a_router_that_saturates(self):
+        routed = "v, i = {}.topk(6)\nreturn torch.zeros_like(x).scatter(1, i, {})"
+        problem = reference("torch.randn(32, 64).bfloat16()", routed.format("x.sigmoid()", "v"))
+        wrong = "x.sigmoid() * (x.sigmoid() >= x.sigmoid().topk(6).values[:, -1:])"
+        self.expect(problem, [routed.format("x", "v.sigmoid()")], [wrong])
+
     def test_the_nearest_point_by_another_formula(self):
         problem = reference(
             "torch.randn(512, 8).half(), torch.randn(32, 8).half()",
@@ -117,6 +137,14 @@ class Boundaries(PairTest):
     def test_a_comparison_of_inputs_is_exact(self):
         problem = reference("torch.randn(64, 256).bfloat16()", "torch.where(x > 0.5, x, 0)")
         self.expect(problem, ["x * (x > 0.5)"], ["x * (x >= 0.5)"])
+
+    def test_a_value_on_the_edge_of_a_bin(self):
+        edges = "(torch.randint(1, 100, (60,)) * 0.06 - 3)"
+        counted = "torch.bincount((x * (100 / 6) + {}).long(), minlength=100).float()"
+        problem = reference(
+            f"torch.cat([{edges}, torch.rand(9000) * 5 - 2.5])", "x.histc(100, -3, 3)"
+        )
+        self.expect(problem, [counted.format(50)], [counted.format(51)], declared_only=True)
 
     def test_a_close_decision_may_change_a_shape(self):
         problem = reference("torch.randn(2000).half()", "x[x * 3 + 0.1 > 1]")

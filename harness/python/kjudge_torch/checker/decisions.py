@@ -22,10 +22,11 @@ _MEDIAN_ERRORS = 10
 # The least margin of a float32 operand, in roundings: another order of a sum moves it this far.
 _LEAST_ROUNDINGS = 32
 _MOST_SHARE = 0.05
-# How many values beyond the chosen ones may take their place.
-_RUNNERS_UP = 4
+_BIN_ROUNDINGS = 4
+# How many values beyond the chosen ones may take their place: those that are close, within these.
+_FEWEST_RUNNERS_UP, _MOST_RUNNERS_UP = 4, 1024
 # Separates equal values in float64, and no two different ones of float32.
-_TIE_BREAK = 1e-12
+_TIE_BREAK = 1e-9
 
 
 def _operands(operator: Any, args: Arguments, kwargs: Keywords) -> list[torch.Tensor]:
@@ -46,6 +47,7 @@ class Operands:
     def __init__(self, permitted_bits: int) -> None:
         self._permitted_bits = permitted_bits
         self.samples: dict[Any, list[torch.Tensor]] = defaultdict(list)
+        self.most_runners_up = 0  # that a nudged run has found close to a selection's last choice
 
     def __call__(self, operator: Any, args: Arguments, kwargs: Keywords) -> Any:
         for operand in _operands(operator, args, kwargs):
@@ -66,18 +68,28 @@ def _margin(narrow: torch.Tensor, wide: torch.Tensor) -> tuple[float, float]:
     return min(max(_MEDIAN_ERRORS * quantile(errors, 0.5), least), _MOST_SHARE), scale
 
 
+def _reach(values: torch.Tensor, share: float, scale: float) -> torch.Tensor:
+    return share * (values.double().abs() + scale).nan_to_num_(0, 0)
+
+
 class _Nudged:
     """Runs 0 and 1 push every close decision as far as it may go, one way and the other. Later runs
     push each at random, and some by less, since the closest are the likeliest to have flipped."""
 
     def __init__(self, inner: Hook, operands: Operands, run: int) -> None:
-        self._inner, self._run = inner, run
+        self._inner, self._operands, self._run = inner, operands, run
         self._samples = {key: iter(found) for key, found in operands.samples.items()}
 
     def _margin(self, operator: Any, operand: torch.Tensor) -> tuple[float, float]:
         found = self._samples.get((operators.name_of(operator), operand.shape), iter(()))
         narrow = next(found, None)
-        return (0, 0) if narrow is None else _margin(narrow, sample(operand, _SAMPLED).double())
+        if narrow is None:
+            return 0, 0
+        wide = sample(operand, _SAMPLED).double()
+        share, scale = _margin(narrow, wide)
+        if operators.name_of(operator) == "histc":  # which does arithmetic to find a value's bin
+            return max(share, _BIN_ROUNDINGS * rounding(narrow.dtype)), float(wide.abs().max())
+        return share, scale
 
     def _push(self, pattern: torch.Tensor) -> torch.Tensor:
         if self._run < 2:
@@ -139,17 +151,17 @@ class NudgedSelections(_Nudged):
         rows = args[0].flatten() if axis is None else args[0].movedim(axis, -1)
         if operators.ranks(operator):
             value, place = (one.reshape(*rows.shape[:-1], 1).clone() for one in result)
-            reach = share * (value.double().abs() + scale).nan_to_num_(0, 0)
             for returned in self._returned:
-                _follow(returned, axis, rows, place, value, reach)
+                _follow(returned, axis, rows, place, value, _reach(value, share, scale))
             result[1].copy_(place.reshape(result[1].shape))
             return result
         count = args[1] if name == "topk" else rows.shape[-1] if name == "sort" else 1
-        order = {"topk": "largest", "sort": "descending"}.get(name)
-        largest = operators.argument(operator, args, kwargs, order) if order else "max" in name
-        best, places = rows.topk(min(count + _RUNNERS_UP, rows.shape[-1]), largest=bool(largest))
-        reach = share * (best.double().abs() + scale).nan_to_num_(0, 0)
-        places = places.gather(-1, self._reorder(best, reach, largest)[..., :count])
+        flag = {"topk": "largest", "sort": "descending"}.get(name)
+        largest = operators.argument(operator, args, kwargs, flag) if flag else "max" in name
+        best, places = self._candidates(rows, count, bool(largest), share, scale)
+        reach = _reach(best, share, scale)
+        order = self._reorder(best, reach, largest) if share else self._turn_ties(best)
+        places = places.gather(-1, order[..., :count])
         any_order = operators.is_unordered(operator, args, kwargs)
         for returned in self._returned_values if any_order else []:
             if returned.shape == result[0].shape:
@@ -178,12 +190,39 @@ class NudgedSelections(_Nudged):
         chosen = args[0].flatten(plane).gather(-1, places.flatten(plane))
         return chosen.view(places.shape), places
 
+    def _candidates(
+        self, rows: torch.Tensor, count: int, largest: bool, share: float, scale: float
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """The values that may be chosen, and their places, as a stable sort has them."""
+        length, close = rows.shape[-1], 0
+        if 0 < count < length:
+            last = rows.topk(count, largest=largest).values[..., -1:]
+            reach = 2 * _reach(last, share, scale)
+            is_close = rows >= last - reach if largest else rows <= last + reach
+            close = min(int(is_close.sum(-1).max()) - count, _MOST_RUNNERS_UP)
+        self._operands.most_runners_up = max(self._operands.most_runners_up, close)
+        count = min(count + max(close, _FEWEST_RUNNERS_UP), length)
+        places = rows.topk(count, largest=largest).indices.sort().values
+        best, order = rows.gather(-1, places).sort(stable=True, descending=largest)
+        return best, places.gather(-1, order)
+
+    def _turn_ties(self, best: torch.Tensor) -> torch.Tensor:
+        """Run 0 keeps each stretch of equal values and run 1 reverses it. Each later run turns it
+        one step further, so that every member comes to every place, which chance would take long
+        to bring about."""
+        ranks = torch.arange(best.shape[-1], device=best.device)
+        stretches = (best != best.roll(1, -1)).cumsum(-1).contiguous()
+        first, end = (torch.searchsorted(stretches, stretches, right=one) for one in (False, True))
+        if self._run == 1:
+            return first + end - 1 - ranks
+        return first + (ranks - first + max(self._run - 1, 0)) % (end - first)
+
     def _reorder(self, best: torch.Tensor, reach: torch.Tensor, largest: bool) -> torch.Tensor:
         """Neighbours are pushed opposite ways, so that two runs swap every close pair."""
         ranks = torch.arange(best.shape[-1], device=best.device)
         push = self._push(torch.ones_like(reach) - 2 * (ranks % 2))
         shuffled = push.argsort(stable=True)  # which settles exact ties
-        keys = (best + reach * push if best.is_floating_point() else best).gather(-1, shuffled)
+        keys = (best + reach * push).gather(-1, shuffled)
         return shuffled.gather(-1, keys.argsort(descending=bool(largest), stable=True))
 
 

@@ -15,6 +15,7 @@ from .comparison import Bound, Errors, bits, compare, elements, pick, relative_e
 from .decisions import NudgedSelections, NudgedSteps, Operands, repeats
 from .operators import Hook, is_discrete
 from .perturbed import BOLDER_FROM, BOLDNESS, ROUGHER_FROM
+from .rearranging import Rearranging
 from .reference import Answer, Call, Reference
 from .tolerance import ENOUGH_VALUES, Tolerance
 
@@ -25,7 +26,8 @@ _LATER_RUNS = (range(ROUGHER_FROM, 8), range(8, BOLDER_FROM))
 # Only where operands are narrowed. They count for their share of what they move.
 _BOLD_RUNS = (range(BOLDER_FROM, 24), range(24, 40))
 _MOST_NUDGED_RUNS = 128
-_TELLING_NUDGED_RUNS = 4  # an element that none of these moves is behind no close decision
+# An element that none of these moves is behind no close decision. Each runner-up adds as many.
+_TELLING_NUDGED_RUNS = 4
 # An element may be off by this many times the most that an honest run moved it.
 _SPREAD_HEADROOM = 4
 # More honest runs will not explain an error this many times its limit.
@@ -202,7 +204,14 @@ class SecondLook:
         suspects = [_Suspects(one, trace.place_axes.get(i)) for i, one in enumerate(found)]
         for run in runs:
             _show(suspects, run, jumps)
-        self._nudge(suspects)
+        orders = [Rearranging(one, trace) for one in truth]
+        self._nudge(suspects, orders)
+        if any(
+            order.loses_values(one.got, one.bound)
+            for order, one in zip(orders, found, strict=True)
+            if not one.passes
+        ):
+            return found
         narrows = trace.may_use_tf32 or self._reference.permits.dropped_bits > 0
         spread_tells = not (jumps or narrows)  # of an element, from the first runs alone
         bold_runs = _BOLD_RUNS if narrows and not jumps else ()
@@ -230,13 +239,18 @@ class SecondLook:
         ]
         return list(map(Finding.of, self._got, truth, tolerances))
 
-    def _nudge(self, suspects: list[_Suspects]) -> None:
+    def _nudge(self, suspects: list[_Suspects], orders: list[Rearranging]) -> None:
         trace = self._reference.trace
         for run in range(_MOST_NUDGED_RUNS if trace.steps or trace.selects else 0):
-            if not any(one.any_open() for one in suspects):
+            # One run may happen to change no more than an order.
+            is_unproven = run < _TELLING_NUDGED_RUNS and any(one.only_moves for one in orders)
+            if not is_unproven and not any(one.any_open() for one in suspects):
                 return
-            if run >= _TELLING_NUDGED_RUNS and any(one.any_untouched() for one in suspects):
+            runners_up = self._operands.most_runners_up if self._operands else 0
+            telling = _TELLING_NUDGED_RUNS * max(runners_up, 1)
+            if run >= telling and any(one.any_untouched() for one in suspects):
                 return
             for answer, steps in self.nudged_runs(run):
-                for ours, output in zip(suspects, answer, strict=True):
+                for ours, order, output in zip(suspects, orders, answer, strict=True):
                     ours.see_nudged(output, steps)
+                    order.see(output)
