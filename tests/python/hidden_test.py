@@ -47,6 +47,27 @@ class Signs(PairTest):
         self.assertIn("negated", result["message"])
 
 
+class Domains(PairTest):
+    INPUTS = "torch.randn(64, 64), torch.rand(64, 64) + 0.1"
+
+    def test_a_named_input_keeps_its_range_and_the_others_vary(self):
+        relies_on_y, relies_on_x = "(x - y.log()).clamp(max=20)", "x - y.abs().log()"
+        forward = "(x - y.abs().log()).clamp(max=20)"
+        self.expect(reference(self.INPUTS, forward), wrong=[relies_on_y])
+        problem = reference(self.INPUTS, forward, more="unvaried_inputs = ['x1']")
+        self.expect(problem, [relies_on_y], [relies_on_x])
+
+    def test_a_wrong_list_is_the_problems_fault(self):
+        for names, cause in (
+            ("['w']", "has w in unvaried_inputs, and takes x0, x1"),
+            ("'y'", "not a list"),
+        ):
+            problem = reference(self.INPUTS, "x * y", more=f"unvaried_inputs = {names}")
+            (result,) = self.judge(problem, ["y * x"])
+            self.assertEqual(result["verdict"], "judge_error")
+            self.assertIn(cause, result["message"])
+
+
 class WholeNumbers(PairTest):
     LABELLED = "torch.randn(8, 4000), torch.randint(4000, (8,))"
     EVERY_LABEL = "(x.logsumexp(1) - x.gather(1, y.clamp(min=0)[:, None])[:, 0]).mean()"
@@ -77,6 +98,11 @@ class WholeNumbers(PairTest):
         for dtype in ("float", "bool", "long"):
             inputs = f"torch.randn(4, 16), torch.ones(4, 16).{dtype}()"
             self.expect(reference(inputs, "(x * y).sum(1) / y.sum(1)"), [COPY], ["x.mean(1)"])
+
+    def test_a_mask_that_is_all_false_gets_padding(self):
+        inputs = "torch.randn(4, 16), torch.zeros(4, 16, dtype=torch.bool)"
+        problem = reference(inputs, "x.masked_fill(y, -math.inf).softmax(1)")
+        self.expect(problem, ["x.where(~y, -math.inf).softmax(1)"], ["x.softmax(1)"])
 
     def test_ones_that_are_no_mask_stay(self):
         problem = reference("torch.randn(4, 16), torch.ones(4, 16)", "x.exp() / y")

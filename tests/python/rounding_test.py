@@ -67,6 +67,25 @@ class Formulas(PairTest):
         (result,) = self.expect(problem, wrong=["(x.float().exp() * 1.018).bfloat16()"])
         self.assertIn("root-mean-square error", result["message"])
 
+    def test_an_elementwise_step_has_no_allowance_for_sums(self):
+        problem = reference("torch.randn(65536), torch.randn(65536)", "x * (1 - 1e-5) - 1e-3 * y")
+        self.expect(problem, ["x - 1e-3 * (y + 0.01 * x)"], ["x - 1e-3 * y"])
+
+    def test_the_residual_of_a_cast_is_no_noise(self):
+        split = "new = {}\nhigh = new.bfloat16()\nreturn high, {}"
+        step, residual = "x - 0.01 * y", "new - high.float()"
+        inputs = "torch.randn(200000), torch.randn(200000)"
+        results = self.expect(
+            reference(inputs, split.format(step, residual)),
+            [split.format("(x.double() - y / 100).float()", residual)],
+            [split.format(step, one) for one in ("0 * new", "high.float() - new")],
+        )
+        self.assertFalse(results[0].get("weak"))
+
+    def test_a_cast_that_only_saves_memory_may_be_left_out(self):
+        problem = reference("torch.randn(64, 64), torch.randn(64, 64)", "x.half().float() @ y")
+        self.expect(problem, ["x @ y"], ["x.bfloat16().float() @ y"])
+
     def test_float64_is_held_to_float64(self):
         problem = reference("torch.randn(32, 32).double()", "x @ x")
         self.expect(problem, ["(x.mT @ x.mT).mT"], ["(x.float() @ x.float()).double()"])

@@ -14,6 +14,7 @@ from .case import Case, unfit
 from .comparison import Bound, bits, chunks, compare, elements
 from .custom_check import CustomCheck
 from .inputs import shapes_change
+from .intended_rounding import rounds_on_purpose
 from .operators import is_discrete
 from .permits import Permits, dropped_bits_within, permits_of
 from .pieces import fits_in_float64, plan_pieces
@@ -130,10 +131,14 @@ class Calibration:
         elif definition.least_share and case.variation.variant != DECLARED:
             # The share suits the problem's own inputs. On ours, the same precision may err more.
             reference.permits = Permits(dropped_bits=dropped_bits_within(definition.least_share))
+        terms = [
+            longest_sum(call.inputs, reference.model, one) if reference.trace.may_sum else 1
+            for one in plain
+        ]
         case.tolerances = [
-            Tolerance.at_least(
-                elements(one).dtype, longest_sum(call.inputs, reference.model, one), one.numel()
-            ).permitting(max(definition.least_share, reference.permits.share(index)))
+            Tolerance.at_least(elements(one).dtype, terms[index], one.numel()).permitting(
+                max(definition.least_share, reference.permits.share(index))
+            )
             for index, one in enumerate(plain)
         ]
         pieces = plan_pieces(reference, call, plain)
@@ -143,9 +148,22 @@ class Calibration:
             case.pieces = pieces
         if not fits_in_float64(reference, call, pieces):
             case.no_float64 = "it does not fit the machine's memory"
+        elif reference.trace.casts_to_16_bits:
+            self._keep_intended_rounding(call, plain)
         self.probes = Probes(case.names, [one["name"] for one in self.inputs], self._seed)
         self._repeats = found.repeats
         return call, plain
+
+    def _keep_intended_rounding(self, whole_call: Call, whole: Answer) -> None:
+        """Only the declared inputs tell. On ours, a cast may merely underflow or saturate."""
+        case, reference = self.case, self.case.reference
+        if case.variation.variant == DECLARED:
+            rows = next(iter(case.pieces))
+            call, plain = case.pieces.of_call(whole_call, rows), case.pieces.of_answer(whole, rows)
+            reference.rounds_on_purpose = rounds_on_purpose(case, call, plain)
+        if reference.rounds_on_purpose:
+            case.no_float64 = "it rounds to 16 bits on purpose"
+            reference.trace.jumps = True
 
     def _name_tensors(self, call: Call) -> None:
         arguments, model = unpack(call.arguments, call.inputs), self.case.reference.model

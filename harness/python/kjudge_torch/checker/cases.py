@@ -125,7 +125,8 @@ class Cases:
         if variant != REWEIGHTED and not any(applies(variant, one) for one in self._characters):
             varies = any(one.varies for one in self._characters)
             why = "have both signs already" if varies else "are all whole numbers"
-            if not varies and not self._problem.definition.varies_constants:
+            definition = self._problem.definition
+            if not varies and (definition.unvaried_inputs or not definition.varies_constants):
                 why = "are whole numbers, constants, or values whose range has a meaning"
             raise KnownError("skip", f"there is nothing to vary: the inputs {why}")
         if variant == REWEIGHTED:
@@ -136,6 +137,11 @@ class Cases:
         """A reference may round on purpose, as when it takes the sine of a 16-bit angle. Its
         float64 pass then computes something else, and the problem's own check is a better guide."""
         found, definition = self._calibrate(Variation(DECLARED), seed), self._problem.definition
+        names = [one["name"] for one in found.inputs]
+        unknown = sorted(set(definition.unvaried_inputs) - set(names))
+        if unknown and definition.forward_names_inputs:
+            given = ", ".join(names)
+            raise unfit(DECLARED, f"has {unknown[0]} in unvaried_inputs, and takes {given}")
         if definition.check_outputs or not definition.check_if_loose or not found.is_loose():
             return found
         definition.check_outputs = definition.check_if_loose
@@ -242,7 +248,9 @@ class Cases:
         case.reference.tables = self._tables
         case.reference.compares_written = self._problem.definition.compares_written
         if self._declared is not None:
-            case.reference.permits = self._declared.case.reference.permits
+            declared = self._declared.case.reference
+            case.reference.permits = declared.permits
+            case.reference.rounds_on_purpose = declared.rounds_on_purpose
         try:
             return Calibration(case, seed)
         finally:

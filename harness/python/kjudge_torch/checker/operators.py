@@ -63,6 +63,10 @@ _EXACT_POINTWISE = _names(
     "clone masked_fill nan_to_num copysign conj_physical positive ldexp frexp nextafter"
 )
 
+_COPIES = _names(
+    "to_copy copy cat stack lift_fresh scalar_tensor empty_like zeros_like ones_like full_like"
+)
+
 # Their result jumps where the first operand crosses a boundary.
 STEPS = _names(
     "round floor ceil trunc frac sign sgn signbit heaviside remainder fmod floor_divide bucketize "
@@ -104,6 +108,13 @@ def rounds(operator: Any) -> bool:
         return False
     listed = name in NORMS | SCANS | SUMS | NEAR_ONE | GATED or name in PRODUCTS
     return listed or "attention" in name or torch.Tag.pointwise in operator.tags
+
+
+@functools.cache
+def is_elementwise(operator: Any) -> bool:
+    """False for any that is not known to be."""
+    listed = name_of(operator) in _COPIES | GATED
+    return listed or operator.is_view or torch.Tag.pointwise in operator.tags
 
 
 def is_float(value: Any) -> bool:

@@ -54,6 +54,7 @@ class Reference:
         self.written: list[int] = []
         self.compares_written = True
         self.permits = Permits()
+        self.rounds_on_purpose = False
         self.state_names: list[str] = []
         self.steps = Steps()
         self.tables: Tables | None = None

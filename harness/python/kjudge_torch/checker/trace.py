@@ -18,11 +18,17 @@ def _starts_with(places: torch.Tensor, output: torch.Tensor, axis: int) -> bool:
     return start.device == output.device and start.equal(output.long())
 
 
+def _narrows(given: torch.Tensor, made: torch.Tensor) -> bool:
+    return all(map(operators.is_float, (given, made))) and given.itemsize > made.itemsize == 2
+
+
 @dataclass
 class Trace:
     largest_count: int = 0  # the elements of the largest tensor that an operator made
     made_count: int = 0  # and of them all
     has_arithmetic: bool = False
+    may_sum: bool = False
+    casts_to_16_bits: bool = False  # from a wider float
     may_use_tf32: bool = False
     has_float8: bool = False
     steps: bool = False  # it rounds or compares
@@ -53,6 +59,8 @@ class Trace:
             self.largest_count = max(self.largest_count, tensor.numel())
         self._note_jumps(operator, args, kwargs, made)
         self.has_arithmetic |= operators.rounds(operator) and operators.is_float(made[0])
+        self.may_sum |= not operators.is_elementwise(operator)
+        self.casts_to_16_bits |= name == "to_copy" and _narrows(args[0], made[0])
         self.has_float8 |= any(
             one.is_floating_point() and one.itemsize == 1 for one in tensors_in([args, made])
         )

@@ -40,13 +40,14 @@ class Character:
     symmetric: bool = False
     at_rest: bool = False  # all zeros, as a new cache is, or a vector of ones, as a new gain is
     full_mask: bool = False  # any other tensor of ones
+    empty_mask: bool = False  # all False, where True would mark padding or an episode's end
     ignored: int | None = None  # for labels, the one that their loss leaves out
     rows: int = 0  # for random indices, the length of their table
 
     @property
     def omits(self) -> bool:
         """Whether it can tell the model to leave some elements out."""
-        return self.full_mask or self.ignored is not None
+        return self.full_mask or self.empty_mask or self.ignored is not None
 
 
 def _is_full_mask(tensor: torch.Tensor) -> bool:
@@ -65,6 +66,8 @@ def _is_full_mask(tensor: torch.Tensor) -> bool:
 def character_of(tensor: torch.Tensor) -> Character:
     if _is_full_mask(tensor):
         return Character(full_mask=True)
+    if tensor.dtype == torch.bool and tensor.numel() > 1 and not tensor.any():
+        return Character(empty_mask=True)
     if not (tensor.is_floating_point() or tensor.is_complex()) or tensor.numel() == 0:
         return Character()
     values = sample(real_view(tensor), 16 * _SAMPLED).double()
@@ -99,7 +102,7 @@ class Variation:
         """In place, on a tensor whose elements fill their memory."""
         if character.omits:
             if self.strength and tensor.numel() > 1:
-                _omit(tensor.squeeze(), character.ignored)
+                _omit(tensor.squeeze(), character)
             return
         if character.rows:
             _reach_the_ends(tensor, character.rows)
@@ -168,16 +171,16 @@ def _stir(flat: torch.Tensor, generator: torch.Generator) -> None:
         part.add_(torch.empty_like(part).uniform_(0.1, 0.9, generator=own))
 
 
-def _omit(rows: torch.Tensor, ignored: int | None) -> None:
+def _omit(rows: torch.Tensor, character: Character) -> None:
     """Every fourth label is ignored. A mask pads the end of each row, as in a batch of sequences of
     several lengths, and leaves none empty."""
-    if ignored is not None:
-        rows[..., 1::4] = ignored
+    if character.ignored is not None:
+        rows[..., 1::4] = character.ignored
         return
     length, count = rows.shape[-1], rows.numel() // rows.shape[-1]
     quarters = (torch.arange(count, device=rows.device) + 2) % 4 + 1
     kept = (length * quarters // 4).clamp_(min=1).view(*rows.shape[:-1], 1)
-    rows.masked_fill_(torch.arange(length, device=rows.device) >= kept, 0)
+    rows.masked_fill_(torch.arange(length, device=rows.device) >= kept, character.empty_mask)
 
 
 def _reach_the_ends(indices: torch.Tensor, rows: int) -> None:

@@ -1,6 +1,7 @@
 """The contest's and KernelBench's form: Model, get_inputs and get_init_inputs, and ModelNew."""
 
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -29,6 +30,13 @@ def _contest_rule(_: Any, got: list[Any], expected: list[Any]) -> str | None:
     return "it fails torch.allclose with an rtol of 0.001"
 
 
+def _unvaried_inputs(module: ModuleType) -> list[str]:
+    names = getattr(module, "unvaried_inputs", [])
+    if isinstance(names, (list, tuple, set)) and all(isinstance(one, str) for one in names):
+        return list(names)
+    raise KnownError("problem", "the problem is at fault: unvaried_inputs is not a list of names")
+
+
 class Reader(Format):
     builds_in_constructor = True
 
@@ -52,6 +60,7 @@ class Reader(Format):
             entry_class=lambda imported: imported.class_beside(module),
             get_init_inputs=getattr(module, "get_init_inputs", list),
             check_outputs=getattr(module, "check_outputs", None),
+            unvaried_inputs=_unvaried_inputs(module),
             forward_names_inputs=True,
             platform_rule=rule if self.spec.platform_decides else None,
         )

@@ -1,0 +1,39 @@
+"""Tells a cast to 16 bits that is part of the problem from one that only saves time or memory.
+
+The float64 pass leaves every such cast out. For a residual such as x - x.half(), it then gives
+zeros, and the real answer would count as noise.
+"""
+
+import torch
+
+from .case import Case
+from .comparison import elements
+from .operators import is_discrete
+from .reference import Answer, Call
+from .sampling import quantile, sample
+
+_SAMPLED = 2**11
+# Without the casts, an output changes by at least this share of its size.
+_LEAST_CHANGE = 0.25
+# Other rounding errors move it by at most this share of that change. They move noise by all of it.
+_MOST_UNSTEADINESS = 1 / 32
+
+
+def _typical_gap(first: torch.Tensor, second: torch.Tensor) -> float:
+    ours, theirs = (sample(elements(one), _SAMPLED).double() for one in (first, second))
+    return quantile((ours - theirs).abs().nan_to_num_(0, 0), 0.5)
+
+
+def rounds_on_purpose(case: Case, call: Call, plain: Answer) -> bool:
+    changes = {
+        index: change
+        for index, (own, true) in enumerate(zip(plain, case.truth(call, plain), strict=True))
+        if not is_discrete(own.dtype)
+        and (change := _typical_gap(own, true)) > _LEAST_CHANGE * _typical_gap(own, 0 * own)
+    }
+    return any(
+        run[index].shape == plain[index].shape
+        and _typical_gap(run[index], plain[index]) < _MOST_UNSTEADINESS * change
+        for run in case.reference.perturbed(call, [1] if changes else [])
+        for index, change in changes.items()
+    )
