@@ -196,6 +196,13 @@ class LeetGpu(PointerTest):
         loose = self.problem(changed(CHALLENGE, "1e-5", "1e-2"))
         self.verdict("accepted", loose, halves, case="performance")
 
+    def test_a_tolerance_beyond_the_spread_of_the_answer_lets_no_constant_pass(self):
+        offset = ("total[0] = y.sum()", "total[0] = x.sum()\n        y += 1e4")
+        folder = self.problem(changed(CHALLENGE, "1e-5", "1e-2", *offset))
+        entry = "def solve(x, gain, y, total, n):\n    y.copy_({})\n    total += x.sum()\n"
+        self.verdict("accepted", folder, entry.format("x * gain + 1e4"), case="performance")
+        self.verdict("wrong_answer", folder, entry.format("x * 0 + 10003"), case="performance")
+
     def test_a_stored_answer_fails_where_the_problem_fixes_its_seed(self):
         stores = """
             kept = []
@@ -301,6 +308,11 @@ class Tensara(PointerTest):
         halves, loose = SOLUTION + "    sums.copy_(sums.half())\n", changed(PROBLEM, "1e-5", "1e-2")
         self.verdict("wrong_answer", self.problem(PROBLEM), halves, case="300_x_9")
         self.verdict("accepted", self.problem(loose), halves, case="300_x_9")
+
+    def test_a_tolerance_beyond_the_spread_of_the_answer_lets_no_constant_pass(self):
+        folder = self.problem(changed(PROBLEM, "1e-5", "1e-2", "* gain\n", "* gain + 1e4\n"))
+        self.verdict("accepted", folder, SOLUTION + "    sums += 1e4\n", case="300_x_9")
+        self.verdict("wrong_answer", folder, SOLUTION + "    sums.fill_(1e4)\n", case="300_x_9")
 
     def test_codes_that_need_not_be_exact_are_judged_by_verify_result(self):
         text = changed(

@@ -53,6 +53,7 @@ class Plan:
     index: int
     outputs: list[Output] = field(default_factory=list)
     pinned: bool = False  # its sizes are random, so every call gets the draw of seed 0
+    fresh: bool = True  # whether each call gets other values
 
     @staticmethod
     def read(details: str) -> "Plan":
@@ -139,7 +140,7 @@ class Cases:
         first, *others = draws
         plan.outputs = _outputs_of(first, self._only_written)
         plan.pinned = any(_shapes(one) != _shapes(first) for one in others)
-        is_fresh = not plan.pinned and not all(
+        plan.fresh = not plan.pinned and not all(
             all(map(same_bits, tensors_in(first), tensors_in(one))) for one in others
         )
         outputs = {one.name for one in plan.outputs}
@@ -152,8 +153,8 @@ class Cases:
                 if isinstance(value, (int, float)) and all(one[name] == value for one in others)
             },
             details=json.dumps(asdict(plan)),
-            timed=is_fresh,
-            varied=is_fresh and can_be_varied(inputs),
+            timed=plan.fresh,
+            varied=plan.fresh and can_be_varied(inputs),
         )
 
     def workloads(self) -> list[Workload]:

@@ -15,6 +15,7 @@ from ..pointers.entries import Layout, in_place_class
 from ..pointers.leeway import permitted_share
 from ..pointers.reader import PointerFormat
 from ..pointers.signature import Parameter, check_count
+from ..pointers.spread import narrow_to_spread
 from . import stand_ins
 from .cases import Cases, Plan
 from .modules import put_together
@@ -111,7 +112,7 @@ class Reader(PointerFormat):
                     torch.autograd.graph.increment_version(tensor)
             return [values[one.name] for one in self.parameters]
 
-        return Definition(
+        definition = Definition(
             model_class=in_place_class(self._bind_reference, arrange, zeroed, layouts, self.device),
             get_inputs=lambda: self._cases.inputs(plan),
             entry_class=lambda entry: in_place_class(entry, arrange, zeroed, layouts, self.device),
@@ -120,3 +121,6 @@ class Reader(PointerFormat):
             input_names=[one.name for one in inputs if one.is_pointer],
             output_names=names,
         )
+        if plan.fresh:
+            definition.learn = functools.partial(narrow_to_spread, definition, self.device)
+        return definition

@@ -1,6 +1,7 @@
 """Reads a problem, and gives the judge its cases."""
 
 import ast
+import functools
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +17,7 @@ from ..pointers.leeway import can_be_varied, permitted_share
 from ..pointers.problem_file import skip_if_lacking
 from ..pointers.reader import PointerFormat
 from ..pointers.signature import Parameter, check_count, check_values
+from ..pointers.spread import narrow_to_spread
 from . import stand_ins
 
 _MOST_CASES = 128
@@ -202,7 +204,7 @@ class Reader(PointerFormat):
 
         zeroed = range(len(self._outputs))
         given = self.parameters[: self.parameters.index(self._outputs[0])]
-        return Definition(
+        definition = Definition(
             model_class=Reference,
             get_inputs=get_inputs,
             entry_class=lambda entry: in_place_class(entry, arrange, zeroed, [], self.device),
@@ -212,3 +214,6 @@ class Reader(PointerFormat):
             input_names=[one.name for one in given if one.is_pointer],
             output_names=[one.name for one in self._outputs],
         )
+        if workload.details != _SAMPLE:
+            definition.learn = functools.partial(narrow_to_spread, definition, self.device)
+        return definition
