@@ -184,6 +184,21 @@ class Problems(PlatformTest):
         relies = code("def run(x, var):\n    return x * var.abs()\n")
         self.expect("accepted", self.problem(definition, [workload("a", 9)]), relies, suite="quick")
 
+    def test_logits_that_are_named_like_probabilities_are_varied(self):
+        def problem(description):
+            reference = code("def run(attn_weights):\n    return attn_weights.softmax(1)\n")
+            inputs = {"attn_weights": tensor("rows", "width", description=description)}
+            return self.problem(unary("", inputs=inputs, reference=reference), [workload("a", 9)])
+
+        overflows = code("def run(x):\n    return x.mul(4).exp() ** 0.25 / x.exp().sum(1, True)\n")
+        self.expect("wrong_answer", problem("Scores before the softmax"), overflows, suite="full")
+        self.expect("accepted", problem("After softmax, before dropout"), overflows, suite="full")
+
+    def test_a_reference_that_names_the_gpu_runs_on_either_device(self):
+        body = "return x + torch.ones(1, device='cuda') * torch.ones(1, device=\"cuda:0\")"
+        problem = self.problem(unary(body), [workload("only", 9)])
+        self.expect("accepted", problem, code("def run(x):\n    return x + 1\n"))
+
     def test_only_outputs_count_where_the_reference_writes_to_an_input(self):
         problem = self.problem(unary("return x.mul_(2)"), [workload("only", 9)])
         self.expect("accepted", problem, code("def run(x):\n    return x * 2\n"))

@@ -54,6 +54,12 @@ def _is_softmax(tensor: Tensor, _: Shape) -> bool:
     return bool(named) or _says(tensor, "softmax", "output")
 
 
+def _is_misnamed_logits(tensor: Tensor, shape: Shape) -> bool:
+    """Its name gets it probabilities, and a softmax of those is nearly a constant."""
+    comes_first = re.search(r"\b(before|pre)\b[^,.;()]*softmax", tensor.description.lower())
+    return bool(comes_first) and _is_softmax(tensor, shape)
+
+
 def _is_matrix(tensor: Tensor, shape: Shape) -> bool:
     pattern = r"(weight|.*_(weights?|projs?|weight_matrix))\d*"
     return len(shape) >= 2 and bool(re.fullmatch(pattern, tensor.name))
@@ -87,6 +93,7 @@ _RULES = (
     NameRule(_named("A_log"), lambda empty: empty.uniform_(-5, -1)),
     NameRule(_named("A"), lambda empty: empty.uniform_(-1, -0.001)),
     NameRule(_named("g"), lambda empty: empty.uniform_(-5, 0)),
+    NameRule(_is_misnamed_logits, _probabilities, has_domain=False),
     NameRule(_is_softmax, _probabilities),
     NameRule(
         _is_matrix, lambda empty: empty.normal_().div_(math.sqrt(empty.shape[-1])), has_domain=False

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 from types import ModuleType
@@ -29,6 +30,7 @@ from .workloads import KernelWorkload, read_workloads
 _COPIES = {"cuda": 3, "cpu": 6}
 # FlashInfer-Bench packs this input from floats and scales, which no definition declares.
 _PACKED_INPUT = "k_index_cache_fp8"
+_NAMED_GPU = re.compile(r"""(?<=["'])cuda(:0)?(?=["'])""")
 
 
 def _memory_bytes(device: str) -> int:
@@ -87,7 +89,10 @@ class Reader(Format):
     def _reference(self) -> ModuleType:
         """From a file, so that an error names its line and Triton finds its source."""
         folder = Path(tempfile.mkdtemp(prefix="kjudge_reference_"))
-        write_sources(folder, {"reference.py": self._definition.reference})
+        text = self._definition.reference
+        if self.device == "cpu":
+            text = _NAMED_GPU.sub("cpu", text)
+        write_sources(folder, {"reference.py": text})
         try:
             return import_file(folder / "reference.py")
         except ModuleNotFoundError as error:
