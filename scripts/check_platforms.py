@@ -4,7 +4,8 @@
     scripts/check_platforms.py --program build/kjudge --sample 40 PROBLEM...
 
 A problem is whatever `kjudge run` takes, on any platform. Each is checked on its smallest case and
-a middling one. A line of JSON is printed for each, and then a summary with the causes of the rest.
+a middling one. If those let a trivial answer through, their variants are added, and then all cases.
+A line of JSON is printed for each problem, and then a summary with the causes of the rest.
 The exit status is 1 if fewer than 95% of those that this machine can run are judged rightly.
 """
 
@@ -27,6 +28,12 @@ Json = dict[str, Any]
 LEAST_SHARE = 0.95
 # It does not load, so its record lists the problem's cases and none of them is run.
 UNLOADABLE = "raise ImportError\n\n"
+# A long sum barely changes between draws, and zeros are the right answer to some cases. The judge
+# knows when the cases that it was given have such a gap, and an ordinary run has more of them.
+TOO_FEW_CASES = (
+    "itself: judge_error: the judge cannot tell right from wrong",
+    "zeros: accepted: the problem is weak",
+)
 # From the verdicts on the reference and on zeros. Any other pair is a miss.
 OUTCOMES = {("accepted", "wrong_answer"): "right", ("skipped", None): "skipped"}
 
@@ -56,8 +63,9 @@ def case_ids(judge: kjudge.Judge, problem: Path) -> list[str]:
     return [*(case["id"] for case in result["cases"]), *result.get("not_run", [])]
 
 
-def choose_cases(ids: list[str], options: argparse.Namespace) -> list[str]:
-    """Every format varies the inputs of its smallest workload first, and most of a middling one."""
+def choices_of_cases(ids: list[str], options: argparse.Namespace) -> list[list[str]]:
+    """From the fewest cases to all. Every format varies the inputs of its smallest workload first,
+    and most of a middling one."""
     variants = {one: [other for other in ids if other.startswith(one + ":")] for one in ids}
     derived = {other for others in variants.values() for other in others}
     workloads = [one for one in ids if one not in derived]
@@ -66,7 +74,9 @@ def choose_cases(ids: list[str], options: argparse.Namespace) -> list[str]:
     chosen = dict.fromkeys(
         varied[:1] if options.smallest else [varied[0], others[len(others) // 2]]
     )
-    return [*chosen, *(other for one in chosen for other in variants[one] if options.variants)]
+    with_variants = [*chosen, *(other for one in chosen for other in variants[one])]
+    choices = [with_variants, ids] if options.variants else [[*chosen], with_variants, ids]
+    return list({len(one): one for one in choices}.values())
 
 
 def summary_of(ran: kjudge.Result) -> Json:
@@ -81,23 +91,31 @@ def summary_of(ran: kjudge.Result) -> Json:
     }
 
 
+def check_cases(
+    judge: kjudge.Judge, problem: Path, cases: list[str], options: argparse.Namespace
+) -> Json:
+    flags: Json = {"case": cases, "seed": options.seed, "timeout": options.timeout}
+    itself = judge.run(problem, submission="torch:eager", timed=False, fail_fast=True, **flags)
+    line = {"cases": cases, "name": itself.record["results"][0]["task"]}
+    line["itself"] = summary_of(itself)
+    last, zeros = itself, None
+    if itself.accepted:
+        last = judge.run(problem, submission="torch:zeros", timed=False, fail_fast=True, **flags)
+        line["zeros"], zeros = summary_of(last), last.verdict
+    line["outcome"] = OUTCOMES.get((itself.verdict, zeros), "missed")
+    if line["outcome"] != "right":
+        line["cause"] = f"{'zeros' if zeros else 'itself'}: {last.verdict}: {last.message}"
+    return line
+
+
 def check(judge: kjudge.Judge, problem: Path, options: argparse.Namespace) -> Json:
     started = time.monotonic()
     line: Json = {"problem": str(problem)}
     try:
-        line["cases"] = choose_cases(case_ids(judge, problem), options)
-        flags: Json = {"case": line["cases"], "seed": options.seed, "timeout": options.timeout}
-        itself = judge.run(problem, submission="torch:eager", timed=False, fail_fast=True, **flags)
-        line |= {"name": itself.record["results"][0]["task"], "itself": summary_of(itself)}
-        last, zeros = itself, None
-        if itself.accepted:
-            last = judge.run(
-                problem, submission="torch:zeros", timed=False, fail_fast=True, **flags
-            )
-            line["zeros"], zeros = summary_of(last), last.verdict
-        line["outcome"] = OUTCOMES.get((itself.verdict, zeros), "missed")
-        if line["outcome"] != "right":
-            line["cause"] = f"{'zeros' if zeros else 'itself'}: {last.verdict}: {last.message}"
+        for cases in choices_of_cases(case_ids(judge, problem), options):
+            line = {"problem": str(problem)} | check_cases(judge, problem, cases, options)
+            if not line.get("cause", "").startswith(TOO_FEW_CASES):
+                break
     except (kjudge.UsageError, kjudge.MachineError) as error:
         line |= {"outcome": "missed", "cause": f"{type(error).__name__}: {error}"}
     return line | {"seconds": round(time.monotonic() - started, 1)}

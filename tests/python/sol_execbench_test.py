@@ -366,12 +366,28 @@ class FlashInfer(PlatformTest):
 
 
 class Script(PlatformTest):
+    def check(self, *problems):
+        command = [sys.executable, ROOT / "scripts/check_platforms.py", *problems, "--jobs", "1"]
+        command += ["--program", os.environ["KJUDGE"], "--device", DEVICE, "--no-sandbox"]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    def test_it_adds_the_variants_where_a_constant_passes_without_them(self):
+        faint = self.problem(unary("return 1 + x / 2**21"), [workload("only", 9)])
+        line = json.loads(self.check(faint).stdout)
+        self.assertEqual(line["outcome"], "right")
+        self.assertIn("only:scaled", line["cases"])
+
+    def test_it_adds_the_other_cases_where_zeros_are_right_on_the_first(self):
+        sizes = [workload("small", 9), workload("middle", 20), workload("large", 40)]
+        problem = self.problem(unary("return x * (len(x) > 30)"), sizes)
+        line = json.loads(self.check(problem).stdout)
+        self.assertEqual(line["outcome"], "right")
+        self.assertIn("large", line["cases"])
+
     def test_it_counts_the_problems_and_gives_the_causes_of_the_rest(self):
         self.write("zero/workload.jsonl", [workload("only", 9)])
         zero = self.write("zero/definition.json", unary("return x * 0")).parent
-        command = [sys.executable, ROOT / "scripts/check_platforms.py", self.problem(), zero]
-        command += ["--program", os.environ["KJUDGE"], "--device", DEVICE, "--no-sandbox"]
-        ran = subprocess.run([*command, "--jobs", "1"], capture_output=True, text=True, check=False)
+        ran = self.check(self.problem(), zero)
         right, missed = map(json.loads, ran.stdout.splitlines())
         self.assertEqual((right["outcome"], right["cases"]), ("right", ["small", "middle"]))
         self.assertIn("zeros: accepted", missed["cause"])
