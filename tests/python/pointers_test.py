@@ -314,6 +314,13 @@ class Tensara(PointerTest):
         self.verdict("accepted", folder, SOLUTION + "    sums += 1e4\n", case="300_x_9")
         self.verdict("wrong_answer", folder, SOLUTION + "    sums.fill_(1e4)\n", case="300_x_9")
 
+    def test_a_tolerance_beyond_what_a_total_changes_by_lets_no_constant_pass(self):
+        total = "x.sum().view(1) * gain + 1e4\n"
+        folder = self.problem(changed(PROBLEM, "1e-5", "1e-2", "x.sum(1) * gain\n", total))
+        entry = "def solution(x, gain, sums, shape): sums += "
+        self.verdict("accepted", folder, entry + total, case="300_x_9")
+        self.verdict("wrong_answer", folder, entry + "1e4", case="300_x_9")
+
     def test_codes_that_need_not_be_exact_are_judged_by_verify_result(self):
         text = changed(
             PROBLEM,

@@ -11,28 +11,44 @@ from ..base import Definition
 
 # A smaller share is within what a long sum in float32 is allowed anyway.
 _LEAST_SHARE = 2**-13
-_LEAST_VALUES = 64
+# An output of fewer values, such as a loss, is compared across draws.
+_LEAST_VALUES, _DRAWS = 64, 4
 # Values that differ by fewer units in the last place are one value with rounding errors.
 _ROUNDING_UNITS = 16
+_SHARE_OF_SPREAD = 1 / 4
 
 
-def _spread(output: torch.Tensor) -> float:
-    """The deviation of its values as a share of their mean, or infinity if that says nothing."""
-    if not output.is_floating_point() or output.itemsize < 4 or output.numel() < _LEAST_VALUES:
+def _answer(definition: Definition, seed: int, device: str) -> list[torch.Tensor]:
+    """The outputs whose own dtype is finer than the permitted share."""
+    seed_everything(seed, device)
+    outputs = outputs_in(definition.model_class()(*definition.get_inputs()), device)
+    return [one for one in outputs if one.is_floating_point() and one.itemsize >= 4]
+
+
+def _spread(values: torch.Tensor, least: float) -> float:
+    """The deviation along the first axis as a share of the mean, or infinity up to `least`."""
+    deviation, mean = torch.std_mean(values, 0)
+    spread = float(deviation.sum() / mean.abs().sum())
+    return spread if spread > least else math.inf
+
+
+def _least_spread(definition: Definition, device: str) -> float:
+    first = _answer(definition, 0, device)
+    if many := [one.flatten() for one in first if one.numel() >= _LEAST_VALUES]:
+        return min(_spread(one, _ROUNDING_UNITS * torch.finfo(one.dtype).eps) for one in many)
+    if not first:
         return math.inf
-    deviation, mean = torch.std_mean(output)
-    spread = float(deviation / mean.abs())
-    return spread if spread > _ROUNDING_UNITS * torch.finfo(output.dtype).eps else math.inf
+    draws = [first, *(_answer(definition, seed, device) for seed in range(1, _DRAWS))]
+    # No bound tells apart sums that differ by their own rounding, so those keep their tolerance.
+    least = _LEAST_SHARE / _SHARE_OF_SPREAD
+    return min(_spread(torch.stack(one), least) for one in zip(*draws, strict=True))
 
 
 def narrow_to_spread(definition: Definition, device: str) -> None:
-    """Where an output's values share a large offset, the problem's rtol would let a constant pass.
-    It then permits only a quarter of their spread."""
+    """Where the right values share a large offset, the problem's rtol would let a constant pass."""
     if definition.least_share <= _LEAST_SHARE:
         return
     with contextlib.suppress(Exception):  # the checker runs the same code next, and reports on it
-        seed_everything(0, device)
-        outputs = outputs_in(definition.model_class()(*definition.get_inputs()), device)
-        spread = min(map(_spread, outputs), default=math.inf)
+        spread = _least_spread(definition, device)
         if spread < 2 * definition.least_share:
-            definition.least_share = spread / 4
+            definition.least_share = _SHARE_OF_SPREAD * spread
