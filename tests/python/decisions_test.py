@@ -67,7 +67,9 @@ class Ties(PairTest):
         inputs = "torch.randint(16, (8, 512)).float(), torch.randn(8, 512)"
         last = "y.flip(1).gather(1, x.flip(1).argsort(dim=1, descending=True, stable=True)[:, {}])"
         problem = reference(inputs, "y.gather(1, x.topk(16).indices)")
-        self.expect(problem, [last.format(":16")], [last.format("32:48")], declared_only=True)
+        first_equal = "y.gather(1, (x[:, None] == x.topk(16).values[..., None]).int().argmax(-1))"
+        wrong = [last.format("32:48"), first_equal]
+        self.expect(problem, [last.format(":16")], wrong, declared_only=True)
 
     def test_a_router_that_saturates(self):
         routed = "v, i = {}.topk(6)\nreturn torch.zeros_like(x).scatter(1, i, {})"

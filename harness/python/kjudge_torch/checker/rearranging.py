@@ -1,53 +1,54 @@
-"""Finds an answer that repeats one of several tied items and loses another.
+"""Finds an answer that no one order of the ties gives, as when it repeats a tied item, loses one,
+or takes them all.
 
-Each of its elements is what some order of the ties gives, and so looks excusable alone. But where
-the ties decide nothing but an order, every order holds the same values.
+Each of its elements is what some order gives, and so is excusable alone. But the values that a row
+or a whole output holds, wherever they stand, differ little between orders.
 """
 
-from dataclasses import replace
-from functools import cached_property
+import math
 
 import torch
 
-from .comparison import Bound, bits, compare, elements
+from .comparison import Bound, bits, elements, relative_errors
 from .operators import is_discrete
-from .trace import Trace
 
-# In float64, a value's place changes it by no more than this.
-_SAME_SHARE = 1e-9
-# The bound may yet be widened by further honest runs.
-_HEADROOM = 2
-
-
-def _ascending(tensor: torch.Tensor) -> torch.Tensor:
-    flat = elements(tensor)
-    return (bits(flat) if is_discrete(flat.dtype) else flat).sort().values
+# As multiples of the bound, and of the most that an honest run has changed the sorted values.
+_BOUND_HEADROOM, _DRIFT_HEADROOM = 2, 4
+# Values also coincide by chance: this many standard deviations more often, and so many times more.
+_REPEAT_DEVIATIONS, _CHANCE_REPEATS = 4, 2
 
 
-class Rearranging:
-    """Whether the nudged runs have moved one output's values about, and changed none."""
+class SortedRows:
+    """An output in rows of one length, each sorted, and how far honest runs differ from that."""
 
-    def __init__(self, truth: torch.Tensor, trace: Trace) -> None:
-        self._truth = truth
-        self._keeps_values, self._moves_values = not trace.steps, False
+    def __init__(self, truth: torch.Tensor, length: int, bound: Bound, is_copied: bool) -> None:
+        """`is_copied` if the reference only moves values, so that an entry's are exact."""
+        self._length, self._bound, self._is_copied = length, bound, is_copied
+        self._true = self._sorted(truth)
+        self._drift = self._distances(self._true)
+        self._repeats = _repeats(self._true)
 
-    @cached_property
-    def _values(self) -> torch.Tensor:
-        return _ascending(self._truth)
+    def _sorted(self, tensor: torch.Tensor) -> torch.Tensor:
+        flat = elements(tensor)
+        flat = bits(flat) if is_discrete(flat.dtype) else flat
+        return flat.view(-1, self._length).sort().values
+
+    def _distances(self, rows: torch.Tensor) -> torch.Tensor:
+        return relative_errors(rows, self._true, self._bound).amax(1)
 
     def see(self, run: torch.Tensor) -> None:
-        self._keeps_values &= run.shape == self._truth.shape
-        bound = Bound(0 if is_discrete(run.dtype) else _SAME_SHARE, _SAME_SHARE)
-        if self._keeps_values and compare(elements(run), elements(self._truth), bound).wrong:
-            self._moves_values = True
-            self._keeps_values = not compare(_ascending(run), self._values, bound).wrong
+        rows = self._sorted(run)
+        self._drift = torch.maximum(self._drift, self._distances(rows))
+        self._repeats = max(self._repeats, _repeats(rows))
 
-    @property
-    def only_moves(self) -> bool:
-        return self._keeps_values and self._moves_values
-
-    def loses_values(self, got: torch.Tensor, bound: Bound) -> bool:
-        if not self.only_moves:
+    def could_be(self, answer: torch.Tensor) -> bool:
+        rows = self._sorted(answer)
+        chance = _REPEAT_DEVIATIONS * math.sqrt(self._repeats) + _CHANCE_REPEATS
+        if self._is_copied and _repeats(rows) > self._repeats + chance:
             return False
-        bound = replace(bound, share=_HEADROOM * bound.share)
-        return compare(_ascending(got), self._values, bound).wrong > 0
+        reach = _BOUND_HEADROOM * self._bound.share + _DRIFT_HEADROOM * self._drift
+        return bool((self._distances(rows) <= reach).all())
+
+
+def _repeats(rows: torch.Tensor) -> int:
+    return int((rows[:, 1:] == rows[:, :-1]).sum())

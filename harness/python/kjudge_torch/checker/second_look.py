@@ -15,9 +15,10 @@ from .comparison import Bound, Errors, bits, compare, elements, pick, relative_e
 from .decisions import NudgedSelections, NudgedSteps, Operands, repeats
 from .operators import Hook, is_discrete
 from .perturbed import BOLDER_FROM, BOLDNESS, ROUGHER_FROM
-from .rearranging import Rearranging
+from .rearranging import SortedRows
 from .reference import Answer, Call, Reference
 from .tolerance import ENOUGH_VALUES, Tolerance
+from .trace import Trace
 
 # Perturbed runs, by number. The first two rounds may widen the whole tolerance. The later ones are
 # rougher, and speak only for the elements that are still off.
@@ -64,7 +65,7 @@ class Finding:
 class _Suspects:
     """The elements of one output that are beyond the bound, and what other runs gave for them."""
 
-    def __init__(self, finding: Finding, place_axis: int | None) -> None:
+    def __init__(self, finding: Finding, trace: Trace, place_axis: int | None) -> None:
         self._shape, self._bound = finding.got.shape, finding.bound
         got, expected = elements(finding.got), elements(finding.expected)
         few = 0 < finding.errors.wrong <= _MOST_SUSPECTS
@@ -76,10 +77,18 @@ class _Suspects:
         self._lowest, self._highest = self._true.double(), self._true.double()
         self._matched = torch.zeros_like(self._error, dtype=torch.bool)
         self._touched = self._matched.clone()
+        self._truth, self._sorted_rows = finding.expected, []
+        if few and trace.selects and not trace.steps and len(got) <= _MOST_SUSPECTS:
+            self._sorted_rows = [
+                SortedRows(self._truth, length, self._bound, not trace.has_arithmetic)
+                for length in {len(got), *self._shape[-1:]}
+            ]
 
     def _see(self, run: torch.Tensor) -> torch.Tensor | None:
         if run.shape != self._shape:
             return None
+        for rows in self._sorted_rows:
+            rows.see(run)
         values = pick(elements(run), self._places)
         self._matched |= relative_errors(self._got, values, self._bound) <= self._bound.share
         self._touched |= relative_errors(values, self._true, self._bound) > self._bound.share / 4
@@ -118,15 +127,25 @@ class _Suspects:
         reach = self._bound.share * (self._true.double().abs() + self._bound.scale) + self._spread
         return bool((self._open() & ~(self._error < _HOPELESS_ELEMENT * reach)).any())
 
+    def _taking(self, expected: torch.Tensor, chosen: torch.Tensor) -> torch.Tensor:
+        """With the entry's values for the chosen suspects."""
+        expected = expected.clone() if chosen.any() else expected
+        values = pick(self._got, chosen).to(self._true.dtype)
+        bits(elements(expected))[self._places[chosen]] = bits(values)
+        return expected
+
     def excuse(self, finding: Finding) -> Finding:
         """The finding once the explained elements are expected to be what they are. It keeps its
         bound: those values could shrink the scale, and put an element beyond it that was not."""
-        explained = ~self._open()
-        expected = finding.expected.clone() if explained.any() else finding.expected
-        values = pick(self._got, explained).to(self._true.dtype)
-        bits(elements(expected))[self._places[explained]] = bits(values)
+        expected = self._taking(finding.expected, ~self._open())
         errors = compare(elements(finding.got), elements(expected), finding.bound)
         return replace(finding, expected=expected, errors=errors)
+
+    def fit_together(self) -> bool:
+        """Whether the elements that various runs explain could come from one order of the ties."""
+        return all(
+            rows.could_be(self._taking(self._truth, self._matched)) for rows in self._sorted_rows
+        )
 
 
 def _names_a_place_twice(finding: Finding, place_axis: int | None) -> bool:
@@ -201,17 +220,11 @@ class SecondLook:
         for index, one in enumerate(found if trace.steps and not trace.selects else []):
             if _flips_too_many(one, [run[index] for run in runs]):
                 return found
-        suspects = [_Suspects(one, trace.place_axes.get(i)) for i, one in enumerate(found)]
+        unexcused = found
+        suspects = [_Suspects(one, trace, trace.place_axes.get(i)) for i, one in enumerate(found)]
         for run in runs:
             _show(suspects, run, jumps)
-        orders = [Rearranging(one, trace) for one in truth]
-        self._nudge(suspects, orders)
-        if any(
-            order.loses_values(one.got, one.bound)
-            for order, one in zip(orders, found, strict=True)
-            if not one.passes
-        ):
-            return found
+        self._nudge(suspects)
         narrows = trace.may_use_tf32 or self._reference.permits.dropped_bits > 0
         spread_tells = not (jumps or narrows)  # of an element, from the first runs alone
         bold_runs = _BOLD_RUNS if narrows and not jumps else ()
@@ -228,7 +241,8 @@ class SecondLook:
                 _show(suspects, run, jumps, BOLDNESS if numbers in bold_runs else 1)
                 if numbers is _SECOND_RUNS:
                     found = self._widened(found, [run], truth)
-        return found
+        passes = all(one.passes for one in found)
+        return unexcused if passes and not all(one.fit_together() for one in suspects) else found
 
     def _widened(self, found: list[Finding], runs: list[Answer], truth: Answer) -> list[Finding]:
         """These inputs may be harder than the ones that the tolerance was measured on."""
@@ -239,18 +253,15 @@ class SecondLook:
         ]
         return list(map(Finding.of, self._got, truth, tolerances))
 
-    def _nudge(self, suspects: list[_Suspects], orders: list[Rearranging]) -> None:
+    def _nudge(self, suspects: list[_Suspects]) -> None:
         trace = self._reference.trace
         for run in range(_MOST_NUDGED_RUNS if trace.steps or trace.selects else 0):
-            # One run may happen to change no more than an order.
-            is_unproven = run < _TELLING_NUDGED_RUNS and any(one.only_moves for one in orders)
-            if not is_unproven and not any(one.any_open() for one in suspects):
+            if all(not one.any_open() and one.fit_together() for one in suspects):
                 return
             runners_up = self._operands.most_runners_up if self._operands else 0
             telling = _TELLING_NUDGED_RUNS * max(runners_up, 1)
             if run >= telling and any(one.any_untouched() for one in suspects):
                 return
             for answer, steps in self.nudged_runs(run):
-                for ours, order, output in zip(suspects, orders, answer, strict=True):
+                for ours, output in zip(suspects, answer, strict=True):
                     ours.see_nudged(output, steps)
-                    order.see(output)
