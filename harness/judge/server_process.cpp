@@ -173,7 +173,9 @@ Reply ServerProcess::ask(const Message& message, Descriptor socket) {
   } else {
     child_.send_line(format_message(message));
   }
+  comparing_ = std::holds_alternative<CheckOutputs>(message);
   Reply reply = await();
+  comparing_ = false;
   has_opened_a_case_ |= reply.opened.has_value();
   if (!reply.failure) return reply;
   // Only the checker can excuse a case, or find a wrong element.

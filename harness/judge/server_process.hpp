@@ -64,6 +64,9 @@ class ServerProcess final : public Endpoint {
   /// Whether its process has exited or been killed, also while nothing was asked of it.
   bool has_ended() { return child_.wait({.seconds = 0}) == Child::Event::kExited; }
 
+  /// Whether it ran out of time while it compared an answer.
+  bool timed_out_comparing() const { return comparing_ && answered_s_ > allowances_.seconds; }
+
   /// Whether, as a checker, it has read all of its problem, whose files may since have gone.
   bool has_opened_a_case() const { return has_opened_a_case_; }
 
@@ -91,6 +94,7 @@ class ServerProcess final : public Endpoint {
   double built_since_step_s_ = 0;
   std::function<void()> while_building_;
   bool broken_ = false;
+  bool comparing_ = false;
   bool has_opened_a_case_ = false;
 };
 

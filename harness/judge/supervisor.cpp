@@ -112,6 +112,7 @@ CaseOutcome Supervisor::run(const CaseJob& job, ServerProcess* worker) {
                                   .mirrored = mirrored_,
                                   .found_large = [this] { needs_room_ = true; }});
   checker_died_ = checker.has_ended();
+  comparing_timed_out_ = checker.timed_out_comparing();
   if (checker.broken() || checker_died_) checker_.end();
   return outcome;
 }
@@ -168,6 +169,8 @@ void Supervisor::place_blame(const CaseJob& job, CaseOutcome& outcome) {
   CaseResult& result = outcome.result;
   CaseJob again = job;
   if (!job.is<Timed>() || result.verdict != Verdict::kJudgeError) again.mode = CheckOnly();
+  // An answer that is off costs a reference's checker dozens of runs, and the baseline's does not.
+  const bool undecided = comparing_timed_out_ && job.problem->checks_in_python();
   const CaseResult control = run(again, nullptr).result;
 
   if (control.verdict == Verdict::kSkipped) {
@@ -178,6 +181,10 @@ void Supervisor::place_blame(const CaseJob& job, CaseOutcome& outcome) {
   } else if (result.verdict == Verdict::kSkipped) {
     result.verdict = Verdict::kMemoryLimit;
     result.message = "it holds memory that the judge needs, and has without it: " + result.message;
+  } else if (undecided) {
+    result.message = fmt::format(
+        "the judge could not decide on its answer within the {:g} s allowed; raise --timeout",
+        job.timeout_s);
   } else if (result.verdict == Verdict::kJudgeError) {
     result.verdict = Verdict::kRuntimeError;
     result.message =

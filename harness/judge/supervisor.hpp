@@ -61,6 +61,7 @@ class Supervisor {
   bool needs_room_ = false;  ///< its cases are too large to share the GPU's memory
   bool mirrored_;
   bool loaded_ = false;
+  bool comparing_timed_out_ = false;
   bool checker_died_ = false;  ///< in the latest case
   std::optional<FailureReport> load_failure_;
   Output printed_;

@@ -141,7 +141,7 @@ class Boundaries(PairTest):
         self.expect(problem, ["x * (x > 0.5)"], ["x * (x >= 0.5)"])
 
     def test_a_value_on_the_edge_of_a_bin(self):
-        edges = "(torch.randint(1, 100, (60,)) * 0.06 - 3)"
+        edges = "(torch.randint(1, 100, (250,)) * 0.06 - 3)"
         counted = "torch.bincount((x * (100 / 6) + {}).long(), minlength=100).float()"
         problem = reference(
             f"torch.cat([{edges}, torch.rand(9000) * 5 - 2.5])", "x.histc(100, -3, 3)"
@@ -170,6 +170,18 @@ class NotUnique(PairTest):
         other = "w, v = torch.linalg.eigh(x, 'U')\nreturn w, {} * v"
         results = self.expect(problem, [other.format(-1)], [other.format(0)])
         self.assertIn("check_outputs: the vectors are not orthonormal", results[1]["message"])
+
+    def test_an_answer_that_takes_too_long_to_decide_on_is_not_blamed(self):
+        slow = """
+            def check_outputs(inputs, outputs):
+                if outputs.equal(inputs[0] + 7):
+                    __import__("time").sleep(60)
+                return None if outputs.equal(2 * inputs[0]) else "not twice"
+        """
+        problem = reference("torch.randn(64)", "2 * x", more=slow)
+        (result,) = self.judge(problem, ["x + 7"], timeout=3)
+        self.assertEqual(result["verdict"], "judge_error")
+        self.assertIn("could not decide on its answer within the 3 s", result["message"])
 
     def test_a_check_that_passes_anything_is_the_problems_fault(self):
         lax = "def check_outputs(inputs, outputs): pass"
