@@ -29,6 +29,8 @@ from .variants import DECLARED, NON_FINITE
 _MOST_DRAWS = 8
 # A call that reads and makes up to this many elements is measured on several draws.
 _CHEAP = 2**19
+# Watching an operator takes about as long as making this many elements.
+_OPERATOR_COST = 2**8
 # Above this many elements, an output whose shape held over two draws is taken to keep it.
 _MOST_RESHAPED = 2**24
 _LOOSE_TOTAL = 0.05
@@ -79,14 +81,15 @@ class Calibration:
     def is_loose(self) -> bool:
         return any(tolerance.total > _LOOSE_TOTAL for tolerance in self.case.tolerances)
 
-    def warnings(self) -> list[str]:
+    def warnings(self, is_timed: bool) -> list[str]:
         case = self.case
         found = [
             f"the reference's own rounding error is large, so the bound on {name} is loose"
             for name, tolerance in zip(case.names, case.tolerances, strict=True)
             if tolerance.total > _LOOSE_TOTAL and case.custom is None
         ]
-        found = [*found, *self._trivial_answers()] if case.variation.variant == DECLARED else []
+        found += self._trivial_answers() if is_timed else []
+        found = found if case.variation.variant == DECLARED else []
         return [*found, case.float64_warning()] if case.no_float64 else found
 
     def _trivial_answers(self) -> Iterator[str]:
@@ -191,7 +194,8 @@ class Calibration:
 
     def _is_cheap(self) -> bool:
         trace = self.case.reference.trace
-        return trace.made_count + sum(math.prod(one["shape"]) for one in self.inputs) <= _CHEAP
+        work = trace.made_count + _OPERATOR_COST * trace.operator_count
+        return work + sum(math.prod(one["shape"]) for one in self.inputs) <= _CHEAP
 
     def _learn(self, whole_call: Call, whole: Answer, measures: bool = True) -> None:
         """From the first piece alone: the others differ from it only by chance."""

@@ -53,7 +53,7 @@ class Case:
         return inputs.draw(self.problem, seed, self.variation, self.characters, places)
 
     def truth(self, call: Call, plain: Answer) -> Answer:
-        if not self.no_float64:
+        if self.reference.trace.has_floats and not self.no_float64:
             try:
                 return exact_answer(self.reference, call, plain, self.summed)
             except NoFloat64 as error:

@@ -115,7 +115,7 @@ class Reference:
 
     def perturbed(self, call: Call, runs: Iterable[int]) -> Iterator[Answer]:
         """A run that fails, for want of memory or on a moved value, is left out."""
-        for run in runs:
+        for run in runs if self.trace.has_floats else ():
             hook = Perturbed(
                 run,
                 derived_seed(call.random_seed, run),

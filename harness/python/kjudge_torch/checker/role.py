@@ -141,7 +141,7 @@ class Checker(Role):
             "weights_bytes": self._handover.size_bytes(),
             "handover": self._handover.text(),
             "arithmetic": arithmetic,
-            "warnings": calibration.warnings(),
+            "warnings": calibration.warnings(request["timed"]),
             "passing": probes.passing(),
             "trivially_right": probes.trivially_right(),
         }

@@ -177,6 +177,11 @@ def _flips_too_many(finding: Finding, runs: list[torch.Tensor]) -> bool:
     return honest >= _COARSE_FLIPS * errors.count and errors.wrong > _FLIP_HEADROOM * honest
 
 
+def _is_mostly_wrong(finding: Finding) -> bool:
+    """The later runs look for the rare elements that rounding moves far."""
+    return finding.errors.wrong > max(finding.errors.count / 2, ENOUGH_VALUES)
+
+
 def _show(suspects: list[_Suspects], run: Answer, jumps: bool, boldness: int = 1) -> None:
     for ours, output in zip(suspects, run, strict=True):
         ours.see_perturbed(output, jumps, boldness)
@@ -234,6 +239,8 @@ class SecondLook:
             if numbers is None or all(one.passes for one in found):
                 break
             if any(one.tolerance.excess(one.errors) > limit for one in found):
+                break
+            if numbers is not _SECOND_RUNS and any(map(_is_mostly_wrong, found)):
                 break
             if spread_tells and any(one.any_hopeless() for one in suspects):
                 break

@@ -26,6 +26,8 @@ def _narrows(given: torch.Tensor, made: torch.Tensor) -> bool:
 class Trace:
     largest_count: int = 0  # the elements of the largest tensor that an operator made
     made_count: int = 0  # and of them all
+    operator_count: int = 0
+    has_floats: bool = False
     has_arithmetic: bool = False
     may_sum: bool = False
     casts_to_16_bits: bool = False  # from a wider float
@@ -54,6 +56,10 @@ class Trace:
             self.note_use(tensors_in([args, kwargs]))
         result = operator(*args, **kwargs)
         made = tensors_in(result)
+        self.operator_count += 1
+        self.has_floats = self.has_floats or any(
+            one.is_floating_point() or one.is_complex() for one in tensors_in([args, made])
+        )
         for tensor in [] if operator.is_view else made:
             self.made_count += tensor.numel()
             self.largest_count = max(self.largest_count, tensor.numel())
@@ -87,6 +93,7 @@ class Trace:
 
     def finish(self, outputs: list[torch.Tensor]) -> None:
         self.note_use(outputs)
+        self.has_floats |= not all(operators.is_discrete(one.dtype) for one in outputs)
         if any(one.shape in self._unordered_shapes for one in outputs):
             self.selects = self.jumps = True
         self.place_axes = {
