@@ -141,12 +141,10 @@ class Boundaries(PairTest):
         self.expect(problem, ["x * (x > 0.5)"], ["x * (x >= 0.5)"])
 
     def test_a_value_on_the_edge_of_a_bin(self):
-        edges = "(torch.randint(1, 100, (250,)) * 0.06 - 3)"
-        counted = "torch.bincount((x * (100 / 6) + {}).long(), minlength=100).float()"
-        problem = reference(
-            f"torch.cat([{edges}, torch.rand(9000) * 5 - 2.5])", "x.histc(100, -3, 3)"
-        )
-        self.expect(problem, [counted.format(50)], [counted.format(51)], declared_only=True)
+        inputs = "torch.cat([torch.arange(1.0, 41), torch.rand(4000) * 40])"
+        counted = "torch.bincount((x * (1 / 41) * {}).long(), minlength=41).float()"
+        problem = reference(inputs, "x.histc(41, 0, 41)")
+        self.expect(problem, [counted.format(41)], [counted.format(40.9)], declared_only=True)
 
     def test_a_close_decision_may_change_a_shape(self):
         problem = reference("torch.randn(2000).half()", "x[x * 3 + 0.1 > 1]")

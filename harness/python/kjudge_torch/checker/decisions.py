@@ -23,6 +23,8 @@ _MEDIAN_ERRORS = 10
 _LEAST_ROUNDINGS = 32
 _MOST_SHARE = 0.05
 _BIN_ROUNDINGS = 4
+# A bin that gains a value at one edge and loses one at the other does not change.
+_BIN_PATIENCE = 8
 # How many values beyond the chosen ones may take their place: those that are close, within these.
 _FEWEST_RUNNERS_UP, _MOST_RUNNERS_UP = 4, 1024
 # Separates equal values in float64, and no two different ones of float32.
@@ -47,7 +49,8 @@ class Operands:
     def __init__(self, permitted_bits: int) -> None:
         self._permitted_bits = permitted_bits
         self.samples: dict[Any, list[torch.Tensor]] = defaultdict(list)
-        self.most_runners_up = 0  # that a nudged run has found close to a selection's last choice
+        # How many times the usual number of nudged runs it takes to move all that can be moved.
+        self.patience = 1
 
     def __call__(self, operator: Any, args: Arguments, kwargs: Keywords) -> Any:
         for operand in _operands(operator, args, kwargs):
@@ -88,6 +91,7 @@ class _Nudged:
         wide = sample(operand, _SAMPLED).double()
         share, scale = _margin(narrow, wide)
         if operators.name_of(operator) == "histc":  # which does arithmetic to find a value's bin
+            self._operands.patience = max(self._operands.patience, _BIN_PATIENCE)
             return max(share, _BIN_ROUNDINGS * rounding(narrow.dtype)), float(wide.abs().max())
         return share, scale
 
@@ -200,7 +204,7 @@ class NudgedSelections(_Nudged):
             reach = 2 * _reach(last, share, scale)
             is_close = rows >= last - reach if largest else rows <= last + reach
             close = min(int(is_close.sum(-1).max()) - count, _MOST_RUNNERS_UP)
-        self._operands.most_runners_up = max(self._operands.most_runners_up, close)
+        self._operands.patience = max(self._operands.patience, close)
         count = min(count + max(close, _FEWEST_RUNNERS_UP), length)
         places = rows.topk(count, largest=largest).indices.sort().values
         best, order = rows.gather(-1, places).sort(stable=True, descending=largest)

@@ -27,8 +27,7 @@ _LATER_RUNS = (range(ROUGHER_FROM, 8), range(8, BOLDER_FROM))
 # Only where operands are narrowed. They count for their share of what they move.
 _BOLD_RUNS = (range(BOLDER_FROM, 24), range(24, 40))
 _MOST_NUDGED_RUNS = 128
-# An element that none of these moves is behind no close decision. Each runner-up adds as many.
-_TELLING_NUDGED_RUNS = 4
+_TELLING_NUDGED_RUNS = 4  # an element that none of these moves is behind no close decision
 # An element may be off by this many times the most that an honest run moved it.
 _SPREAD_HEADROOM = 4
 # More honest runs will not explain an error this many times its limit.
@@ -265,8 +264,7 @@ class SecondLook:
         for run in range(_MOST_NUDGED_RUNS if trace.steps or trace.selects else 0):
             if all(not one.any_open() and one.fit_together() for one in suspects):
                 return
-            runners_up = self._operands.most_runners_up if self._operands else 0
-            telling = _TELLING_NUDGED_RUNS * max(runners_up, 1)
+            telling = _TELLING_NUDGED_RUNS * (self._operands.patience if self._operands else 1)
             if run >= telling and any(one.any_untouched() for one in suspects):
                 return
             for answer, steps in self.nudged_runs(run):
