@@ -59,8 +59,11 @@ Scheduler::Outcome Service::attempt(size_t number, size_t lane, bool second_opin
     const Verdict verdict = verdict_of(answer.emplace<Record>(judge(order, lane)));
     if (verdict == Verdict::kJudgeError && second_opinion) return kDoubtful;
     if (verdict != Verdict::kJudgeError && verdict != Verdict::kCompileError) outcome = kJudged;
-  } catch (const MachineError&) {
-    if (second_opinion) return kDoubtful;
+  } catch (const MachineError& error) {
+    if (second_opinion) {
+      events_.notice(fmt::format("a request goes to another GPU: {}", error.what()));
+      return kDoubtful;
+    }
     answer = std::current_exception();
   } catch (const std::exception&) {
     answer = std::current_exception();
