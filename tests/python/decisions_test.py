@@ -71,6 +71,25 @@ class Ties(PairTest):
         wrong = [last.format("32:48"), first_equal]
         self.expect(problem, [last.format(":16")], wrong, declared_only=True)
 
+    def test_one_item_is_not_all_of_them_behind_a_comparison_either(self):
+        inputs = "torch.randint(4, (8, 128)), torch.randn(8, 128)"
+        fetch = "(y * (y > -9)).gather(1, {})".format
+        problem = reference(inputs, fetch("x.topk(8).indices"))
+        right = fetch("127 - x.flip(1).topk(8).indices")
+        self.expect(problem, [right], [fetch("x.argmax(1, True).expand(8, 8)")], declared_only=True)
+
+    def test_one_row_of_ties_does_not_keep_the_judge_from_refusing(self):
+        inputs = "torch.randn(2048, 512).index_fill(0, torch.tensor(0), 0), torch.randn(2048, 512)"
+        fetch = "y.gather(1, x.topk(4).indices)"
+        self.expect(reference(inputs, fetch), wrong=[fetch + " + 1"], declared_only=True)
+
+    def test_either_of_two_nans(self):
+        inputs = (
+            "torch.randn(64, 16).index_fill(1, torch.tensor([3, 9]), math.nan), torch.randn(64, 16)"
+        )
+        problem = reference(inputs, "y.gather(1, x.argmax(1, True))")
+        self.expect(problem, ["y[:, 9:10] * 1"], ["y[:, 8:9] * 1"], declared_only=True)
+
     def test_a_router_that_saturates(self):
         routed = "v, i = {}.topk(6)\nreturn torch.zeros_like(x).scatter(1, i, {})"
         problem = reference("torch.randn(32, 64).bfloat16()", routed.format("x.sigmoid()", "v"))
@@ -145,6 +164,12 @@ class Boundaries(PairTest):
         counted = "torch.bincount((x * (1 / 41) * {}).long(), minlength=41).float()"
         problem = reference(inputs, "x.histc(41, 0, 41)")
         self.expect(problem, [counted.format(41)], [counted.format(40.9)], declared_only=True)
+
+    def test_values_outside_a_histogram_excuse_nothing(self):
+        problem = reference(
+            "torch.randn(4000).where(torch.rand(4000) > 0.1, -1e9)", "x.histc(32, -3, 3)"
+        )
+        self.expect(problem, [COPY], ["x.new_zeros(32)", "(x + 0.02).histc(32, -3, 3)"])
 
     def test_a_close_decision_may_change_a_shape(self):
         problem = reference("torch.randn(2000).half()", "x[x * 3 + 0.1 > 1]")

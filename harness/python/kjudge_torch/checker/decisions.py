@@ -27,6 +27,7 @@ _BIN_ROUNDINGS = 4
 _BIN_PATIENCE = 8
 # How many values beyond the chosen ones may take their place: those that are close, within these.
 _FEWEST_RUNNERS_UP, _MOST_RUNNERS_UP = 4, 1024
+_MOST_RUNNERS_UP_IN_ALL = 2**22  # over all rows, for the memory's sake
 # Separates equal values in float64, and no two different ones of float32.
 _TIE_BREAK = 1e-9
 
@@ -75,6 +76,17 @@ def _reach(values: torch.Tensor, share: float, scale: float) -> torch.Tensor:
     return share * (values.double().abs() + scale).nan_to_num_(0, 0)
 
 
+def _bin_reach(operator: Any, args: Arguments, kwargs: Keywords) -> float:
+    """A histogram does arithmetic to find the bin of even an exact value."""
+    bins, low, high = (
+        operators.argument(operator, args, kwargs, one) for one in ("bins", "min", "max")
+    )
+    if low == high:
+        low, high = map(float, args[0].aminmax())
+    reach = _BIN_ROUNDINGS * rounding(torch.float32) * max(abs(low), abs(high))
+    return float(min(reach, _MOST_SHARE * (high - low) / bins))
+
+
 class _Nudged:
     """Runs 0 and 1 push every close decision as far as it may go, one way and the other. Later runs
     push each at random, and some by less, since the closest are the likeliest to have flipped."""
@@ -86,14 +98,7 @@ class _Nudged:
     def _margin(self, operator: Any, operand: torch.Tensor) -> tuple[float, float]:
         found = self._samples.get((operators.name_of(operator), operand.shape), iter(()))
         narrow = next(found, None)
-        if narrow is None:
-            return 0, 0
-        wide = sample(operand, _SAMPLED).double()
-        share, scale = _margin(narrow, wide)
-        if operators.name_of(operator) == "histc":  # which does arithmetic to find a value's bin
-            self._operands.patience = max(self._operands.patience, _BIN_PATIENCE)
-            return max(share, _BIN_ROUNDINGS * rounding(narrow.dtype)), float(wide.abs().max())
-        return share, scale
+        return (0, 0) if narrow is None else _margin(narrow, sample(operand, _SAMPLED).double())
 
     def _push(self, pattern: torch.Tensor) -> torch.Tensor:
         if self._run < 2:
@@ -115,6 +120,9 @@ class NudgedSteps(_Nudged):
         for one in _operands(operator, args, kwargs):
             share, scale = self._margin(operator, one)
             reach += share * (operand.abs() + scale).nan_to_num_(0, 0)
+        if operators.name_of(operator) == "histc":
+            reach.clamp_(min=_bin_reach(operator, args, kwargs))
+            self._operands.patience = max(self._operands.patience, _BIN_PATIENCE)
         # A value that is zero, or on the boundary even in float64, is there by construction.
         settled = operand == 0
         if operators.name_of(operator) in operators.COMPARISONS:
@@ -198,15 +206,16 @@ class NudgedSelections(_Nudged):
         self, rows: torch.Tensor, count: int, largest: bool, share: float, scale: float
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """The values that may be chosen, and their places, as a stable sort has them."""
-        length, close = rows.shape[-1], 0
-        if 0 < count < length:
-            last = rows.topk(count, largest=largest).values[..., -1:]
-            reach = 2 * _reach(last, share, scale)
-            is_close = rows >= last - reach if largest else rows <= last + reach
-            close = min(int(is_close.sum(-1).max()) - count, _MOST_RUNNERS_UP)
+        length = rows.shape[-1]
+        most = min(_MOST_RUNNERS_UP_IN_ALL * length // rows.numel(), _MOST_RUNNERS_UP)
+        top, places = rows.topk(min(count + max(most, _FEWEST_RUNNERS_UP), length), largest=largest)
+        last, behind = top[..., max(count - 1, 0), None], top[..., count:]
+        is_close = (behind == last) | (
+            (behind.double() - last).abs() <= 2 * _reach(last, share, scale)
+        )
+        close = int(is_close.sum(-1).max())
         self._operands.patience = max(self._operands.patience, close)
-        count = min(count + max(close, _FEWEST_RUNNERS_UP), length)
-        places = rows.topk(count, largest=largest).indices.sort().values
+        places = places[..., : count + max(close, _FEWEST_RUNNERS_UP)].sort().values
         best, order = rows.gather(-1, places).sort(stable=True, descending=largest)
         return best, places.gather(-1, order)
 
@@ -215,7 +224,8 @@ class NudgedSelections(_Nudged):
         one step further, so that every member comes to every place, which chance would take long
         to bring about."""
         ranks = torch.arange(best.shape[-1], device=best.device)
-        stretches = (best != best.roll(1, -1)).cumsum(-1).contiguous()
+        before = best.roll(1, -1)
+        stretches = ((best != before) & ~(best.isnan() & before.isnan())).cumsum(-1).contiguous()
         first, end = (torch.searchsorted(stretches, stretches, right=one) for one in (False, True))
         if self._run == 1:
             return first + end - 1 - ranks

@@ -16,6 +16,7 @@ from .operators import is_discrete
 _BOUND_HEADROOM, _DRIFT_HEADROOM = 2, 4
 # Values also coincide by chance: this many standard deviations more often, and so many times more.
 _REPEAT_DEVIATIONS, _CHANCE_REPEATS = 4, 2
+MOST_SORTED = 2**25  # of a larger output, only the first rows count
 
 
 class SortedRows:
@@ -26,29 +27,32 @@ class SortedRows:
         self._length, self._bound, self._is_copied = length, bound, is_copied
         self._true = self._sorted(truth)
         self._drift = self._distances(self._true)
-        self._repeats = _repeats(self._true)
+        self._repeats = self._repeats_in(self._true)
 
     def _sorted(self, tensor: torch.Tensor) -> torch.Tensor:
         flat = elements(tensor)
         flat = bits(flat) if is_discrete(flat.dtype) else flat
-        return flat.view(-1, self._length).sort().values
+        return flat.view(-1, self._length)[: MOST_SORTED // self._length].sort().values
 
     def _distances(self, rows: torch.Tensor) -> torch.Tensor:
         return relative_errors(rows, self._true, self._bound).amax(1)
 
+    def _repeats_in(self, rows: torch.Tensor) -> int:
+        """Computed values count as coarsely as an entry may have them. A fill does not count."""
+        if rows.is_floating_point() and not self._is_copied:
+            rows = rows.bfloat16()
+        later = rows[:, 1:]
+        return int(((later == rows[:, :-1]) & (later != 0) & later.isfinite()).sum())
+
     def see(self, run: torch.Tensor) -> None:
         rows = self._sorted(run)
         self._drift = torch.maximum(self._drift, self._distances(rows))
-        self._repeats = max(self._repeats, _repeats(rows))
+        self._repeats = max(self._repeats, self._repeats_in(rows))
 
     def could_be(self, answer: torch.Tensor) -> bool:
         rows = self._sorted(answer)
         chance = _REPEAT_DEVIATIONS * math.sqrt(self._repeats) + _CHANCE_REPEATS
-        if self._is_copied and _repeats(rows) > self._repeats + chance:
+        if self._repeats_in(rows) > self._repeats + chance:
             return False
         reach = _BOUND_HEADROOM * self._bound.share + _DRIFT_HEADROOM * self._drift
         return bool((self._distances(rows) <= reach).all())
-
-
-def _repeats(rows: torch.Tensor) -> int:
-    return int((rows[:, 1:] == rows[:, :-1]).sum())

@@ -15,7 +15,7 @@ from .comparison import Bound, Errors, bits, compare, elements, pick, relative_e
 from .decisions import NudgedSelections, NudgedSteps, Operands, repeats
 from .operators import Hook, is_discrete
 from .perturbed import BOLDER_FROM, BOLDNESS, ROUGHER_FROM
-from .rearranging import SortedRows
+from .rearranging import MOST_SORTED, SortedRows
 from .reference import Answer, Call, Reference
 from .tolerance import ENOUGH_VALUES, Tolerance
 from .trace import Trace
@@ -28,6 +28,8 @@ _LATER_RUNS = (range(ROUGHER_FROM, 8), range(8, BOLDER_FROM))
 _BOLD_RUNS = (range(BOLDER_FROM, 24), range(24, 40))
 _MOST_NUDGED_RUNS = 128
 _TELLING_NUDGED_RUNS = 4  # an element that none of these moves is behind no close decision
+# Among many ties, an entry that takes other members drops as many of the chosen, which soon move.
+_UNTOUCHED_RATIO = 4
 # An element may be off by this many times the most that an honest run moved it.
 _SPREAD_HEADROOM = 4
 # More honest runs will not explain an error this many times its limit.
@@ -77,10 +79,11 @@ class _Suspects:
         self._matched = torch.zeros_like(self._error, dtype=torch.bool)
         self._touched = self._matched.clone()
         self._truth, self._sorted_rows = finding.expected, []
-        if few and trace.selects and not trace.steps and len(got) <= _MOST_SUSPECTS:
+        if few and trace.selects:
             self._sorted_rows = [
                 SortedRows(self._truth, length, self._bound, not trace.has_arithmetic)
                 for length in {len(got), *self._shape[-1:]}
+                if length <= MOST_SORTED
             ]
 
     def _see(self, run: torch.Tensor) -> torch.Tensor | None:
@@ -119,8 +122,9 @@ class _Suspects:
     def any_open(self) -> bool:
         return bool(self._open().any())
 
-    def any_untouched(self) -> bool:
-        return bool((self._open() & ~self._touched).any())
+    def untouched_beyond(self, ratio: int) -> bool:
+        """Whether more are open and unmoved than so many for each that a run has moved."""
+        return bool((self._open() & ~self._touched).sum() > ratio * self._touched.sum())
 
     def any_hopeless(self) -> bool:
         reach = self._bound.share * (self._true.double().abs() + self._bound.scale) + self._spread
@@ -262,10 +266,15 @@ class SecondLook:
     def _nudge(self, suspects: list[_Suspects]) -> None:
         trace = self._reference.trace
         for run in range(_MOST_NUDGED_RUNS if trace.steps or trace.selects else 0):
-            if all(not one.any_open() and one.fit_together() for one in suspects):
-                return
-            telling = _TELLING_NUDGED_RUNS * (self._operands.patience if self._operands else 1)
-            if run >= telling and any(one.any_untouched() for one in suspects):
+            is_patient = run < _TELLING_NUDGED_RUNS * (
+                self._operands.patience if self._operands else 1
+            )
+            if not any(one.any_open() for one in suspects):
+                if not is_patient or all(one.fit_together() for one in suspects):
+                    return
+            elif run >= _TELLING_NUDGED_RUNS and any(
+                one.untouched_beyond(_UNTOUCHED_RATIO if is_patient else 0) for one in suspects
+            ):
                 return
             for answer, steps in self.nudged_runs(run):
                 for ours, output in zip(suspects, answer, strict=True):
