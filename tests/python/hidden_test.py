@@ -57,6 +57,11 @@ class Domains(PairTest):
         problem = reference(self.INPUTS, forward, more="unvaried_inputs = ['x1']")
         self.expect(problem, [relies_on_y], [relies_on_x])
 
+    def test_so_do_indices(self):
+        inputs, inner = "torch.randint(1, 99, (64,)), torch.randn(100, 8)", "y[x.clamp(1, 98)]"
+        self.expect(reference(inputs, "y[x]"), wrong=[inner])
+        self.expect(reference(inputs, "y[x]", more="unvaried_inputs = ['x0']"), [inner])
+
     def test_a_wrong_list_is_the_problems_fault(self):
         for names, cause in (
             ("['w']", "has w in unvaried_inputs, and takes x0, x1"),

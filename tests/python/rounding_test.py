@@ -86,6 +86,15 @@ class Formulas(PairTest):
         problem = reference("torch.randn(64, 64), torch.randn(64, 64)", "x.half().float() @ y")
         self.expect(problem, ["x @ y"], ["x.bfloat16().float() @ y"])
 
+    def test_and_so_may_one_before_an_output_that_mostly_underflows(self):
+        problem = reference("torch.randn(64, 256)", "(x * 7.3).half().float().softmax(1).half()")
+        self.expect(problem, ["(x * 7.3).softmax(1).half()"], declared_only=True)
+
+    def test_a_sum_in_another_library_keeps_its_allowance(self):
+        summed = "torch.from_numpy(x.cpu().numpy().cumsum(dtype='{}')).to(x)".format
+        problem = reference("torch.rand(65536)", summed("float64"))
+        self.expect(problem, [summed("float32")], declared_only=True)
+
     def test_float64_is_held_to_float64(self):
         problem = reference("torch.randn(32, 32).double()", "x @ x")
         self.expect(problem, ["(x.mT @ x.mT).mT"], ["(x.float() @ x.float()).double()"])

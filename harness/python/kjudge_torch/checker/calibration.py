@@ -134,8 +134,11 @@ class Calibration:
         elif definition.least_share and case.variation.variant != DECLARED:
             # The share suits the problem's own inputs. On ours, the same precision may err more.
             reference.permits = Permits(dropped_bits=dropped_bits_within(definition.least_share))
-        terms = [
-            longest_sum(call.inputs, reference.model, one) if reference.trace.may_sum else 1
+        trace = reference.trace
+        terms = [  # elementwise operators may add up one term each
+            longest_sum(call.inputs, reference.model, one)
+            if trace.may_sum
+            else trace.operator_count
             for one in plain
         ]
         case.tolerances = [

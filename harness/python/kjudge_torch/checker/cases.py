@@ -150,10 +150,10 @@ class Cases:
 
     def _look(self, declared: Case, seed: int) -> list[Character]:
         call = Call(*declared.draw(seed), random_seed=0)
-        characters = list(map(character_of, call.inputs))
+        characters = with_integer_uses(declared, call, seed, list(map(character_of, call.inputs)))
         for index in self._unvaried(declared, call, seed):
             characters[index] = Character()
-        return with_integer_uses(declared, call, seed, characters)
+        return characters
 
     def _unvaried(self, declared: Case, call: Call, seed: int) -> set[int]:
         """The inputs that the problem keeps out of the variants. A constant of ones or zeros is a

@@ -10,7 +10,7 @@ from .case import Case
 from .comparison import elements
 from .operators import is_discrete
 from .reference import Answer, Call
-from .sampling import quantile, sample
+from .sampling import quantile, sample, scale_of
 
 _SAMPLED = 2**11
 # Without the casts, an output changes by at least this share of its size.
@@ -24,12 +24,17 @@ def _typical_gap(first: torch.Tensor, second: torch.Tensor) -> float:
     return quantile((ours - theirs).abs().nan_to_num_(0, 0), 0.5)
 
 
+def _size(output: torch.Tensor) -> float:
+    """Without its zeros, since values that underflow change by all of their own size."""
+    return scale_of(sample(elements(output), _SAMPLED)).size
+
+
 def rounds_on_purpose(case: Case, call: Call, plain: Answer) -> bool:
     changes = {
         index: change
         for index, (own, true) in enumerate(zip(plain, case.truth(call, plain), strict=True))
         if not is_discrete(own.dtype)
-        and (change := _typical_gap(own, true)) > _LEAST_CHANGE * _typical_gap(own, 0 * own)
+        and (change := _typical_gap(own, true)) > _LEAST_CHANGE * _size(own) > 0
     }
     return any(
         run[index].shape == plain[index].shape

@@ -63,9 +63,7 @@ _EXACT_POINTWISE = _names(
     "clone masked_fill nan_to_num copysign conj_physical positive ldexp frexp nextafter"
 )
 
-_COPIES = _names(
-    "to_copy copy cat stack lift_fresh scalar_tensor empty_like zeros_like ones_like full_like"
-)
+_COPIES = _names("to_copy copy cat stack scalar_tensor")
 
 # Their result jumps where the first operand crosses a boundary.
 STEPS = _names(
@@ -112,9 +110,10 @@ def rounds(operator: Any) -> bool:
 
 @functools.cache
 def is_elementwise(operator: Any) -> bool:
-    """False for any that is not known to be."""
-    listed = name_of(operator) in _COPIES | GATED
-    return listed or operator.is_view or torch.Tag.pointwise in operator.tags
+    """False for any that is not known to be, and for those that take in another library's work."""
+    name = name_of(operator)
+    is_view = operator.is_view and name != "lift_fresh"
+    return name in _COPIES | GATED or is_view or torch.Tag.pointwise in operator.tags
 
 
 def is_float(value: Any) -> bool:
