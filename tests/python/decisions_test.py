@@ -110,6 +110,14 @@ class Ties(PairTest):
         last = f"v, i = {pool.format('x.flip(2)')}\nreturn v.flip(2), 255 - i.flip(2)"
         self.expect(problem, [last], [f"v, i = {pool.format('x')}\nreturn v, i // 2 * 2"])
 
+    def test_the_last_place_of_every_window_where_all_are_tied(self):
+        pool = "F.max_pool2d({}, 2, return_indices=True)"
+        problem = reference("torch.randn(2, 4, 32, 32)", pool.format("x.relu()"))
+        last = (
+            f"v, i = {pool.format('x.relu().flip(2, 3)')}\nreturn v.flip(2, 3), 1023 - i.flip(2, 3)"
+        )
+        self.expect(problem, [last])
+
 
 class Routing(PairTest):
     def test_a_router_in_float32(self):

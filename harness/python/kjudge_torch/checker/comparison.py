@@ -52,7 +52,7 @@ def _working_dtype(got: torch.Tensor, expected: torch.Tensor) -> torch.dtype:
     return torch.float64 if wide else torch.float32
 
 
-def _distances(got: torch.Tensor, expected: torch.Tensor) -> torch.Tensor:
+def distances(got: torch.Tensor, expected: torch.Tensor) -> torch.Tensor:
     """As doubles, two near integers beyond 2^53 would be equal."""
     dtype = _working_dtype(got, expected)
     rounded = (got.to(dtype) - expected.to(dtype)).abs_()
@@ -64,7 +64,7 @@ def _distances(got: torch.Tensor, expected: torch.Tensor) -> torch.Tensor:
 def relative_errors(got: torch.Tensor, expected: torch.Tensor, bound: Bound) -> torch.Tensor:
     """0 where both are the same NaN or infinity, and infinite where just one is."""
     if not got.is_floating_point():
-        return _distances(got, expected) / (expected.double().abs() + bound.scale)
+        return distances(got, expected) / (expected.double().abs() + bound.scale)
     dtype, most = _working_dtype(got, expected), torch.finfo(got.dtype).max
     got, expected = got.to(dtype), expected.to(dtype)
     errors = (got - expected).abs_().div_(expected.abs().add_(bound.scale))
@@ -102,7 +102,7 @@ def _careful_sums(got: torch.Tensor, expected: torch.Tensor, bound: Bound) -> to
     relative = relative_errors(got, expected, bound)
     wrong = relative > bound.share
     within = relative.masked_fill(wrong, 0)
-    error = _distances(got, expected).nan_to_num_(0, 0)
+    error = distances(got, expected).nan_to_num_(0, 0)
     sums = _sums(error, relative.nan_to_num_(0, 0), within)
     return torch.stack([one.double() for one in [*sums, wrong.sum()]])
 

@@ -9,7 +9,7 @@ import math
 
 import torch
 
-from .comparison import Bound, bits, elements, relative_errors
+from .comparison import Bound, bits, distances, elements, relative_errors
 from .operators import is_discrete
 
 # As multiples of the bound, and of the most that an honest run has changed the sorted values.
@@ -35,6 +35,8 @@ class SortedRows:
         return flat.view(-1, self._length)[: MOST_SORTED // self._length].sort().values
 
     def _distances(self, rows: torch.Tensor) -> torch.Tensor:
+        if not rows.is_floating_point():  # an index of 0 is no smaller than any other
+            return distances(rows, self._true).amax(1)
         return relative_errors(rows, self._true, self._bound).amax(1)
 
     def _repeats_in(self, rows: torch.Tensor) -> int:
