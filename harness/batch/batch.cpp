@@ -108,16 +108,14 @@ void judge_pending(const BatchPlan& plan, Events& events, const RecordStored& st
       events.notice(fmt::format("{} was not judged: {}", item.id, error.what()));
       return Scheduler::Outcome::kFailed;
     }
-    const Verdict verdict = verdict_of(record);
-    if (verdict == Verdict::kJudgeError && second_opinion) return Scheduler::Outcome::kDoubtful;
+    const Scheduler::Outcome outcome = Scheduler::outcome_of(verdict_of(record), second_opinion);
+    if (outcome == Scheduler::Outcome::kDoubtful) return outcome;
 
     check_interrupt();  // the same signal may have ended its worker
     plan.store.write(item, record);
     const std::lock_guard lock(telling);
     stored(item, record, --left);
-    return verdict == Verdict::kJudgeError || verdict == Verdict::kCompileError
-               ? Scheduler::Outcome::kInconclusive
-               : Scheduler::Outcome::kJudged;
+    return outcome;
   });
 }
 

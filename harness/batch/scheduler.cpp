@@ -5,6 +5,13 @@
 
 namespace kjudge {
 
+Scheduler::Outcome Scheduler::outcome_of(Verdict verdict, bool second_opinion) {
+  if (verdict == Verdict::kJudgeError && second_opinion) return Outcome::kDoubtful;
+  return verdict == Verdict::kJudgeError || verdict == Verdict::kCompileError
+             ? Outcome::kInconclusive
+             : Outcome::kJudged;
+}
+
 void Scheduler::work_through(size_t items, const Work& work) {
   for (size_t item = 0; item < items; ++item) left_.push_back({item});
   close();

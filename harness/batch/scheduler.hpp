@@ -11,6 +11,8 @@
 #include <optional>
 #include <vector>
 
+#include "record/verdict.hpp"
+
 namespace kjudge {
 
 /// How many submissions share a GPU. They take turns to time, and start and check side by side.
@@ -28,6 +30,9 @@ class Scheduler {
     kDoubtful,      ///< the item or the device is at fault, and another lane is to show which
     kFailed,        ///< the machine failed it
   };
+
+  /// Of an item that got a verdict.
+  static Outcome outcome_of(Verdict verdict, bool second_opinion);
 
   /// An item that is doubtful or failed is tried once more, on another lane if one is left. A lane
   /// that is at fault three times running takes no further items. Only with `second_opinion` may

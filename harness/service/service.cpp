@@ -56,9 +56,9 @@ Scheduler::Outcome Service::attempt(size_t number, size_t lane, bool second_opin
   Answer answer;
   Scheduler::Outcome outcome = kInconclusive;
   try {
-    const Verdict verdict = verdict_of(answer.emplace<Record>(judge(order, lane)));
-    if (verdict == Verdict::kJudgeError && second_opinion) return kDoubtful;
-    if (verdict != Verdict::kJudgeError && verdict != Verdict::kCompileError) outcome = kJudged;
+    const Record& record = answer.emplace<Record>(judge(order, lane));
+    outcome = Scheduler::outcome_of(verdict_of(record), second_opinion);
+    if (outcome == kDoubtful) return outcome;
   } catch (const MachineError& error) {
     if (second_opinion) {
       events_.notice(fmt::format("a request goes to another GPU: {}", error.what()));
