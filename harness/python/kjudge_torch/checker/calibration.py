@@ -1,7 +1,7 @@
 """Learns what a case may ask of an entry, before any entry runs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import starmap
 
@@ -154,19 +154,18 @@ class Calibration:
             case.pieces = pieces
         if not fits_in_float64(reference, call, pieces):
             case.no_float64 = "it does not fit the machine's memory"
-        elif reference.trace.casts_to_16_bits:
-            self._keep_intended_rounding(call, plain)
+        self._asks_about_casts = trace.casts_to_16_bits and not case.no_float64
         self.probes = Probes(case.names, [one["name"] for one in self.inputs], self._seed)
         self._repeats = found.repeats
         return call, plain
 
-    def _keep_intended_rounding(self, whole_call: Call, whole: Answer) -> None:
+    def _keep_intended_rounding(
+        self, call: Call, plain: Answer, exact: Callable[[], Answer]
+    ) -> None:
         """Only the declared inputs tell. On ours, a cast may merely underflow or saturate."""
         case, reference = self.case, self.case.reference
         if case.variation.variant == DECLARED:
-            rows = next(iter(case.pieces))
-            call, plain = case.pieces.of_call(whole_call, rows), case.pieces.of_answer(whole, rows)
-            reference.rounds_on_purpose = rounds_on_purpose(case, call, plain)
+            reference.rounds_on_purpose = rounds_on_purpose(reference, call, plain, exact())
         if reference.rounds_on_purpose:
             case.no_float64 = "it rounds to 16 bits on purpose"
             reference.trace.jumps = True
@@ -211,6 +210,11 @@ class Calibration:
         rows = next(iter(case.pieces))
         call, plain = case.pieces.of_call(whole_call, rows), case.pieces.of_answer(whole, rows)
         exact = cache(partial(case.truth, call, plain))
+        if self._asks_about_casts:
+            self._asks_about_casts = False
+            self._keep_intended_rounding(call, plain, exact)
+            if case.reference.rounds_on_purpose:
+                exact.cache_clear()
         truth = exact() if measures else plain
         if measures:
             self._measure(call, plain, truth)

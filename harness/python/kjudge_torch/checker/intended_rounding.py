@@ -6,10 +6,9 @@ zeros, and the real answer would count as noise.
 
 import torch
 
-from .case import Case
 from .comparison import elements
 from .operators import is_discrete
-from .reference import Answer, Call
+from .reference import Answer, Call, Reference
 from .sampling import quantile, sample, scale_of
 
 _SAMPLED = 2**11
@@ -29,16 +28,16 @@ def _size(output: torch.Tensor) -> float:
     return scale_of(sample(elements(output), _SAMPLED)).size
 
 
-def rounds_on_purpose(case: Case, call: Call, plain: Answer) -> bool:
+def rounds_on_purpose(reference: Reference, call: Call, plain: Answer, truth: Answer) -> bool:
     changes = {
         index: change
-        for index, (own, true) in enumerate(zip(plain, case.truth(call, plain), strict=True))
+        for index, (own, true) in enumerate(zip(plain, truth, strict=True))
         if not is_discrete(own.dtype)
         and (change := _typical_gap(own, true)) > _LEAST_CHANGE * _size(own) > 0
     }
     return any(
         run[index].shape == plain[index].shape
         and _typical_gap(run[index], plain[index]) < _MOST_UNSTEADINESS * change
-        for run in case.reference.perturbed(call, [1] if changes else [])
+        for run in reference.perturbed(call, [1] if changes else [])
         for index, change in changes.items()
     )
