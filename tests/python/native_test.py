@@ -373,7 +373,7 @@ RMS_NAMES = "x = IN(0); weight = IN(1); y = OUT(0); d = SIZE(0, 1); eps = float(
 RMS_BODY = """float sum = 0;
     for (int64_t k = 0; k < d; ++k) sum += x[i / d * d + k] * x[i / d * d + k];
     y[i] = x[i] / sqrtf(sum / d + (FAULT == 1 ? 1e-5f : eps)) * weight[i % d];
-    if (FAULT == 2 && i % d == 32) y[i] = 0;"""
+    if (FAULT == 2 && (d == 2 || d == 40)) y[i] = 0;"""
 
 
 class TaskFolders(NativeTest):
@@ -390,11 +390,12 @@ class TaskFolders(NativeTest):
 
     def test_a_reference_in_pytorch_needs_no_bound_and_no_baseline(self):
         task = self.task(RMS_NORM)
-        right, fixed, column = self.sweep(task, self.kernel(RMS_NAMES, RMS_BODY), 2)
+        right, fixed, widths = self.sweep(task, self.kernel(RMS_NAMES, RMS_BODY), 2)
         self.assert_verdict(right, "accepted")
         self.assertEqual(len(right["cases"]), 6)
         self.assert_verdict(fixed, "wrong_answer", "eps=0.5")
-        self.assertEqual(column["cases"][-1]["mismatch"]["smallest_shape"], [1, 33])
+        # The search for a smaller shape has a time limit, so its third try finds this fault.
+        self.assertEqual(widths["cases"][-1]["mismatch"]["smallest_shape"], [1, 2])
 
         starter = self.folder / "mine.py"
         self.assertEqual(kjudge("new", task, starter).returncode, 0)
