@@ -20,6 +20,10 @@ struct CaseOptions {
   std::vector<std::string> set;  ///< NAME=V1,V2, for constants of a reference
   std::vector<std::string> params;
   std::string distribution;
+
+  bool changes_a_case() const {
+    return !shapes.empty() || !params.empty() || !distribution.empty();
+  }
 };
 
 struct RunOptions {

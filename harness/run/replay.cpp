@@ -48,6 +48,13 @@ void add_every_case(const ReplayContext& context, Words& words) {
   const auto& [problem, config, suite] = context.selection;
   if (problem->contract && config.name != kOwnConfig) words.add("--config", config.name);
   if (problem->contract && !given.dtype.empty()) words.add("--dtype", given.dtype);
+  if (given.changes_a_case()) {
+    for (const std::string& id : given.ids) words.add("--case", id);
+    for (const std::string& shape : given.shapes) words.add("--shape", shape);
+    for (const std::string& param : given.params) words.add("--param", param);
+    if (!given.distribution.empty()) words.add("--distribution", given.distribution);
+    return;
+  }
   if (given.ids.empty()) return words.add("--suite", suite);
   for (const Case& spec : config.cases) words.add("--case", spec.id);
 }

@@ -105,8 +105,7 @@ void change_the_case(std::vector<Selection>& selections, const CaseOptions& opti
 void check_alone(const RunOptions& options) {
   const CaseOptions& cases = options.cases;
   if (cases.tasks.size() > 1) throw UsageError(kWholeProblem);
-  if (!cases.shapes.empty() || !cases.params.empty() || !cases.distribution.empty())
-    throw UsageError(kNoContract);
+  if (cases.changes_a_case()) throw UsageError(kNoContract);
 }
 
 /// A reference's config lists values of its constants, as --set does.
@@ -219,8 +218,7 @@ std::vector<Selection> load_cases(std::vector<ProblemPtr> named, const CaseOptio
 std::vector<Selection> select_cases(const std::vector<Selection>& all, const CaseOptions& options,
                                     const std::string& default_suite) {
   if (all.size() == 1 && all.front().config.cases.empty()) return all;  // the checker lists them
-  const bool changed =
-      !options.shapes.empty() || !options.params.empty() || !options.distribution.empty();
+  const bool changed = options.changes_a_case();
   const bool custom = changed || !options.ids.empty();
   std::string chosen = custom ? "" : default_suite;
   if (!options.suite.empty()) chosen = find_suite(all, options.suite);

@@ -125,11 +125,16 @@ kj_status kj_solve(const kj_call* call) {{
 }})",
                     source_path("baselines/" + device() + "/" + named("elu_glu")).string()));
   const std::string stale = " --submission " + named("stale");
-  const CaseResult failed =
-      judged("check --config two.json --dtype float16" + stale).results.at(0).cases.at(1);
-  EXPECT_TRUE(has(failed.replay, "--dtype float16"));
-  EXPECT_TRUE(has(failed.message, "did not fail when run alone"));
-  EXPECT_EQ(shell(failed.replay).status, 1);
+  for (const char* cases :
+       {"--config two.json", "--config two.json --case 2-float16 --shape 6 --shape 8",
+        "elu_glu --shape 2 --shape 4 --param alpha=0.5 --distribution wide"}) {
+    const CaseResult failed =
+        judged(fmt::format("check {} --dtype float16{}", cases, stale)).results.at(0).cases.at(1);
+    EXPECT_TRUE(has(failed.replay, "--dtype float16"));
+    EXPECT_TRUE(has(failed.message, "did not fail when run alone"));
+    EXPECT_EQ(shell(failed.replay + " --json again.json").status, 1) << cases;
+    EXPECT_EQ(parse_record(read("again.json")).results.at(0).cases.at(1).id, failed.id);
+  }
 }
 
 TEST_P(Submissions, TheEnvironmentHoldsNoSecret) {
