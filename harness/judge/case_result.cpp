@@ -49,6 +49,7 @@ CaseResult blank_result(const CaseJob& job) {
   }
   const Geometry geometry = case_geometry(*contract, spec);
   describe_inputs(layout_of(geometry.signature), result);
+  if (!contract->inputs_show_axes) result.axes = spec.shape;
   result.flops = geometry.flops;
   for (size_t i = 0; i < spec.params.size(); ++i)
     result.params[contract->parameters[i].name] = spec.params[i];

@@ -187,6 +187,7 @@ void read_shape_rules(const json& root, Task& task) {
 
   task.tensors = rules.describe();
   task.axes = rules.axes.text();
+  task.inputs_show_axes = rules.inputs_show_axes();
   task.min_rank = rules.min_rank();
   task.max_rank = rules.max_rank();
   task.geometry = rules;

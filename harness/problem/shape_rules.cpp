@@ -112,6 +112,17 @@ size_t ShapeRules::max_rank() const {
   return axes.sizes.size() + kMaxRank - most_after_leading;
 }
 
+bool ShapeRules::inputs_show_axes() const {
+  const auto is_shown = [&](const std::string& axis) {
+    return std::ranges::any_of(inputs, [&](const TensorRule& input) {
+      return std::ranges::count(input.shape.sizes, axis) > 0;
+    });
+  };
+  const auto leads = [](const TensorRule& input) { return input.shape.leading; };
+  return std::ranges::all_of(axes.sizes, is_shown) &&
+         (!axes.leading || std::ranges::any_of(inputs, leads));
+}
+
 NamedSizes ShapeRules::named(const Shape& shape, const Params& params) const {
   const Shape leading = leading_sizes(axes, shape);
   NamedSizes sizes;

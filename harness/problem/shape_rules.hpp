@@ -62,6 +62,9 @@ struct ShapeRules {
   size_t min_rank() const;
   size_t max_rank() const;
 
+  /// Whether each axis is a size of some input, as it stands.
+  bool inputs_show_axes() const;
+
   /// What the names in formulas stand for.
   NamedSizes named(const Shape& shape, const Params& params) const;
 

@@ -39,6 +39,8 @@ struct Task {
   std::string formula;
   std::string tensors;  ///< their shapes, in words
   std::string axes;     ///< a case's shape, such as "[N, C, H, W]"
+  /// False if two shapes may give the same inputs, as where only an output has some axis.
+  bool inputs_show_axes = true;
   size_t min_rank;
   size_t max_rank;
   std::vector<Parameter> parameters;

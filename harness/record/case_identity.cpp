@@ -22,16 +22,25 @@ std::string describe_shape(const CaseResult& one) {
   return text;
 }
 
-std::string case_identity(const CaseResult& one) {
+namespace {
+
+std::string identity_but_for_axes(const CaseResult& one) {
   std::string text = describe_shape(one);
   text += one.edge_check ? " check " : " timed ";
   if (one.distribution != "normal") text += one.distribution;
   return text;
 }
 
+}  // namespace
+
+std::string case_identity(const CaseResult& one) {
+  return identity_but_for_axes(one) + (one.axes ? " " + format_shape(*one.axes) : "");
+}
+
 bool is_same_case(const CaseResult& a, const CaseResult& b) {
-  if (a.shape != b.shape) return false;
-  if (a.inputs.empty() == b.inputs.empty()) return case_identity(a) == case_identity(b);
+  if (a.shape != b.shape || (a.axes && b.axes && a.axes != b.axes)) return false;
+  if (a.inputs.empty() == b.inputs.empty())
+    return identity_but_for_axes(a) == identity_but_for_axes(b);
   const auto without_inputs = [](const CaseResult& one) {
     return case_identity({.edge_check = one.edge_check,
                           .params = one.params,

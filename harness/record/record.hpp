@@ -89,6 +89,7 @@ struct CaseResult {
   std::optional<bool> hidden;  ///< true if entrants may not learn its inputs
   std::vector<int64_t> shape;
   std::vector<TensorRecord> inputs;
+  std::optional<std::vector<int64_t>> axes;  ///< a task's sizes, if its inputs do not show them all
   std::map<std::string, double> params;
   std::string dtype;
   std::string distribution;

@@ -110,6 +110,7 @@ void fields(auto& visit, CaseResult& it) {
   visit("hidden", it.hidden);
   visit("shape", it.shape);
   visit("inputs", it.inputs);
+  visit("axes", it.axes);
   visit("params", it.params);
   visit("dtype", it.dtype);
   visit("distribution", it.distribution);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "helpers.hpp"
+#include "judge/case_result.hpp"
 #include "problem/case.hpp"
 #include "problem/contract.hpp"
 #include "problem/size_rule.hpp"
@@ -42,6 +43,26 @@ constexpr std::string_view kPooling = R"({
   "params": [{"name": "gain", "default": 1}, {"name": "k", "default": 2, "min": 1, "whole": true}],
   "inputs": [{"name": "x", "shape": ["N", "H", "W"]}],
   "outputs": [{"name": "y", "shape": ["N", "H/k", "W"]}, {"name": "total", "shape": [1]}]})";
+
+TEST(Contract, ACaseRecordsItsAxesUnlessTheInputsShowThem) {
+  const auto axes = [](std::string_view names, std::string_view input) {
+    ProblemSpec problem{.contract = parse_contract(
+                            fmt::format(R"({{"name": "t", "formula": "y", "axes": [{}],
+                                             "inputs": [{{"name": "x", "shape": [{}]}}],
+                                             "outputs": [{{"name": "y", "shape": ["R"]}}]}})",
+                                        names, input),
+                            "task.json")};
+    CaseJob job;
+    job.problem = std::make_shared<const ProblemSpec>(std::move(problem));
+    job.spec.shape = {6, 4};
+    return blank_result(job).axes;
+  };
+  EXPECT_EQ(axes(R"("M", "R")", R"("R", "M")"), std::nullopt);
+  EXPECT_EQ(axes(R"("...", "R")", R"("...", "R")"), std::nullopt);
+  EXPECT_EQ(axes(R"("M", "R")", R"("M")"), (Shape{6, 4}));
+  EXPECT_EQ(axes(R"("M", "R")", R"("M*R")"), (Shape{6, 4}));
+  EXPECT_EQ(axes(R"("...", "R")", R"("R")"), (Shape{6, 4}));
+}
 
 TEST(Contract, GivesEachCaseItsTensors) {
   const Task task = parse_contract(std::string(kPooling), "task.json");

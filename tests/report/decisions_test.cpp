@@ -283,6 +283,17 @@ TEST(CaseIdentity, CasesThatDifferInALaterInputNeitherPairNorShareABoard) {
             Words{"t"});
 }
 
+TEST(CaseIdentity, AnAxisThatNoInputShowsCountsWhereBothRecordsHaveIt) {
+  Result narrow = product("a", 16);
+  Result wide = product("b", 16);
+  narrow.cases[0].axes = {24, 4};
+  wide.cases[0].axes = {24, 512};
+  EXPECT_EQ(outcomes(find_changes(record_of({narrow}), record_of({wide}), {})).at(0), "vanished");
+  EXPECT_EQ(board_names(ranked({record_of({narrow, wide})})).size(), 2);
+  EXPECT_EQ(outcomes(find_changes(record_of({product("a", 16)}), record_of({narrow}), {})),
+            Words(2, "same"));
+}
+
 TEST(CaseIdentity, HoldsForAPyTorchReferenceAndAfterAScalarInput) {
   std::vector<Result> results{product("a", 16), product("b", 512)};
   for (Result& result : results) {
