@@ -21,7 +21,7 @@ Catalog::Catalog(const std::vector<std::string>& task_folders) {
     ProblemSpec task = read_task_folder(folder);
     task.arguments = {task.name};
     task.private_folder.clear();
-    task.shared_sha256.clear();
+    task.contract_sha256.clear();
     tasks_.push_back(std::make_shared<const ProblemSpec>(std::move(task)));
   }
   for (const std::string& folder : task_folders) add(read_task_folder(folder));

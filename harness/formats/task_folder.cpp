@@ -47,7 +47,7 @@ ProblemSpec read_task_folder(const fs::path& folder) {
   return {.name = name,
           .contract = std::move(task),
           .modules = find_modules(folder),
-          .shared_sha256 = sha256(text + hash_files(headers_beside(file), folder)),
+          .contract_sha256 = sha256(text),
           .peer = if_present(fs::absolute(item_named(folder, "peer.py")).lexically_normal()),
           .config_file = item_named(folder, "config.json"),
           .arguments = {(folder.native().starts_with('-') ? "." / folder : folder) / ""},

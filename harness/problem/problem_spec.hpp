@@ -18,7 +18,7 @@ struct ModuleSpec {
   std::string device;
   std::string source;
   std::string library;        ///< empty until it is built, unless it came prebuilt
-  std::string source_sha256;  ///< of what was compiled for this run; empty if it came prebuilt
+  std::string source_sha256;  ///< of the files compiled for this run; empty if it came prebuilt
   bool in_python = false;     ///< a task's reference.py, whose library is a copy of it
 };
 
@@ -32,8 +32,7 @@ struct ProblemSpec {
   /// Without a contract, only the reference knows the tensors, and a case is a workload.
   std::optional<Task> contract;
   std::vector<ModuleSpec> modules;
-  /// Of the contract and the headers that the modules share; empty for a task that comes with us.
-  std::string shared_sha256;
+  std::string contract_sha256;  ///< empty for a task that comes with us
   std::optional<ModelSpec> model;  ///< in place of the reference's and the baseline's modules
   std::string peer;                ///< the problem in plain PyTorch, for torch:eager
   bool peer_is_reference = false;  ///< the task has no peer, and its reference.py stands in

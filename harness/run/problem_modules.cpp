@@ -41,6 +41,12 @@ Built build(const ModuleSpec& module, const Environment& machine, const fs::path
   return built;
 }
 
+std::string hash_of_sources(const Built& built) {
+  std::string hashes = built.record.source_sha256;
+  for (const auto& [path, print] : built.own_files) hashes += path + '\0' + print;
+  return sha256(hashes);
+}
+
 }  // namespace
 
 std::shared_future<Built> ProblemModules::start(const ProblemSpec& problem, const std::string& role,
@@ -80,7 +86,7 @@ ProblemSpec ProblemModules::with_libraries(ProblemSpec problem, const Environmen
         !(module.role == "reference" || module.role == "baseline"))
       continue;
     const Built& built = (module.role == "reference" ? reference : baseline).get();
-    if (!module.source.empty()) module.source_sha256 = built.record.source_sha256;
+    if (!module.source.empty()) module.source_sha256 = hash_of_sources(built);
     module.library = built.module;
     if (!module.in_python || !problem.peer.empty()) continue;
     problem.peer = module.library;

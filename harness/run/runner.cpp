@@ -60,8 +60,8 @@ std::optional<std::string> source_hash(const ProblemSpec& problem, std::string_v
                                        std::string_view device) {
   const ModuleSpec* module = problem.module(role, device);
   if (module == nullptr) return std::nullopt;
-  if (problem.shared_sha256.empty()) return "";
-  return sha256(problem.shared_sha256 + module->source_sha256);
+  if (problem.contract_sha256.empty()) return "";
+  return sha256(problem.contract_sha256 + module->source_sha256);
 }
 
 }  // namespace

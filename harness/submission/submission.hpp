@@ -71,6 +71,9 @@ struct Built {
   std::optional<std::string> error;
   std::string warnings;
   bool from_cache = false;
+  /// The fingerprints of the files that the build reached from the source's folder, by their paths
+  /// from there. Empty if one changed while it ran.
+  std::map<std::string, std::string> own_files;
   fs::path own_cache;  ///< in a sandbox, where a Python entry keeps its extensions
 };
 

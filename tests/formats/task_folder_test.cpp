@@ -176,16 +176,24 @@ TEST_P(AddedTasks, ARecordTellsAnEditedReferenceOrBaseline) {
     const Result result = judged("check 'my task' --shape 2x8 --device " + device()).results.at(0);
     return std::pair(result.reference_sha256.value_or(""), result.baseline_sha256.value_or(""));
   };
+  shell(R"((cd 'my task'; mkdir detail; touch beside.h unused.h detail/below.h ../common.h
+            printf '#include "%s"\n' beside.h detail/below.h ../common.h >>reference.cpp))");
   const auto first = hashes();
+  shell("echo '// edited' >>'my task/unused.h'");
   shell("echo '// edited' >>'my task/baseline" + extension() + "'");
   const auto second = hashes();
   EXPECT_EQ(second.first, first.first);
   EXPECT_NE(second.second, first.second);
   std::set<std::string> references{first.first};
-  for (const std::string file : {"reference.cpp", "task.json", "constants.h"}) {
+  for (const std::string file : {"reference.cpp", "task.json", "beside.h", "detail/below.h", "../common.h"}) {
     shell("echo '// edited' >>'my task/" + file + "'");
     EXPECT_TRUE(references.insert(hashes().first).second) << file;
   }
+  const auto last = hashes();
+  shell("mv 'my task' moved");
+  const Result moved = judged("check ./moved --shape 2x8 --device " + device()).results.at(0);
+  EXPECT_EQ(moved.reference_sha256, last.first);
+  EXPECT_EQ(moved.baseline_sha256, last.second);
 }
 
 INSTANTIATE_TEST_SUITE_P(, AddedTasks, both_devices(), ByName());
