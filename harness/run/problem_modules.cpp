@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <chrono>
 #include <future>
 #include <mutex>
 
@@ -47,7 +49,25 @@ std::string hash_of_sources(const Built& built) {
   return sha256(hashes);
 }
 
+bool is_outdated(const fs::path& source, const std::shared_future<Built>& build) {
+  if (build.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
+  try {
+    const Built& built = build.get();
+    if (!device_for_source(source)) return false;  // prebuilt, or known by its bytes
+    return built.own_files.empty() || std::ranges::any_of(built.own_files, [&](const auto& file) {
+             return fingerprint(source.parent_path() / file.first) != file.second;
+           });
+  } catch (const std::exception&) {
+    return true;
+  }
+}
+
 }  // namespace
+
+void ProblemModules::forget_outdated() {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(builds_, [](const auto& one) { return is_outdated(one.first, one.second); });
+}
 
 std::shared_future<Built> ProblemModules::start(const ProblemSpec& problem, const std::string& role,
                                                 const Environment& machine) {
@@ -64,7 +84,7 @@ std::shared_future<Built> ProblemModules::start(const ProblemSpec& problem, cons
   std::shared_future<Built>& started = builds_[key];
   if (!started.valid()) {
     started = std::async(std::launch::async, build, *module, machine,
-                         scratch_.path() / std::to_string(builds_.size()));
+                         scratch_.path() / std::to_string(started_++));
   }
   return started;
 }

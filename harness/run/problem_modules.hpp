@@ -20,6 +20,10 @@ class ProblemModules {
 
   Built get(const ProblemSpec& problem, const std::string& role, const Environment& machine);
 
+  /// Drops the builds that failed, or whose files have changed. A batch never asks for this, and so
+  /// judges every entry by one version of its task.
+  void forget_outdated();
+
  private:
   std::shared_future<Built> start(const ProblemSpec& problem, const std::string& role,
                                   const Environment& machine);
@@ -27,6 +31,7 @@ class ProblemModules {
   ScratchFolder scratch_;
   std::mutex mutex_;
   std::map<std::string, std::shared_future<Built>> builds_;  ///< by their paths
+  size_t started_ = 0;
 };
 
 }  // namespace kjudge

@@ -88,6 +88,7 @@ Record Service::judge(const Order& order, size_t lane) {
   ScheduledEvents events(events_, *scheduler_, lane);
   Request request = make_request(options, events);
   request.timed = order.timed;
+  machine.modules().forget_outdated();
   return run(request, machine, events);
 }
 

@@ -188,6 +188,21 @@ class OneJudge(unittest.TestCase):
         self.assertEqual(case["params"], {"alpha": 2})
         self.assertEqual(result.warnings, case.get("warnings", []))
 
+    def test_a_task_that_is_edited_between_runs_is_built_again(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        task = shutil.copytree(ROOT / "examples/rms_norm", folder / "task")
+        with (task / "baseline.cpp").open("a") as baseline:
+            baseline.write('#include "tuning.h"\n')
+
+        def baseline_with(header):
+            (task / "tuning.h").write_text(header)
+            ran = self.judge.run(task, submission="baseline", shape=(2, 8), timed=False)
+            return ran.record["results"][0]["baseline_sha256"]
+
+        with self.assertRaisesRegex(kjudge.UsageError, "unfinished"):
+            baseline_with("#error unfinished\n")
+        self.assertNotEqual(baseline_with("// first\n"), baseline_with("// second\n"))
+
     def test_threads_get_their_own_answers(self):
         factors = [3, 4, 3, 5, 6, 3]
         with ThreadPoolExecutor(6) as pool:
