@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "problem/json_values.hpp"
+#include "report/leaderboard/board_groups.hpp"
 #include "run/device_choice.hpp"
 #include "run/python_starter.hpp"
 #include "run/starter.hpp"
@@ -135,9 +136,10 @@ void add_statements(Leaderboard& leaderboard, const Contest& contest) {
     for (Board& board : division.boards) {
       const BoardKey& key = board.key;
       const ProblemPtr problem = catalog.named(key.task);
-      const bool fits = contest.problems.empty()
-                            ? key.own_cases && key.version.value_or(TaskVersion()) == TaskVersion()
-                            : key.reference_sha256.empty() || key.version;
+      const bool fits =
+          contest.problems.empty()
+              ? key.own_cases && key.version.value_or(TaskVersion()) == TaskVersion()
+              : key.reference_sha256.empty() || std::ranges::any_of(board.results, is_contests_own);
       if (!board.in_standings || !problem || !fits) continue;
       const std::vector<Selection> all{{problem, own_config(*problem, dtype_of(key, *problem))}};
       const std::vector<std::string> suites = suite_names(all.front().config);

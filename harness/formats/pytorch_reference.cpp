@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "formats/imported_files.hpp"
 #include "submission/submission.hpp"
 #include "submission/submission_files.hpp"
 #include "support/errors.hpp"
@@ -28,6 +29,7 @@ ProblemSpec read_pytorch_reference(const fs::path& file, const ProblemQuery& que
                          .platform = "kernelbench",
                          .is_adjustable = true,
                          .takes_model_new = true},
+      .imports_sha256 = hash_with_imports(source),
       .config = {.name = file,
                  .sha256 = sha256(source.source),
                  .cases = reference_cases({Workload()}, query.non_finite)},

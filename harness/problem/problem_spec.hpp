@@ -32,8 +32,9 @@ struct ProblemSpec {
   /// Without a contract, only the reference knows the tensors, and a case is a workload.
   std::optional<Task> contract;
   std::vector<ModuleSpec> modules;
-  std::string contract_sha256;  ///< empty for a task that comes with us
+  std::string contract_sha256;     ///< empty for a task that comes with us
   std::optional<ModelSpec> model;  ///< in place of the reference's and the baseline's modules
+  std::string imports_sha256;      ///< of the model's file and those that it imports; empty if none
   std::string peer;                ///< the problem in plain PyTorch, for torch:eager
   bool peer_is_reference = false;  ///< the task has no peer, and its reference.py stands in
   /// A submission in the run has a kj_solve, so a model's weights are laid out as inputs.

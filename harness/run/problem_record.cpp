@@ -5,6 +5,7 @@ namespace kjudge {
 void note_problem(const Selection& selection, Result& result) {
   const ProblemSpec& problem = *selection.problem;
   if (!problem.code_sha256.empty()) result.problem = {problem.operator_name, problem.code_sha256};
+  if (!problem.imports_sha256.empty()) result.reference_sha256 = problem.imports_sha256;
   if (const std::optional<ModelSpec>& model = problem.model) {
     if (!model->baseline.empty()) result.baseline = model->baseline;
     if (model->backward) result.backward = true;

@@ -46,12 +46,12 @@ constexpr std::string_view kPooling = R"({
 
 TEST(Contract, ACaseRecordsItsAxesUnlessTheInputsShowThem) {
   const auto axes = [](std::string_view names, std::string_view input) {
-    ProblemSpec problem{.contract = parse_contract(
-                            fmt::format(R"({{"name": "t", "formula": "y", "axes": [{}],
+    ProblemSpec problem{
+        .contract = parse_contract(fmt::format(R"({{"name": "t", "formula": "y", "axes": [{}],
                                              "inputs": [{{"name": "x", "shape": [{}]}}],
                                              "outputs": [{{"name": "y", "shape": ["R"]}}]}})",
-                                        names, input),
-                            "task.json")};
+                                               names, input),
+                                   "task.json")};
     CaseJob job;
     job.problem = std::make_shared<const ProblemSpec>(std::move(problem));
     job.spec.shape = {6, 4};
@@ -185,7 +185,8 @@ TEST_P(AddedTasks, ARecordTellsAnEditedReferenceOrBaseline) {
   EXPECT_EQ(second.first, first.first);
   EXPECT_NE(second.second, first.second);
   std::set<std::string> references{first.first};
-  for (const std::string file : {"reference.cpp", "task.json", "beside.h", "detail/below.h", "../common.h"}) {
+  for (const std::string file :
+       {"reference.cpp", "task.json", "beside.h", "detail/below.h", "../common.h"}) {
     shell("echo '// edited' >>'my task/" + file + "'");
     EXPECT_TRUE(references.insert(hashes().first).second) << file;
   }

@@ -144,6 +144,22 @@ DIMS, SIZE, GAINS = [2, 3], (3, 8), (0.5, 0.5)
 """
 
 
+class Imports(PairTest):
+    def test_an_edit_to_a_file_that_the_reference_imports_is_another_reference(self):
+        problem = self.write("import util\n" + reference("torch.randn(8)", "util.double(x)"))
+        mine, records = self.write("x + x"), []
+        for body in ("x * 2", "x * 4 / 2"):
+            (self.folder / "util.py").write_text(f"def double(x):\n    return {body}\n")
+            ran = engine().run(reference=problem, submission=mine, declared_only=True)
+            self.assertEqual(ran.verdict, "accepted", ran.message)
+            records.append(self.folder / f"record{len(records)}.json")
+            records[-1].write_text(json.dumps(ran.record))
+        compared = kjudge("compare", *records)
+        self.assertIn("the reference changed", compared.stdout + compared.stderr)
+        ranked = json.loads(kjudge("leaderboard", *records, "--format", "json").stdout)
+        self.assertEqual(len(ranked["divisions"][0]["boards"]), 2)
+
+
 class Kinds(PairTest):
     def test_a_value_takes_the_kind_of_its_constant(self):
         wanted = "(True, torch.float16, 'none', torch.relu, 3, [4, 5], (7,), (1.0, 2.0))"

@@ -117,7 +117,7 @@ BoardKey board_key_of(const Record& record, const Result& result) {
     key.version = {result.reference_sha256.value_or(""), result.baseline_sha256.value_or("")};
   // A contest's problem keeps its name when its reference changes, as a task does.
   if (result.problem && result.problem->code_sha256.empty() && !key.reference_sha256.empty())
-    key.version = {key.reference_sha256, ""};
+    key.version = {result.reference_sha256.value_or(key.reference_sha256), ""};
   key.has_hidden_cases = has_hidden_cases(result);
   // The hashes are sums, so that the cases' order does not matter.
   for (const std::string& id : result.not_run) key.ids_hash += hash_of(id);
