@@ -45,7 +45,7 @@ Built build(const ModuleSpec& module, const Environment& machine, const fs::path
 
 std::string hash_of_sources(const Built& built) {
   std::string hashes = built.record.source_sha256;
-  for (const auto& [path, print] : built.own_files) hashes += path + '\0' + print;
+  for (const auto& [path, print] : built.own_files) hashes.append(path + '\0').append(print);
   return sha256(hashes);
 }
 
