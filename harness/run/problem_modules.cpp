@@ -24,12 +24,26 @@ Built copy_reference(const ModuleSpec& module, const fs::path& folder) {
   return built;
 }
 
-Built build(const ModuleSpec& module, const Environment& machine, const fs::path& folder) {
-  if (module.in_python) return copy_reference(module, folder);
+/// A compiler names a header by the way that it took, so "../common.h" starts in the folder too.
+std::map<std::string, std::string> reached_from(const fs::path& folder, const Built& built) {
+  std::map<std::string, std::string> files;
+  for (const auto& [path, print] : built.inputs) {
+    if (print.empty()) continue;
+    std::error_code ignored;
+    fs::path start = fs::path(path).parent_path();
+    while (start.has_relative_path() && !fs::equivalent(start, folder, ignored))
+      start = start.parent_path();
+    if (start.has_relative_path()) files[fs::path(path).lexically_relative(start)] = print;
+  }
+  return files;
+}
+
+BuiltModule build(const ModuleSpec& module, const Environment& machine, const fs::path& folder) {
+  if (module.in_python) return {copy_reference(module, folder)};
   if (module.source.empty()) {
     const fs::path library = fs::absolute(module.library);
-    if (module.role == "reference") return {.module = library};
-    return prebuilt_module(library, module.role, machine);
+    if (module.role == "reference") return {{.module = library}};
+    return {prebuilt_module(library, module.role, machine)};
   }
   SubmissionSpec source = find_submissions({module.source}).front();
   source.device = machine.device;  // one reference serves both
@@ -40,21 +54,21 @@ Built build(const ModuleSpec& module, const Environment& machine, const fs::path
         fmt::format("{} does not compile:\n{}", printable(module.source), *built.error));
   }
   built.record.name = built.record.author = module.role;
-  return built;
+  return {built, reached_from(fs::absolute(module.source).parent_path(), built)};
 }
 
-std::string hash_of_sources(const Built& built) {
-  std::string hashes = built.record.source_sha256;
-  for (const auto& [path, print] : built.own_files) hashes.append(path + '\0').append(print);
+std::string hash_of_sources(const BuiltModule& module) {
+  std::string hashes = module.built.record.source_sha256;
+  for (const auto& [path, print] : module.own_files) hashes.append(path + '\0').append(print);
   return sha256(hashes);
 }
 
-bool is_outdated(const fs::path& source, const std::shared_future<Built>& build) {
+bool is_outdated(const fs::path& source, const std::shared_future<BuiltModule>& build) {
   if (build.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
   try {
-    const Built& built = build.get();
+    const auto& own_files = build.get().own_files;
     if (!device_for_source(source)) return false;  // prebuilt, or known by its bytes
-    return built.own_files.empty() || std::ranges::any_of(built.own_files, [&](const auto& file) {
+    return own_files.empty() || std::ranges::any_of(own_files, [&](const auto& file) {
              return fingerprint(source.parent_path() / file.first) != file.second;
            });
   } catch (const std::exception&) {
@@ -69,8 +83,9 @@ void ProblemModules::forget_outdated() {
   std::erase_if(builds_, [](const auto& one) { return is_outdated(one.first, one.second); });
 }
 
-std::shared_future<Built> ProblemModules::start(const ProblemSpec& problem, const std::string& role,
-                                                const Environment& machine) {
+std::shared_future<BuiltModule> ProblemModules::start(const ProblemSpec& problem,
+                                                      const std::string& role,
+                                                      const Environment& machine) {
   const ModuleSpec* module = problem.module(role, machine.device);
   if (module == nullptr) {
     throw UsageError(fmt::format("{} has no {}.{}, which this run on the {} device needs",
@@ -81,7 +96,7 @@ std::shared_future<Built> ProblemModules::start(const ProblemSpec& problem, cons
   std::string key = module->source.empty() ? module->library : module->source;
   if (module->in_python) key += sha256(read_file(module->source, kMaxSourceBytes));
   const std::lock_guard lock(mutex_);
-  std::shared_future<Built>& started = builds_[key];
+  std::shared_future<BuiltModule>& started = builds_[key];
   if (!started.valid()) {
     started = std::async(std::launch::async, build, *module, machine,
                          scratch_.path() / std::to_string(started_++));
@@ -91,23 +106,23 @@ std::shared_future<Built> ProblemModules::start(const ProblemSpec& problem, cons
 
 Built ProblemModules::get(const ProblemSpec& problem, const std::string& role,
                           const Environment& machine) {
-  return start(problem, role, machine).get();
+  return start(problem, role, machine).get().built;
 }
 
 ProblemSpec ProblemModules::with_libraries(ProblemSpec problem, const Environment& machine) {
   if (problem.model) return problem;
   const auto reference = start(problem, "reference", machine);
   // A reference in PyTorch is its own baseline, unless the task has one.
-  std::shared_future<Built> baseline;
+  std::shared_future<BuiltModule> baseline;
   if (!problem.checks_in_python() || problem.module("baseline", machine.device) != nullptr)
     baseline = start(problem, "baseline", machine);
   for (ModuleSpec& module : problem.modules) {
     if (module.device != machine.device ||
         !(module.role == "reference" || module.role == "baseline"))
       continue;
-    const Built& built = (module.role == "reference" ? reference : baseline).get();
-    if (!module.source.empty()) module.source_sha256 = hash_of_sources(built);
-    module.library = built.module;
+    const BuiltModule& ready = (module.role == "reference" ? reference : baseline).get();
+    if (!module.source.empty()) module.source_sha256 = hash_of_sources(ready);
+    module.library = ready.built.module;
     if (!module.in_python || !problem.peer.empty()) continue;
     problem.peer = module.library;
     problem.peer_is_reference = true;

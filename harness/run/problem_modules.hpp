@@ -11,6 +11,13 @@
 
 namespace kjudge {
 
+struct BuiltModule {
+  Built built;
+  /// The fingerprints of the files that the build reached from the source's folder, by their paths
+  /// from there.
+  std::map<std::string, std::string> own_files;
+};
+
 /// Any number of threads may use it at once. The sources are the organiser's, so no sandbox
 /// confines their builds. Its methods throw UsageError if a module is missing or does not compile.
 class ProblemModules {
@@ -25,12 +32,12 @@ class ProblemModules {
   void forget_outdated();
 
  private:
-  std::shared_future<Built> start(const ProblemSpec& problem, const std::string& role,
-                                  const Environment& machine);
+  std::shared_future<BuiltModule> start(const ProblemSpec& problem, const std::string& role,
+                                        const Environment& machine);
 
   ScratchFolder scratch_;
   std::mutex mutex_;
-  std::map<std::string, std::shared_future<Built>> builds_;  ///< by their paths
+  std::map<std::string, std::shared_future<BuiltModule>> builds_;  ///< by their paths
   size_t started_ = 0;
 };
 

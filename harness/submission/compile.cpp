@@ -119,20 +119,6 @@ std::optional<std::map<std::string, std::string>> inputs_read(const fs::path& so
   return inputs;
 }
 
-/// A compiler names a header by the way that it took, so "../common.h" starts in the folder too.
-std::map<std::string, std::string> reached_from(const fs::path& folder, const CacheEntry& entry) {
-  std::map<std::string, std::string> files;
-  for (const auto& [path, print] : entry.inputs) {
-    if (print.empty()) continue;
-    std::error_code ignored;
-    fs::path start = fs::path(path).parent_path();
-    while (start.has_relative_path() && !fs::equivalent(start, folder, ignored))
-      start = start.parent_path();
-    if (start.has_relative_path()) files[fs::path(path).lexically_relative(start)] = print;
-  }
-  return files;
-}
-
 /// Nothing if the source changed after it was hashed, since the compiler may have read other bytes.
 std::optional<Built> try_compile(const SubmissionSpec& submission, const BuildContext& context,
                                  const fs::path& folder, const std::stop_token& cancelled) {
@@ -187,7 +173,7 @@ std::optional<Built> try_compile(const SubmissionSpec& submission, const BuildCo
       }
     }
   }
-  built.own_files = reached_from(source.parent_path(), *entry);
+  built.inputs = std::move(entry->inputs);
   built.warnings += first_messages(entry->printed);
   built.record.kernels = kernel_resources(entry->printed, context.machine.architecture);
   return built;

@@ -71,9 +71,8 @@ struct Built {
   std::optional<std::string> error;
   std::string warnings;
   bool from_cache = false;
-  /// The fingerprints of the files that the build reached from the source's folder, by their paths
-  /// from there. Empty if one changed while it ran.
-  std::map<std::string, std::string> own_files;
+  /// As in its CacheEntry. Empty if one of the files changed while it was built.
+  std::map<std::string, std::string> inputs;
   fs::path own_cache;  ///< in a sandbox, where a Python entry keeps its extensions
 };
 
