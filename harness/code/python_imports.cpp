@@ -1,7 +1,5 @@
 #include "code/python_imports.hpp"
 
-#include <algorithm>
-
 #include "code/tokens.hpp"
 
 namespace kjudge {
@@ -41,8 +39,9 @@ void add_imports(const Tokens& line, std::vector<std::string>& modules) {
 }
 
 bool opens_main_block(const Tokens& line) {
-  const auto names_main = [](const Token& token) { return token.text == "__main__"; };
-  return !line.empty() && line.front().is("if") && std::ranges::any_of(line, names_main);
+  std::string text;
+  for (const Token& token : line) text += token.text;
+  return text.starts_with("if__name__==__main__:");
 }
 
 }  // namespace

@@ -23,8 +23,10 @@ def forward():
 if __name__ == "__main__":
     import entry
 from m import *
+if __name__ != "__main__":
+    import n
 )"),
-            (Words{"a", "b.c", ".e", "f", "...g.h.i", "...g.h.k", "l", "m.*"}));
+            (Words{"a", "b.c", ".e", "f", "...g.h.i", "...g.h.k", "l", "m.*", "n"}));
 }
 
 TEST(ImportedFiles, ChangeTheReferencesHashAndNoOtherFileDoes) {
