@@ -27,9 +27,10 @@ struct Sampling {
   int64_t count = 0;
 };
 /// For `kjudge compare`: the new submission against the old, until half the 95% interval of their
-/// ratio is the share `precision`.
+/// ratio is the share `precision`. If it then reaches beyond `threshold`, until it is half as wide.
 struct PairedTiming {
   double precision = 0;
+  double threshold = 0;
 };
 
 using JobMode = std::variant<CheckOnly, Timed, UnderTool, OwnKernelSearch, MappingOnly, Sampling,

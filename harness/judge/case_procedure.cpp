@@ -58,7 +58,7 @@ void check_and_time(CheckedCalls& calls, const CaseJob& job, const OpenedCase& o
   if (const auto* sampling = std::get_if<Sampling>(&job.mode)) {
     result.timing = take_samples(calls, *sampling, layout);
   } else if (const auto* paired = std::get_if<PairedTiming>(&job.mode)) {
-    result.timing = time_pair(calls, result.seed, job.timeout_s, paired->precision);
+    result.timing = time_pair(calls, result.seed, job.timeout_s, *paired);
   } else if (has_work && job.is<Timed>()) {
     result.timing = time_case(calls, opened, result.seed, job.timeout_s);
     std::ranges::copy(timing_warnings(*result.timing, calls.on_gpu()),

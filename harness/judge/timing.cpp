@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "judge/idle_watch.hpp"
 #include "judge/roofline.hpp"
@@ -21,6 +22,7 @@ struct Protocol {
   double tight_share;  ///< half the interval's width at which more samples would change no decision
   double budget_s;
   size_t most_rounds;
+  double threshold = 0;  ///< the change that a comparison looks for
 };
 
 /// With fewer, the spread is too uncertain to stop on, and a rare wrong answer too likely missed.
@@ -57,6 +59,13 @@ std::string stop_reason(const Protocol& protocol, const Samples& samples, double
   return spent || rounds >= protocol.most_rounds ? "budget" : "";
 }
 
+/// Whether the ratio is within the threshold and its interval is not, so that it decides nothing.
+bool is_undecided(const Ratio& ratio, double threshold) {
+  const double change = std::abs(std::log(ratio.value));
+  return change <= std::log1p(threshold) &&
+         change + std::log1p(ratio.half_width()) > std::log1p(threshold);
+}
+
 /// Two processes on one GPU may read the same kernel a few tenths of a microsecond apart. The floor
 /// runs in both on the same memory, so its difference is that offset.
 void remove_process_offset(const std::vector<double>& worker_floor_us, Timing& timing) {
@@ -84,9 +93,8 @@ void remove_process_offset(const std::vector<double>& worker_floor_us, Timing& t
   timing.speedup_ci = speedup.interval;
 }
 
-Timing follow(const Protocol& protocol, const Sampler& sampler, uint64_t seed, double timeout_s) {
+Timing follow(Protocol protocol, const Sampler& sampler, uint64_t seed, double timeout_s) {
   std::mt19937_64 random(seed);
-  std::vector<Role> roles = protocol.roles;
   Timing timing;
   timing.held = sampler.held();
   Samples& samples = timing.samples;
@@ -96,9 +104,9 @@ Timing follow(const Protocol& protocol, const Sampler& sampler, uint64_t seed, d
                                                        &worker_floor_us};
   std::vector<double> host_us;
   while (timing.stopped_by.empty()) {
-    std::ranges::shuffle(roles, random);
+    std::ranges::shuffle(protocol.roles, random);
     const bool probe_idle = random() % kOneInProbed == 0;
-    for (const Role role : roles) {
+    for (const Role role : protocol.roles) {
       const Reading reading = sampler.sample(role, probe_idle);
       lists.at(static_cast<size_t>(role))->push_back(reading.time_us);
       if (role == Role::kSubmission) host_us.push_back(reading.host_us);
@@ -110,6 +118,12 @@ Timing follow(const Protocol& protocol, const Sampler& sampler, uint64_t seed, d
       worker_floor_us.clear();
     }
     timing.stopped_by = stop_reason(protocol, samples, sampler.elapsed_s(), timeout_s);
+    // One more look only: stopping as soon as the interval fits would favour "same".
+    if (timing.stopped_by == "interval" &&
+        is_undecided(speedup_of(samples), std::exchange(protocol.threshold, 0))) {
+      protocol.tight_share /= 2;
+      timing.stopped_by.clear();
+    }
   }
   timing.time_us = trimmed_mean(samples.time_us).value;
   timing.baseline_us = trimmed_mean(samples.baseline_us).value;
@@ -191,25 +205,27 @@ Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s, bool
                     .budget_s = 0.6,
                     .most_rounds = 400};
   if (both_floors) protocol.roles.push_back(Role::kWorkerFloor);
-  Timing timing = follow(protocol, sampler, seed, timeout_s);
+  Timing timing = follow(std::move(protocol), sampler, seed, timeout_s);
   timing.floor_us = trimmed_mean(timing.samples.floor_us).value;
   timing.share_of_floor = timing.floor_us / timing.time_us;
   return timing;
 }
 
-Timing take_pairs(const Sampler& sampler, uint64_t seed, double timeout_s, double precision) {
+Timing take_pairs(const Sampler& sampler, uint64_t seed, double timeout_s,
+                  const PairedTiming& aim) {
   const Protocol protocol{.roles = {Role::kSubmission, Role::kOld},
-                          .tight_share = precision,
+                          .tight_share = aim.precision,
                           .budget_s = 1.5,
-                          .most_rounds = 2000};
+                          .most_rounds = 2000,
+                          .threshold = aim.threshold};
   return follow(protocol, sampler, seed, timeout_s);
 }
 
-Timing time_pair(CheckedCalls& calls, uint64_t seed, double timeout_s, double precision) {
+Timing time_pair(CheckedCalls& calls, uint64_t seed, double timeout_s, const PairedTiming& aim) {
   const Stopwatch clock;
   return take_pairs({[&](Role role, bool /*probe_idle*/) { return rounded(calls.sample(role)); },
                      [&] { return calls.held(); }, [&] { return clock.seconds(); }},
-                    seed, timeout_s, precision);
+                    seed, timeout_s, aim);
 }
 
 Timing time_case(CheckedCalls& calls, const OpenedCase& opened, uint64_t seed, double timeout_s) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "judge/case_job.hpp"
 #include "judge/checked_calls.hpp"
 
 namespace kjudge {
@@ -33,12 +34,11 @@ void take_wall_rounds(const Sampler& sampler, std::vector<Role> roles, uint64_t 
 Timing time_case(CheckedCalls& calls, const OpenedCase& opened, uint64_t seed, double timeout_s);
 
 /// Interleaves the new submission and the old, which takes the baseline's place in the result,
-/// until half their ratio's interval is the share `precision` or the budget is spent. There is no
-/// floor.
-Timing take_pairs(const Sampler& sampler, uint64_t seed, double timeout_s, double precision);
+/// until `aim` is reached or the budget is spent. There is no floor.
+Timing take_pairs(const Sampler& sampler, uint64_t seed, double timeout_s, const PairedTiming& aim);
 
 /// As time_case, for a paired timing.
-Timing time_pair(CheckedCalls& calls, uint64_t seed, double timeout_s, double precision);
+Timing time_pair(CheckedCalls& calls, uint64_t seed, double timeout_s, const PairedTiming& aim);
 
 /// Throughput and bandwidth, from the time.
 void add_rates(Timing& timing, const CaseLayout& layout);

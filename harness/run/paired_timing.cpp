@@ -11,9 +11,10 @@ TimedPair time_in_pair(Supervisor& supervisor, CaseJob job, double threshold, do
   /// With less, the budget would end every timing.
   constexpr double kLeastThreshold = 0.002;
   // The strict interval then reaches half way to the threshold, so a change of twice the threshold
-  // is missed only by a fluke, and no change at all is seen to be the same.
-  job.mode = PairedTiming{std::max(threshold, kLeastThreshold) / 2 * critical_t(HUGE_VAL) /
-                          critical_t(HUGE_VAL, alpha)};
+  // is missed only by a fluke.
+  const double precision =
+      std::max(threshold, kLeastThreshold) / 2 * critical_t(HUGE_VAL) / critical_t(HUGE_VAL, alpha);
+  job.mode = PairedTiming{precision, threshold};
   CaseOutcome outcome = supervisor.attempt(job);
   if (!outcome.result.timing) return {.failure = std::move(outcome)};
 

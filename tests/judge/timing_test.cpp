@@ -122,8 +122,8 @@ std::map<Outcome, int> paired_outcomes(double slowdown, double threshold) {
                         (1 + 0.03 * std::lognormal_distribution(0.0, 0.5)(random));
       return reading;
     };
-    const Timing both =
-        take_pairs({sample, [] { return true; }, [] { return 0; }}, random(), 30, 0.005);
+    const Timing both = take_pairs({sample, [] { return true; }, [] { return 0; }}, random(), 30,
+                                   {0.005, threshold});
     const TimeRatio ratio{
         log_ratio(trimmed_mean(both.samples.time_us), trimmed_mean(both.samples.baseline_us))};
     ++outcomes[decide(ratio, threshold, kAlpha)];
@@ -132,10 +132,14 @@ std::map<Outcome, int> paired_outcomes(double slowdown, double threshold) {
 }
 
 TEST(PairedTiming, RarelyRaisesAFalseAlarmAndCatchesTwoPercent) {
-  EXPECT_GE(paired_outcomes(1, 0.01)[Outcome::kSame], 360);
+  EXPECT_GE(paired_outcomes(1, 0.01)[Outcome::kSame], 398);
   std::map<Outcome, int> with_no_threshold = paired_outcomes(1, 0);
   EXPECT_NEAR(with_no_threshold[Outcome::kFaster] + with_no_threshold[Outcome::kSlower], 20, 12);
   EXPECT_GE(paired_outcomes(1.02, 0.01)[Outcome::kSlower], 396);
+}
+
+TEST(PairedTiming, RarelyCallsAChangeOfTheThresholdsSizeTheSame) {
+  EXPECT_LE(paired_outcomes(1.01, 0.01)[Outcome::kSame], 24);
 }
 
 TEST(IdleWatch, WorkOnTheGpuIsAViolationButACostlyWaitIsNot) {
