@@ -40,7 +40,7 @@ std::vector<fs::path> files_of(const std::string& module, const fs::path& import
 
 }  // namespace
 
-std::string hash_with_imports(const PythonFile& reference) {
+ImportedFiles imported_files(const PythonFile& reference) {
   const fs::path home = fs::path(reference.path).parent_path();
   std::map<fs::path, std::string> hashes;
   std::set<fs::path> tried{reference.path};
@@ -62,10 +62,14 @@ std::string hash_with_imports(const PythonFile& reference) {
                                    printable(reference.path), kMostImportedFiles));
     }
   }
-  if (hashes.empty()) return "";
+  if (hashes.empty()) return {};
+  std::vector<std::string> paths;
   std::string all = code_sha256(reference.source);
-  for (const auto& [file, hash] : hashes) all += file.native() + '\0' + hash;
-  return sha256(all);
+  for (const auto& [file, hash] : hashes) {
+    paths.push_back(home / file);
+    all += file.native() + '\0' + hash;
+  }
+  return {paths, sha256(all)};
 }
 
 }  // namespace kjudge

@@ -2,13 +2,18 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "support/python_file.hpp"
 
 namespace kjudge {
 
-/// Of the reference's code and of the files that it imports from its folder, directly or not. Empty
-/// if it imports none. Throws UsageError beyond 1,000 files.
-std::string hash_with_imports(const PythonFile& reference);
+struct ImportedFiles {
+  std::vector<std::string> paths;
+  std::string sha256;  ///< of them and of the reference's code; empty if there are none
+};
+
+/// Those that it imports directly or not. Throws UsageError beyond 1,000 files.
+ImportedFiles imported_files(const PythonFile& reference);
 
 }  // namespace kjudge

@@ -21,15 +21,17 @@ ProblemSpec read_pytorch_reference(const fs::path& file, const ProblemQuery& que
   const std::string mode =
       query.mode.empty() ? usual_mode : modes[find_name("mode", query.mode, modes)];
   const PythonFile source{fs::absolute(file).lexically_normal(), read_file(file, kMaxSourceBytes)};
+  const ImportedFiles imported = imported_files(source);
 
   ProblemSpec problem{
       .name = file.stem(),
       .model = ModelSpec{.file = source,
                          .mode = mode,
+                         .files = imported.paths,
                          .platform = "kernelbench",
                          .is_adjustable = true,
                          .takes_model_new = true},
-      .imports_sha256 = hash_with_imports(source),
+      .imports_sha256 = imported.sha256,
       .config = {.name = file,
                  .sha256 = sha256(source.source),
                  .cases = reference_cases({Workload()}, query.non_finite)},

@@ -33,7 +33,7 @@ TEST(ImportedFiles, ChangeTheReferencesHashAndNoOtherFileDoes) {
   const ScratchFolder scratch;
   const fs::path& home = scratch.path();
   const PythonFile reference{home / "model.py", "import torch, util\n"};
-  EXPECT_EQ(hash_with_imports(reference), "");
+  EXPECT_EQ(imported_files(reference).sha256, "");
 
   fs::create_directory(home / "ops");
   const std::map<std::string, std::string> files{{"util.PY", "import model\nimport ops.norm\n"},
@@ -41,12 +41,12 @@ TEST(ImportedFiles, ChangeTheReferencesHashAndNoOtherFileDoes) {
                                                  {"ops/norm.py", "from .sums import total\n"},
                                                  {"ops/sums.py", "from . import norm\n"}};
   for (const auto& [name, text] : files) write_file_atomically(home / name, text);
-  std::set<std::string> hashes{"", hash_with_imports(reference)};
+  std::set<std::string> hashes{"", imported_files(reference).sha256};
   for (const char* other : {"entry.py", "ops/unused.py"}) write_file_atomically(home / other, "1");
-  EXPECT_TRUE(hashes.contains(hash_with_imports(reference)));
+  EXPECT_TRUE(hashes.contains(imported_files(reference).sha256));
   for (const auto& [name, text] : files) {
     write_file_atomically(home / name, text + "# edited\n");
-    EXPECT_TRUE(hashes.insert(hash_with_imports(reference)).second) << name;
+    EXPECT_TRUE(hashes.insert(imported_files(reference).sha256).second) << name;
   }
 }
 

@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -48,8 +49,9 @@ def entry(forward, init="", base="nn.Module"):
 
 @functools.cache
 def engine():
-    """One serves a whole file of tests."""
-    judge = Judge(os.environ["KJUDGE"], DEVICE, sandbox=False, env={"OMP_NUM_THREADS": "1"}, jobs=1)
+    """One serves a whole file of tests. Only a sandboxed one keeps its checker between entries."""
+    sandbox, env = shutil.which("bwrap") is not None, {"OMP_NUM_THREADS": "1"}
+    judge = Judge(os.environ["KJUDGE"], DEVICE, sandbox=sandbox, env=env, jobs=1)
     unittest.addModuleCleanup(judge.close)
     return judge
 
