@@ -94,6 +94,13 @@ class WholeNumbers(PairTest):
             wrong = [entry(lookup % one, table) for one in ("x.clamp(max=49998)", "x.clamp(min=1)")]
             self.expect(problem, [COPY], wrong)
 
+    def test_a_backward_pass_hides_neither_rows_nor_labels(self):
+        table = "self.table = nn.Embedding(50000, 2)"
+        problem = reference("torch.randint(50000, (8,))", "self.table(x)", table)
+        self.expect(problem, [COPY], [entry("self.table(x.clamp(min=1))", table)], backward=True)
+        problem = reference(self.LABELLED, "F.cross_entropy(x, y, ignore_index=-100)")
+        self.expect(problem, [COPY], [self.EVERY_LABEL], backward=True)
+
     def test_but_not_if_they_are_constant_or_have_another_use(self):
         rows = "torch.randn(100, 2)"
         self.expect(reference(f"{rows}, torch.arange(8)", "x[y]"), ["x[:8].clone()"])

@@ -51,6 +51,8 @@ class _Uses:
 
     def __call__(self, operator: Any, args: Arguments, kwargs: Keywords) -> Any:
         name, result = operators.name_of(operator), operator(*args, **kwargs)
+        if torch._C._current_graph_task_id() != -1:  # a backward pass takes what its forward took
+            return result
         for tensor in tensors_in([args, kwargs]):
             if tensor.layout != torch.strided or _memory(tensor) not in self._origins:
                 continue
