@@ -12,6 +12,9 @@
 namespace kjudge {
 namespace {
 
+/// Times this far apart tie only on a busy machine.
+constexpr double kWideTie = 1.25;
+
 struct Entrant {
   const Result* result;
   const Timing* timing;
@@ -100,13 +103,21 @@ SweepTable sweep_table(std::span<const Result> results, bool on_gpu, RankBy by) 
                     speedup_figure(best.speedup.value, best.speedup.interval),
                     figure(entrants.back().time_us)});
     std::vector<std::string> tied;
+    double tied_us = 0;
     for (const Entrant& next : std::span(entrants).subspan(1)) {
       if (within_noise(best.speedup, next.speedup, kLeastWin) ||
-          (!on_gpu && within_host_drift(*best.timing, *next.timing)))
+          (!on_gpu && within_host_drift(*best.timing, *next.timing))) {
         tied.push_back(label(*next.result));
+        tied_us = next.time_us;
+      }
     }
     if (!tied.empty())
       notes.push_back(fmt::format("On {} it ties with {}.", one.id, first_few(tied, 4, "; ")));
+    if (tied_us > kWideTie * best.time_us) {
+      notes.push_back(
+          fmt::format("Only noise ties {} µs with {} µs; stop other work and run again.",
+                      figure(tied_us), figure(best.time_us)));
+    }
   }
   notes.push_back(overall_note(leaders, accepted.size(), by));
   return {fmt::format("{}: the best combination on each case", overall.task), rows, notes};

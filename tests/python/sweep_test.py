@@ -88,6 +88,11 @@ class Ranking(PairTest):
         self.assertEqual(text.count("1= "), 3)
         self.assertIn("it ties with TILE=2; TILE=0.", text)
         self.assertIn("they all tie", text)
+        self.assertNotIn("Only noise", text)
+
+    def test_a_tie_between_distant_times_is_put_down_to_noise(self):
+        text = self.table("cpu", (100, 200), (300, 600))
+        self.assertIn("Only noise ties 300.0 µs with 100.0 µs", text)
 
     def test_on_the_host_a_real_difference_still_ranks(self):
         text = self.table("cpu", (104, 230), (100, 200), (150, 200))
