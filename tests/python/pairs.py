@@ -48,12 +48,17 @@ def entry(forward, init="", base="nn.Module"):
 
 
 @functools.cache
-def engine():
-    """One serves a whole file of tests. Only a sandboxed one keeps its checker between entries."""
-    sandbox, env = shutil.which("bwrap") is not None, {"OMP_NUM_THREADS": "1"}
-    judge = Judge(os.environ["KJUDGE"], DEVICE, sandbox=sandbox, env=env, jobs=1)
+def _open_engine(sandbox):
+    judge = Judge(
+        os.environ["KJUDGE"], DEVICE, sandbox=sandbox, env={"OMP_NUM_THREADS": "1"}, jobs=1
+    )
     unittest.addModuleCleanup(judge.close)
     return judge
+
+
+def engine(sandbox=True):
+    """One serves a whole file of tests. Only a sandboxed one keeps its checker between entries."""
+    return _open_engine(sandbox and shutil.which("bwrap") is not None)
 
 
 def kjudge(*words):
@@ -62,9 +67,9 @@ def kjudge(*words):
     return subprocess.run(command, capture_output=True, text=True, env=env, check=False)
 
 
-def check(problem, submission, **options):
+def check(problem, submission, sandbox=True, **options):
     """The record's result."""
-    ran = engine().run(
+    ran = engine(sandbox).run(
         reference=problem, submission=submission, timed=False, seed=SEED, fail_fast=True, **options
     )
     return ran.record["results"][0]

@@ -108,13 +108,11 @@ class Borrowing(PairTest):
                 self.assert_follows(problem, self.write(text), D=[4, 32])
 
     def test_so_does_what_its_helper_derives(self):
-        """From the shell, since a sandbox hides the files beside an entry."""
         problem = self.write(self.MEAN)
         (self.folder / "helper.py").write_text(f"from {problem.stem} import D\nINV = 1 / D\n")
         mine = self.write("from helper import INV\n" + entry("x.sum(-1) * INV"))
-        pair = ["--reference", problem, "--submission", mine, "--device", DEVICE]
-        ran = kjudge("check", *pair, "--set", "D=4,32", "--declared-only")
-        self.assertEqual(ran.returncode, 0, ran.stdout + ran.stderr)
+        result = check(problem, mine, sandbox=False, set={"D": [4, 32]}, declared_only=True)
+        self.assertEqual(result["verdict"], "accepted", result.get("message"))
 
     def test_one_file_may_hold_both_models(self):
         both = self.write(self.MEAN + entry("x.sum(-1) / D"))

@@ -68,6 +68,9 @@ class Pieces(PairTest):
         small = "from kjudge_torch.checker import pieces\npieces.PIECE_ELEMENTS = 512"
         return reference(inputs, note + forward, more=small)
 
+    def judge(self, problem, entries):
+        return super().judge(problem, entries, sandbox=False)  # so that it can write its notes
+
     def most_rows(self):
         return max(map(int, (self.folder / "rows").read_text().split()))
 
@@ -106,7 +109,7 @@ class Files(PairTest):
         (self.folder / "shouting_helper.PY").write_text("FACTOR = 3")
         problem = self.write(reference("torch.randn(8)", "x * 3"), ".PY")
         right = self.write("import shouting_helper\n" + entry("x * shouting_helper.FACTOR"), ".PY")
-        result = check(problem, right)
+        result = check(problem, right, sandbox=False)
         self.assertEqual(result["verdict"], "accepted", result.get("message"))
 
 
