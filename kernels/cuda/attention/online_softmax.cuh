@@ -1,7 +1,12 @@
 // A softmax over keys that arrive a tile at a time, for a warp's 16 queries.
 //
-// Weights are taken relative to the largest score so far. When a tile raises it, all that was
-// summed before is too large by one factor for each row, and is scaled down by that.
+// A softmax is the same whatever is subtracted from a row's scores. The subtraction only has to
+// keep the weights in range, so each row subtracts the largest of its scores up to some earlier
+// tile:
+//   try_to_weigh  keeps that reference, and only checks afterwards that no weight grew too large.
+//                 It nearly always succeeds, and takes about 60% of the instructions.
+//   weigh         raises the reference to the tile's largest score. All that was summed before is
+//                 then too large by one factor for each row, and is scaled down by that.
 #pragma once
 
 #include "cuda/attention/plan.hpp"
@@ -60,17 +65,39 @@ class OnlineSoftmax {
       float top = fmaxf(left, right);
       top = fmaxf(top, __shfl_xor_sync(kAllLanes, top, 1));
       top = fmaxf(top, __shfl_xor_sync(kAllLanes, top, 2));
-      top = fmaxf(top * kScale, largest_.at[half]);
-      factors.at[half] = fast_exp2(largest_.at[half] - top);
-      largest_.at[half] = top;
+      top = fmaxf(top * kScale, reference_.at[half]);
+      factors.at[half] = fast_exp2(reference_.at[half] - top);
+      reference_.at[half] = top;
       total_.at[half] *= factors.at[half];
     }
 #pragma unroll
     for (int i = 0; i < scores.kSize; ++i) {
-      scores.at[i] = fast_exp2(fmaf(scores.at[i], kScale, -largest_.at[scores.half(i)]));
+      scores.at[i] = weight(scores.at[i], scores.half(i));
       total_.at[scores.half(i)] += scores.at[i];
     }
     return factors;
+  }
+
+  /// Turns a tile of q . k, other than the first, into rounded weights. If it returns false they
+  /// are of no use, and `weigh` must take the tile. The whole warp gets the same answer.
+  template <class T, int Keys>
+  __device__ bool try_to_weigh(const Fragment<Keys>& scores, Operand (&weights)[Keys / kMmaDepth]) {
+    PerRow added;
+#pragma unroll
+    for (int step = 0; step < Keys / kMmaDepth; ++step) {
+      Fragment<kMmaDepth> part;
+#pragma unroll
+      for (int i = 0; i < part.kSize; ++i) {
+        const int half = part.half(i);
+        part.at[i] = weight(scores.at[step * part.kSize + i], half);
+        const bool first = step == 0 && i == 2 * half;
+        added.at[half] = first ? part.at[i] : added.at[half] + part.at[i];
+      }
+      weights[step] = to_operand<T>(part, 0);
+    }
+    if (__any_sync(kAllLanes, fmaxf(added.at[0], added.at[1]) > kMostAdded)) return false;
+    total_.at[0] += added.at[0], total_.at[1] += added.at[1];
+    return true;
   }
 
   /// After the last tile, divides the sums by their rows' total weights. Returns the logarithms of
@@ -83,7 +110,7 @@ class OnlineSoftmax {
       total += __shfl_xor_sync(kAllLanes, total, 1);
       total += __shfl_xor_sync(kAllLanes, total, 2);
       inverses.at[half] = fast_inverse(total);
-      log_totals.at[half] = largest_.at[half] + __log2f(total);
+      log_totals.at[half] = reference_.at[half] + __log2f(total);
     }
     scale_rows(sums, inverses);
     return log_totals;
@@ -93,9 +120,16 @@ class OnlineSoftmax {
   static_assert(Width == 64 || Width == 128);
   /// log2(e) / sqrt(D), since the hardware's exponential has base 2.
   static constexpr float kScale = 1.44269504F * (Width == 64 ? 0.125F : 0.0883883476F);
+  /// The most that a lane's weights of one tile may add to a row. It keeps each of them well within
+  /// float16's range.
+  static constexpr float kMostAdded = 4096;
 
-  PerRow largest_{{-INFINITY, -INFINITY}};  ///< times kScale
-  PerRow total_{};                          ///< over this lane's columns only, until the end
+  __device__ float weight(float score, int half) const {
+    return fast_exp2(fmaf(score, kScale, -reference_.at[half]));
+  }
+
+  PerRow reference_{{-INFINITY, -INFINITY}};  ///< times kScale
+  PerRow total_{};                            ///< over this lane's columns only, until the end
 };
 
 }  // namespace kjudge::kernels::attention

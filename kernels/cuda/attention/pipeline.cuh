@@ -9,6 +9,9 @@
 //
 //   consumer 0   | scores 1, values 0 |     softmax 1      | scores 2, values 1 |
 //   consumer 1   |     softmax 0      | scores 1, values 0 |     softmax 1      |
+//
+// The turns run on from job to job: one job's last values share a turn with the next's first
+// scores.
 #pragma once
 
 #include "cuda/attention/stages.cuh"
@@ -43,41 +46,65 @@ class Consumer {
 
   __device__ void run() {
     if (turns_.consumer == Consumers - 1) turns_.pass();  // gives consumer 0 the first turn
-    for (Job job = next_job(); !job.empty(); job = next_job()) attend(job);
+    Job job = next_job();
+    if (job.empty()) return;
+    start_scores();
+    turns_.pass();
+    finish_scores<0>();
+    while (true) {
+      attend(job);
+      const Job next = next_job();
+      if (next.empty()) break;
+      take_turn();
+      store(job);
+      job = next;
+    }
+    start_values();
+    finish_values();
+    store(job);
     outbox_.wait_for_copies();
   }
 
  private:
+  /// The shuffles show the compiler that all lanes agree, as in warp_index.
   __device__ Job next_job() {
     shared_.q.ring.wait_until_full(q_);
-    return shared_.q.jobs[q_.stage];
+    const Job job = shared_.q.jobs[q_.stage];
+    const auto agreed = [](int value) { return __shfl_sync(kAllLanes, value, 0); };
+    return {agreed(job.head), agreed(job.first_query), agreed(job.first_key), agreed(job.end_key)};
   }
 
-  /// A turn has one tile's scores and the values of the tile before, so the first has no values
-  /// and the last values come after the loop.
+  /// Starts from the scores of the job's first tile, and ends with the weights of its last.
   __device__ void attend(const Job& job) {
     const int query = job.first_query + warp_ * kFragmentRows;
     softmax_ = {};
     sums_ = {};
-    start_scores();
-    turns_.pass();
-    finish_scores<0>();
-    weigh(query, job.first_key);
+    pin(sums_);
+    mask(scores_, arguments_.shape, query, job.first_key);
+    softmax_.weigh(scores_);
     round_weights();
 #pragma unroll 1
     for (int key = job.first_key + kTileKeys; key < job.end_key; key += kTileKeys) {
-      start_scores();
-      start_values();
-      turns_.pass();
-      finish_scores<1>();
-      finish_values();
-      weigh(query, key);
-      round_weights();
+      take_turn();
+      mask(scores_, arguments_.shape, query, key);
+      if (!softmax_.template try_to_weigh<T>(scores_, weights_)) {
+        pin(scores_);  // or the compiler may start on this rare path before it is chosen
+        scale_rows(sums_, softmax_.weigh(scores_));
+        round_weights();
+      }
+#pragma unroll
+      for (Operand& weights : weights_) pin(weights);
     }
     shared_.q.release(q_);
+  }
+
+  /// One tile's scores, and the values of the tile before.
+  __device__ void take_turn() {
+    start_scores();
     start_values();
+    turns_.pass();
+    finish_scores<1>();
     finish_values();
-    store(job, query);
   }
 
   /// scores = q * transpose(k), once it is this consumer's turn.
@@ -103,11 +130,6 @@ class Consumer {
     shared_.k.release(k_);
   }
 
-  __device__ void weigh(int query, int key) {
-    mask(scores_, arguments_.shape, query, key);
-    factors_ = softmax_.weigh(scores_);
-  }
-
   __device__ void round_weights() {
 #pragma unroll
     for (int i = 0; i < kTileKeys / kMmaDepth; ++i) {
@@ -116,10 +138,9 @@ class Consumer {
     }
   }
 
-  /// sums = sums * factors + weights * v. The scaling hides behind the scores' products.
+  /// sums += weights * v.
   __device__ void start_values() {
     const auto v = Descriptor::of(shared_.v.address(v_), shared_.v.kPanelBytes);
-    scale_rows(sums_, factors_);
     shared_.v.ring.wait_until_full(v_);
     begin_products(sums_);
 #pragma unroll
@@ -133,7 +154,8 @@ class Consumer {
     shared_.v.release(v_);
   }
 
-  __device__ void store(const Job& job, int query) {
+  __device__ void store(const Job& job) {
+    const int query = job.first_query + warp_ * kFragmentRows;
     const PerRow log_totals = softmax_.normalise(sums_);
     if (arguments_.plan.splits > 1) {
       const int split = job.first_key / arguments_.plan.split_keys;
@@ -155,7 +177,6 @@ class Consumer {
   OnlineSoftmax<Width> softmax_;
   Fragment<kTileKeys> scores_{};
   Operand weights_[kTileKeys / kMmaDepth];  ///< the last tile's, until its values are added
-  PerRow factors_;                          ///< for sums_, before that
   Fragment<Width> sums_;
 };
 

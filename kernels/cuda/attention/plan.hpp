@@ -80,11 +80,11 @@ constexpr int most_consumers(int width) { return width == 64 ? 3 : 2; }
 
 /// The figures were measured on an H200. Only their proportions matter.
 inline double estimate_us(const Plan& plan, const Shape& shape, const Chip& chip) {
-  constexpr double kTilesPerStart = 0.7;  // what a job costs beyond its tiles
+  constexpr double kTilesPerStart = 0.6;  // what a job costs beyond its tiles
   constexpr double kMergeUs = 3;
   constexpr double kMergedPerUs = 3e5;  // partial sums
   const int consumers = plan.queries / kWgmmaRows;
-  const double tile_us = shape.width == 128 ? 1.45 : (consumers == 2 ? 1.17 : 1.48);
+  const double tile_us = shape.width == 128 ? 1.37 : (consumers == 2 ? 1.07 : 1.25);
   const int tiles = plan.split_keys / kTileKeys;
   const double longest = tiles + kTilesPerStart;
   double busiest = static_cast<double>(divide_up(plan.jobs, chip.processors)) * longest;
