@@ -252,8 +252,12 @@ TEST_F(Plans, MatmulTilesCoverTheProductWithNoEmptySplit) {
     const Chip chip{static_cast<int>(1 + size(8)), 227 << 10, true, 8};
     const matmul::Plan plan = matmul::plan_tiles(shape, chip);
     SCOPED_TRACE(::testing::Message() << shape.m << "x" << shape.n << "x" << shape.k);
-    ASSERT_GE(plan.down * plan.cluster * plan.rows, shape.m);
-    ASSERT_GE(plan.across * plan.columns, shape.n);
+    ASSERT_GE(plan.down * plan.cluster * plan.rows, plan.turn(shape).m);
+    ASSERT_GE(plan.across * plan.columns, plan.turn(shape).n);
+    if (plan.is_staggered()) {
+      ASSERT_EQ(plan.rows, matmul::kStaggeredRows);
+      ASSERT_GE(plan.turn(shape).m, shape.phases());
+    }
     ASSERT_EQ(plan.splits, divide_up(shape.steps(), plan.steps));
     ASSERT_TRUE(shape.padded_k() >= shape.k && shape.padded_k() * kHalfBytes % kVectorBytes == 0);
     ASSERT_GE(plan.stages, 2);  // a consumer frees a stage only once it has begun the next

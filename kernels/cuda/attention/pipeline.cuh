@@ -163,7 +163,7 @@ class Consumer {
     }
 #pragma unroll
     for (int panel = 0; panel < Width / kPanelColumns; ++panel) {
-      outbox_.fill<T>(sums_, panel);
+      outbox_.fill(round_panel<T>(sums_, panel));
       outbox_.send(arguments_.y, {query, panel * kPanelColumns, job.head});
     }
   }
@@ -172,7 +172,7 @@ class Consumer {
   Shared<Width, Consumers>& shared_;
   const int warp_;
   const Turns<Consumers> turns_;
-  Outbox outbox_;
+  Outbox<> outbox_;
   Cursor q_, k_, v_;
   OnlineSoftmax<Width> softmax_;
   Fragment<kTileKeys> scores_{};

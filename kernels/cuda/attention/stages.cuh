@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/attention/splits.cuh"
-#include "cuda/common/tensor_copy.cuh"
+#include "cuda/common/outbox.cuh"
 
 namespace kjudge::kernels::attention {
 

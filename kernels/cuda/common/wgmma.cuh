@@ -85,6 +85,7 @@ __device__ void wait_for_products(Fragment<Columns>& sums) {
 #define KJ_SUMS_128 KJ_SUMS_64, KJ_16(32), KJ_16(48)
 #define KJ_SUMS_192 KJ_SUMS_128, KJ_16(64), KJ_16(80)
 #define KJ_SUMS_256 KJ_SUMS_192, KJ_16(96), KJ_16(112)
+#define KJ_PAIRS "r"(a.pairs[0]), "r"(a.pairs[1]), "r"(a.pairs[2]), "r"(a.pairs[3])
 #define KJ_TYPED_WGMMA(N, TYPE, ADD, OPERANDS, ...)                                   \
   asm volatile("{ .reg .pred add; setp.ne.b32 add, " ADD ", 0;"                       \
                "wgmma.mma_async.sync.aligned.m64n" #N "k16.f32." TYPE "." TYPE        \
@@ -106,14 +107,26 @@ __device__ void multiply_transposed(Fragment<Columns>& sums, Descriptor a, Descr
   KJ_WGMMA(256, "%130", "%128, %129, add, 1, 1, 0, 0", "l"(a.bits()), "l"(b.bits()), "r"(add));
 }
 
+/// The same, where a is in registers.
+template <class T, int Columns>
+__device__ void multiply_transposed(Fragment<Columns>& sums, const Operand& a, Descriptor b,
+                                    int add) {
+  static_assert(Columns % 64 == 0 && Columns <= 256);
+  KJ_WGMMA(64, "%37", "{%32, %33, %34, %35}, %36, add, 1, 1, 0", KJ_PAIRS, "l"(b.bits()), "r"(add));
+  KJ_WGMMA(128, "%69", "{%64, %65, %66, %67}, %68, add, 1, 1, 0", KJ_PAIRS, "l"(b.bits()),
+           "r"(add));
+  KJ_WGMMA(192, "%101", "{%96, %97, %98, %99}, %100, add, 1, 1, 0", KJ_PAIRS, "l"(b.bits()),
+           "r"(add));
+  KJ_WGMMA(256, "%133", "{%128, %129, %130, %131}, %132, add, 1, 1, 0", KJ_PAIRS, "l"(b.bits()),
+           "r"(add));
+}
+
 /// sums += a * b, where a is in registers and b has a row for each of the 16 terms.
 template <class T, int Columns>
 __device__ void multiply(Fragment<Columns>& sums, const Operand& a, Descriptor b) {
   static_assert(Columns == 64 || Columns == 128);
-  KJ_WGMMA(64, "1", "{%32, %33, %34, %35}, %36, add, 1, 1, 1", "r"(a.pairs[0]), "r"(a.pairs[1]),
-           "r"(a.pairs[2]), "r"(a.pairs[3]), "l"(b.bits()));
-  KJ_WGMMA(128, "1", "{%64, %65, %66, %67}, %68, add, 1, 1, 1", "r"(a.pairs[0]), "r"(a.pairs[1]),
-           "r"(a.pairs[2]), "r"(a.pairs[3]), "l"(b.bits()));
+  KJ_WGMMA(64, "1", "{%32, %33, %34, %35}, %36, add, 1, 1, 1", KJ_PAIRS, "l"(b.bits()));
+  KJ_WGMMA(128, "1", "{%64, %65, %66, %67}, %68, add, 1, 1, 1", KJ_PAIRS, "l"(b.bits()));
 }
 
 }  // namespace kjudge::kernels

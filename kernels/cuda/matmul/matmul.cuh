@@ -5,10 +5,13 @@
 //   pipeline:  on Hopper, the copy engine feeds wgmma (pipeline.cuh).
 //   portable:  elsewhere, threads load tiles and feed mma (portable.cuh).
 //   padding:   both read 16-byte vectors, so rows of another length are first copied and padded.
+//   staggered: where that copy would cost too much, the pipeline reads the larger operand in place
+//              (staggered.cuh).
 //   split K:   where y has few tiles, several blocks share each, and a last pass adds their sums.
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "cuda/matmul/passes.cuh"
 #include "cuda/matmul/pipeline.cuh"
@@ -21,40 +24,47 @@ inline Shape shape_of(const kj_call* call) {
 }
 
 /// The workspace holds the padded rows, if any, and then the partial sums, if any.
-inline int64_t padded_bytes(const Shape& shape) {
-  if (shape.padded_k() == shape.k) return 0;
-  return round_up((shape.m + shape.n) * shape.padded_k() * kHalfBytes, kLineBytes);
+inline int64_t padded_bytes(const Shape& shape, const Plan& plan) {
+  const Shape padded = plan.padded_part(shape);
+  return round_up((padded.m + padded.n) * shape.padded_k() * kHalfBytes, kLineBytes);
 }
 
 inline int64_t partial_bytes(const Shape& shape, const Plan& plan) {
-  return plan.splits == 1 ? 0 : plan.splits * shape.m * plan.partial_pitch() * sizeof(float);
+  if (plan.splits == 1) return 0;
+  return plan.splits * plan.turn(shape).m * plan.partial_pitch() * sizeof(float);
 }
 
-/// Returns false if the driver would not describe a matrix to the copy engine.
+/// `a` and `w` are as the plan has turned them. Returns false if the driver would not describe a
+/// matrix to the copy engine.
 template <class T>
 bool launch_pipeline(const kj_call* call, const uint16_t* a, const uint16_t* w, const Plan& plan) {
-  const Shape shape = shape_of(call);
+  const Shape shape = plan.turn(shape_of(call));
+  const int64_t padded = padded_bytes(shape_of(call), plan);
   T* y = kj::output<T>(call);
   Arguments arguments{.shape = shape, .plan = plan};
   if (plan.splits > 1) {
-    arguments.partials =
-        reinterpret_cast<float*>(static_cast<char*>(call->workspace) + padded_bytes(shape));
-  } else if (shape.n % kPerVector<T> != 0) {
+    arguments.partials = reinterpret_cast<float*>(static_cast<char*>(call->workspace) + padded);
+  } else if (shape.n % kPerVector<T> != 0 || plan.is_staggered()) {
     arguments.unaligned_y = kj::output<uint16_t>(call);
   } else if (!describe(arguments.y, {y, shape.m, shape.n}, kFragmentRows)) {
     return false;
   }
-  if (!describe(arguments.a, {a, shape.m, shape.padded_k()}, plan.rows) ||
+  if (!(plan.is_staggered()
+            ? describe_phases(arguments.a, a, shape)
+            : describe(arguments.a[0], {a, shape.m, shape.padded_k()}, plan.rows)) ||
       !describe(arguments.w, {w, shape.n, shape.padded_k()}, plan.columns / plan.cluster))
     return false;
 
   const Launch launch{.blocks = static_cast<unsigned>(plan.blocks),
-                      .threads = plan.consumers() * kWarpgroup + kWarp,
+                      .threads = (plan.consumers() + 1) * kWarpgroup,
                       .shared_bytes = plan.shared_bytes(),
                       .cluster = plan.cluster,
-                      .early = padded_bytes(shape) > 0};
+                      .early = padded > 0};
   with_constant<64, 128, 192, 256>(plan.columns, [&](auto columns) {
-    launch(kj::stream(call), multiply_in_pipeline<T, columns()>, arguments);
+    launch(kj::stream(call),
+           plan.is_staggered() ? multiply_in_pipeline<T, columns(), true>
+                               : multiply_in_pipeline<T, columns(), false>,
+           arguments);
   });
   if (plan.splits > 1) {
     Launch{.blocks = grid_for(shape.m * plan.partial_pitch(), 4 * kPassThreads),
@@ -76,7 +86,8 @@ inline std::optional<Plan> plan_for(const kj_call* call) {
 /// The plan is plan_for(call), unless a test has chosen another.
 inline size_t workspace_bytes(const kj_call* call, const std::optional<Plan>& plan) {
   const Shape shape = shape_of(call);
-  return padded_bytes(shape) + (plan ? partial_bytes(shape, *plan) : 0);
+  const Plan chosen = plan.value_or(Plan{});
+  return padded_bytes(shape, chosen) + partial_bytes(shape, chosen);
 }
 
 inline kj_status solve(const kj_call* call, const std::optional<Plan>& plan) {
@@ -88,11 +99,15 @@ inline kj_status solve(const kj_call* call, const std::optional<Plan>& plan) {
   }
   const uint16_t* a = kj::input<uint16_t>(call, 0);
   const uint16_t* w = kj::input<uint16_t>(call, 1);
-  if (padded_bytes(shape) > 0) {
+  const Plan chosen = plan.value_or(Plan{});
+  if (chosen.transposed()) std::swap(a, w);
+  if (const int64_t bytes = padded_bytes(shape, chosen); bytes > 0) {
     auto* padded = static_cast<uint16_t*>(call->workspace);
-    const unsigned blocks = grid_for(padded_bytes(shape), kPassThreads * kVectorBytes);
-    pad_rows<<<blocks, kPassThreads, 0, stream>>>(a, w, padded, shape);
-    a = padded, w = padded + shape.m * shape.padded_k();
+    const Shape part = chosen.padded_part(shape);
+    const unsigned blocks = grid_for(bytes, kPassThreads * kVectorBytes);
+    pad_rows<<<blocks, kPassThreads, 0, stream>>>(a, w, padded, part);
+    if (part.m > 0) a = padded;
+    w = padded + part.m * shape.padded_k();
   }
   return with_half_type(call, [&](auto type) {
     using T = decltype(type);

@@ -28,15 +28,18 @@ static __global__ void __launch_bounds__(kPassThreads)
 }
 
 /// Adds the splits' partial sums in a fixed order, which atomics would not, so that the same input
-/// gives the same bits. A thread takes four neighbours.
+/// gives the same bits. A thread takes four neighbours. `shape` is as the plan has turned it.
 template <class T>
 __global__ void __launch_bounds__(kPassThreads)
     add_splits(const float* partials, T* y, Shape shape, Plan plan) {
-  const uint32_t pitch = plan.partial_pitch();
-  const uint32_t first = (blockIdx.x * kPassThreads + threadIdx.x) * 4;
-  const int64_t row = first / pitch, column = first % pitch;
+  // Where y is transposed, a warp takes 16 rows of 8 sums, and so reads and writes whole sectors.
+  const uint32_t pitch = plan.partial_pitch(), rows = shape.m;
+  const uint32_t strip = plan.transposed() ? 8 : pitch;
+  const uint32_t index = (blockIdx.x * kPassThreads + threadIdx.x) * 4;
+  const int64_t row = index / strip % rows, column = index / strip / rows * strip + index % strip;
+  const uint32_t first = row * pitch + column;
   wait_for_earlier_kernel();
-  if (row >= shape.m || column >= shape.n) return;
+  if (column >= shape.n) return;
   Pack<float, 4> total{};
 #pragma unroll 8
   for (int split = 0; split < plan.splits; ++split) {
@@ -47,7 +50,9 @@ __global__ void __launch_bounds__(kPassThreads)
   const Pack<T, 4> rounded = narrow<T>(total);
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
-    if (column + i < shape.n) y[row * shape.n + column + i] = rounded.at[i];
+    const int64_t at =
+        plan.transposed() ? (column + i) * shape.m + row : row * shape.n + column + i;
+    if (column + i < shape.n) y[at] = rounded.at[i];
   }
 }
 

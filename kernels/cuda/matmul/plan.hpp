@@ -2,10 +2,19 @@
 // knows, and takes the least.
 #pragma once
 
+#include <cmath>
+
 #include "cuda/common/panel.hpp"
 #include "cuda/common/plan.hpp"
 
 namespace kjudge::kernels::matmul {
+
+/// A window is what a step reads of a row that starts anywhere (staggered.cuh). It starts at a
+/// multiple of this many halves.
+inline constexpr int kWindowAlignment = kVectorBytes / kHalfBytes;
+inline constexpr int kWindowColumns = kPanelColumns + kWindowAlignment;
+inline constexpr int kWindowRowBytes = kWindowColumns * kHalfBytes;
+inline constexpr int kMostPhases = kWindowAlignment;
 
 struct Shape {
   int64_t m;
@@ -17,8 +26,10 @@ struct Shape {
   /// rows that must be padded anyway become whole lines of L2, which are quicker to read.
   KJ_PORTABLE int64_t padded_k() const {
     constexpr int64_t kPerVector = kVectorBytes / kHalfBytes, kPerLine = kLineBytes / kHalfBytes;
-    return k % kPerVector == 0 ? k : round_up(k, k > 4 * kPerLine ? kPerLine : kPerVector);
+    return k % kPerVector == 0 ? k : round_up(k, k > kPerLine ? kPerLine : kPerVector);
   }
+  /// Rows this far apart have the same alignment. They are said to be in one phase.
+  KJ_PORTABLE int phases() const { return kMostPhases; }
   /// A step adds one panel's worth of terms to each sum.
   KJ_PORTABLE int64_t steps() const { return divide_up(k, kPanelColumns); }
 };
@@ -26,31 +37,57 @@ struct Shape {
 inline constexpr int kMostStages = 12;
 inline constexpr int kBarrierBytes = 2 * kMostStages * 8;
 
+/// The operand whose rows the kernel reads in place although they are not whole vectors
+/// (staggered.cuh). It must be wgmma's left one, so for w the two change places and the kernel
+/// computes the transpose of y.
+enum class Staggered { kNeither, kA, kW };
+
+/// A staggered tile always has two consumers.
+inline constexpr int kStaggeredRows = 2 * kWgmmaRows;
+
 struct Plan {
   int rows = 0;     ///< of a tile of y: 64 for each consumer warpgroup
   int columns = 0;  ///< of a tile of y
   int cluster = 1;  ///< blocks whose tiles lie one above the other, and so share their rows of w
   int splits = 1;   ///< parts into which K is cut, where there are too few tiles to fill the chip
+  Staggered staggered = Staggered::kNeither;
   int stages = 0;
   int blocks = 0;
   int64_t down = 0;    ///< clusters' tiles in a column of y
   int64_t across = 0;  ///< tiles in a row of y
   int64_t steps = 0;   ///< in each split but the last
 
+  KJ_PORTABLE bool is_staggered() const { return staggered != Staggered::kNeither; }
+  KJ_PORTABLE bool transposed() const { return staggered == Staggered::kW; }
+  /// The product as the kernel sees it. The fields above speak of this one.
+  Shape turn(const Shape& shape) const {
+    return transposed() ? Shape{shape.n, shape.m, shape.k} : shape;
+  }
+  /// The rows that are copied and padded first.
+  Shape padded_part(const Shape& shape) const {
+    if (shape.padded_k() == shape.k) return {0, 0, shape.k};
+    return is_staggered() ? Shape{0, turn(shape).n, shape.k} : shape;
+  }
+
   KJ_PORTABLE int consumers() const { return rows / kWgmmaRows; }
-  KJ_PORTABLE int stage_bytes() const { return (rows + columns) * kPanelRowBytes; }
+  KJ_PORTABLE int a_bytes() const {
+    return rows * (is_staggered() ? kWindowRowBytes : kPanelRowBytes);
+  }
+  KJ_PORTABLE int stage_bytes() const { return a_bytes() + columns * kPanelRowBytes; }
+  /// Outboxes have one panel, not two, where that leaves room for a fourth stage of windows.
+  KJ_PORTABLE int outbox_bytes() const {
+    return consumers() * kOutboxBytes / (is_staggered() ? 2 : 1);
+  }
   KJ_PORTABLE int64_t jobs() const { return down * across * splits; }
   /// The floats in a row of a split's partial sums.
   KJ_PORTABLE int64_t partial_pitch() const { return across * columns; }
-  int shared_bytes() const {
-    return stages * stage_bytes() + consumers() * kOutboxBytes + kBarrierBytes;
-  }
+  int shared_bytes() const { return stages * stage_bytes() + outbox_bytes() + kBarrierBytes; }
 };
 
-/// Fills in what follows from the first four fields. It drops any split that would be empty.
+/// Fills in what follows from the first five fields. It drops any split that would be empty.
 inline Plan complete(Plan plan, const Shape& shape, const Chip& chip) {
-  plan.down = divide_up(shape.m, int64_t{plan.rows} * plan.cluster);
-  plan.across = divide_up(shape.n, plan.columns);
+  plan.down = divide_up(plan.turn(shape).m, int64_t{plan.rows} * plan.cluster);
+  plan.across = divide_up(plan.turn(shape).n, plan.columns);
   plan.steps = divide_up(shape.steps(), plan.splits);
   plan.splits = static_cast<int>(divide_up(shape.steps(), plan.steps));
   plan.stages =
@@ -60,28 +97,38 @@ inline Plan complete(Plan plan, const Shape& shape, const Chip& chip) {
   return plan;
 }
 
-/// The figures were fitted to the times of all plans on an H200, over shapes of every kind.
-inline double estimate_cycles(const Plan& plan, const Shape& shape, const Chip& chip) {
-  const auto real = [](int64_t count) { return static_cast<double>(count); };
-  // A step waits for the slowest of three: the tensor cores, which add 2,048 terms in a cycle; the
-  // copy engine, which fills a panel's row in 2; and L2, which is slower with many blocks at work
-  // and with rows that straddle its lines.
-  const double multiply = plan.rows * plan.columns * kPanelColumns / 2048.0;
-  const double fill = 2.0 * (plan.rows + plan.columns);
-  const double rows_read = real(std::min<int64_t>(plan.rows, shape.m)) +
-                           real(std::min<int64_t>(plan.columns, shape.n)) / plan.cluster;
-  const double straddling = shape.padded_k() % kPanelColumns == 0 ? 1 : 1.8;
-  const double read = rows_read * straddling * (0.6 + 1.5 * plan.blocks / chip.processors);
-  const double store = 500 + 1.4 * multiply;
-  const double job = real(plan.steps) * std::max({multiply, fill, read}) + store;
-  const double tiles = real(divide_up(plan.jobs() * plan.cluster, plan.blocks)) * job;
+constexpr double real(int64_t count) { return static_cast<double>(count); }
 
-  // Memory delivers 2,400 bytes in a cycle. It hides most of the tiles' time, but not all.
-  const double memory = real((shape.m + shape.n) * shape.k * kHalfBytes) / 2400;
-  const double cluster = plan.cluster == 1 ? 0 : 700;
+/// A step waits for the slowest of three: the tensor cores, which add 2,048 terms in a cycle; the
+/// copy engine, which fills a panel's row in 2; and L2, which is slower with many blocks at work
+/// and with rows that straddle its lines. `shape` is as the plan has turned it.
+inline double step_cycles(const Plan& plan, const Shape& shape, const Chip& chip) {
+  const double multiply =
+      plan.rows * plan.columns * kPanelColumns / 2048.0 + (plan.is_staggered() ? 230 : 0);
+  const double fill = 2.0 * (plan.rows + plan.columns);
+  const double straddling = shape.padded_k() % kPanelColumns == 0 ? 1 : 1.6;
+  const double a_rows = std::min<double>(plan.rows, real(shape.m));
+  const double w_rows = std::min<double>(plan.columns, real(shape.n)) / plan.cluster;
+  const double reads = a_rows * (plan.is_staggered() ? 2.4 : straddling) + w_rows * straddling;
+  return std::max({multiply, fill, reads * (1.5 + 0.75 * plan.blocks / chip.processors)});
+}
+
+/// The figures here and above were fitted to the times of many plans on an H200, over shapes of
+/// every kind.
+inline double estimate_cycles(const Plan& plan, const Shape& product, const Chip& chip) {
+  const Shape shape = plan.turn(product), padded = plan.padded_part(product);
+  const double job =
+      real(plan.steps) * step_cycles(plan, shape, chip) + 0.1 * plan.rows * plan.columns;
+  // The chip is short of power, so the blocks at work run faster while others are idle.
+  const double mean_jobs = real(plan.jobs() * plan.cluster) / chip.processors;
+  const double tiles = job * (0.65 * std::ceil(mean_jobs) + 0.35 * mean_jobs);
+  const double memory = real((shape.m + shape.n) * shape.k + shape.m * shape.n) / 1800;
+
+  const double padding = real((padded.m + padded.n) * shape.padded_k()) / 500;
+  const double cluster = plan.cluster == 1 ? 0 : 1500;
   const double merge =
-      plan.splits == 1 ? 0 : 3700 + plan.splits * (260 + real(shape.m * shape.n) / 200);
-  return std::max(tiles, memory) + 0.06 * tiles + cluster + merge;
+      plan.splits == 1 ? 0 : 3700 + plan.splits * (260 + real(shape.m * shape.n) / 400);
+  return padding + std::max(tiles, memory) + 0.4 * std::min(tiles, memory) + cluster + merge;
 }
 
 inline Plan plan_tiles(const Shape& shape, const Chip& chip) {
@@ -92,15 +139,18 @@ inline Plan plan_tiles(const Shape& shape, const Chip& chip) {
       best = plan;
     return plan;
   };
-  for (const int rows : {128, 64}) {
+  const auto consider_tiles = [&](int rows, Staggered staggered) {
     for (const int columns : {256, 192, 128, 64}) {
       for (const int cluster : {1, 2}) {
-        const int64_t blocks = consider({rows, columns, cluster}).jobs() * cluster;
+        const int64_t blocks = consider({rows, columns, cluster, 1, staggered}).jobs() * cluster;
         for (int splits = 2; splits * blocks <= chip.processors; ++splits)
-          consider({rows, columns, cluster, splits});
+          consider({rows, columns, cluster, splits, staggered});
       }
     }
-  }
+  };
+  for (const int rows : {128, 64}) consider_tiles(rows, Staggered::kNeither);
+  if (shape.padded_k() != shape.k && std::max(shape.m, shape.n) >= kMostPhases)
+    consider_tiles(kStaggeredRows, shape.m >= shape.n ? Staggered::kA : Staggered::kW);
   return best;
 }
 
