@@ -254,9 +254,10 @@ TEST_F(Plans, MatmulTilesCoverTheProductWithNoEmptySplit) {
     SCOPED_TRACE(::testing::Message() << shape.m << "x" << shape.n << "x" << shape.k);
     ASSERT_GE(plan.down * plan.cluster * plan.rows, plan.turn(shape).m);
     ASSERT_GE(plan.across * plan.columns, plan.turn(shape).n);
+    ASSERT_GE(plan.copied_rows(plan.turn(shape)), std::min<int64_t>(plan.rows, plan.turn(shape).m));
     if (plan.is_staggered()) {
       ASSERT_EQ(plan.rows, matmul::kStaggeredRows);
-      ASSERT_GE(plan.turn(shape).m, shape.phases());
+      ASSERT_GE(plan.turn(shape).m, matmul::kPhases);
     }
     ASSERT_EQ(plan.splits, divide_up(shape.steps(), plan.steps));
     ASSERT_TRUE(shape.padded_k() >= shape.k && shape.padded_k() * kHalfBytes % kVectorBytes == 0);

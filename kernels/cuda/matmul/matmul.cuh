@@ -51,7 +51,7 @@ bool launch_pipeline(const kj_call* call, const uint16_t* a, const uint16_t* w, 
   }
   if (!(plan.is_staggered()
             ? describe_phases(arguments.a, a, shape)
-            : describe(arguments.a[0], {a, shape.m, shape.padded_k()}, plan.rows)) ||
+            : describe(arguments.a[0], {a, shape.m, shape.padded_k()}, plan.copied_rows(shape))) ||
       !describe(arguments.w, {w, shape.n, shape.padded_k()}, plan.columns / plan.cluster))
     return false;
 

@@ -52,6 +52,7 @@ __device__ void consume(const Arguments& arguments, const SharedLayout& shared, 
         results.send_panel();
         // The next step needs these registers. The other consumer keeps the tensor cores busy.
         wait_for_products<0>();
+        __syncwarp();  // one lane frees the stage that all have read
         release(at.stage);
       } else {
         start_products([&](int term) { return a + stage + term * kHalfBytes; });
@@ -81,8 +82,7 @@ __global__ void __launch_bounds__(3 * kWarpgroup, 1)
   const int warp = warp_index();
   const int consumer_warps = plan.rows / kFragmentRows;
   if (warp == consumer_warps && is_elected_lane()) {
-    for (int phase = 0; phase < (IsStaggered ? arguments.shape.phases() : 1); ++phase)
-      prefetch(arguments.a[phase]);
+    for (int phase = 0; phase < (IsStaggered ? kPhases : 1); ++phase) prefetch(arguments.a[phase]);
     prefetch(arguments.w);
     shared.ring.init(consumer_warps * plan.cluster);
     publish_barriers();
@@ -91,11 +91,13 @@ __global__ void __launch_bounds__(3 * kWarpgroup, 1)
   if (plan.cluster > 1) meet_cluster();  // no block may signal barriers that are not yet set up
   wait_for_earlier_kernel();
   let_next_kernel_start();
+  // Each of three warpgroups starts with 168.
+  constexpr int kConsumerRegisters = IsStaggered && Columns == 256 ? 240 : 232;
   if (warp < consumer_warps) {
-    claim_registers<240>();
+    claim_registers<kConsumerRegisters>();
     consume<T, Columns, IsStaggered>(arguments, shared, warp);
   } else {
-    release_registers<24>();
+    release_registers<3 * 168 - 2 * kConsumerRegisters>();
     if (warp == consumer_warps && is_elected_lane()) produce<IsStaggered>(arguments, shared);
   }
   if (plan.cluster > 1) meet_cluster();  // nor those of a block that has ended

@@ -9,12 +9,11 @@
 
 namespace kjudge::kernels::matmul {
 
-/// A window is what a step reads of a row that starts anywhere (staggered.cuh). It starts at a
-/// multiple of this many halves.
-inline constexpr int kWindowAlignment = kVectorBytes / kHalfBytes;
-inline constexpr int kWindowColumns = kPanelColumns + kWindowAlignment;
+/// Rows this far apart start at the same place in a vector. They are said to be in one phase.
+inline constexpr int kPhases = kVectorBytes / kHalfBytes;
+/// A window is what a step reads of a row that starts anywhere: the vectors around a panel's worth.
+inline constexpr int kWindowColumns = kPanelColumns + kPhases;
 inline constexpr int kWindowRowBytes = kWindowColumns * kHalfBytes;
-inline constexpr int kMostPhases = kWindowAlignment;
 
 struct Shape {
   int64_t m;
@@ -28,8 +27,6 @@ struct Shape {
     constexpr int64_t kPerVector = kVectorBytes / kHalfBytes, kPerLine = kLineBytes / kHalfBytes;
     return k % kPerVector == 0 ? k : round_up(k, k > kPerLine ? kPerLine : kPerVector);
   }
-  /// Rows this far apart have the same alignment. They are said to be in one phase.
-  KJ_PORTABLE int phases() const { return kMostPhases; }
   /// A step adds one panel's worth of terms to each sum.
   KJ_PORTABLE int64_t steps() const { return divide_up(k, kPanelColumns); }
 };
@@ -70,6 +67,11 @@ struct Plan {
   }
 
   KJ_PORTABLE int consumers() const { return rows / kWgmmaRows; }
+  /// The rows of a that a step copies. The copy engine is slow to write the zeros below a short a.
+  /// Without them those rows' sums are arbitrary, but they are never stored.
+  KJ_PORTABLE int copied_rows(const Shape& turned) const {
+    return is_staggered() || turned.m >= rows ? rows : static_cast<int>(round_up(turned.m, 8));
+  }
   KJ_PORTABLE int a_bytes() const {
     return rows * (is_staggered() ? kWindowRowBytes : kPanelRowBytes);
   }
@@ -103,32 +105,34 @@ constexpr double real(int64_t count) { return static_cast<double>(count); }
 /// copy engine, which fills a panel's row in 2; and L2, which is slower with many blocks at work
 /// and with rows that straddle its lines. `shape` is as the plan has turned it.
 inline double step_cycles(const Plan& plan, const Shape& shape, const Chip& chip) {
-  const double multiply =
-      plan.rows * plan.columns * kPanelColumns / 2048.0 + (plan.is_staggered() ? 230 : 0);
   const double fill = 2.0 * (plan.rows + plan.columns);
-  const double straddling = shape.padded_k() % kPanelColumns == 0 ? 1 : 1.6;
+  // Filling takes some power from the tensor cores, and staggered rows come through registers.
+  const double multiply = plan.rows * plan.columns * kPanelColumns / 2048.0 + 0.2 * fill +
+                          (plan.is_staggered() ? 280 : 0);
+  const double straddling = shape.padded_k() % kPanelColumns == 0 ? 1 : 1.7;
   const double a_rows = std::min<double>(plan.rows, real(shape.m));
   const double w_rows = std::min<double>(plan.columns, real(shape.n)) / plan.cluster;
   const double reads = a_rows * (plan.is_staggered() ? 2.4 : straddling) + w_rows * straddling;
-  return std::max({multiply, fill, reads * (1.5 + 0.75 * plan.blocks / chip.processors)});
+  return std::max({multiply, fill, reads * (0.4 + 1.75 * plan.blocks / chip.processors)});
 }
 
 /// The figures here and above were fitted to the times of many plans on an H200, over shapes of
 /// every kind.
 inline double estimate_cycles(const Plan& plan, const Shape& product, const Chip& chip) {
   const Shape shape = plan.turn(product), padded = plan.padded_part(product);
-  const double job =
-      real(plan.steps) * step_cycles(plan, shape, chip) + 0.1 * plan.rows * plan.columns;
+  const bool threads_store = plan.splits > 1 || plan.is_staggered() || shape.n % kPhases != 0;
+  const double store = 770 + plan.rows * plan.columns * (threads_store ? 0.13 : 0.03);
+  const double job = real(plan.steps) * step_cycles(plan, shape, chip) + store;
   // The chip is short of power, so the blocks at work run faster while others are idle.
   const double mean_jobs = real(plan.jobs() * plan.cluster) / chip.processors;
-  const double tiles = job * (0.65 * std::ceil(mean_jobs) + 0.35 * mean_jobs);
-  const double memory = real((shape.m + shape.n) * shape.k + shape.m * shape.n) / 1800;
+  const double tiles = job * (std::ceil(mean_jobs) + mean_jobs) / 2;
+  const double memory = real((shape.m + shape.n) * shape.k + shape.m * shape.n) / 2000;
 
-  const double padding = real((padded.m + padded.n) * shape.padded_k()) / 500;
-  const double cluster = plan.cluster == 1 ? 0 : 1500;
+  const double padding = real((padded.m + padded.n) * shape.padded_k()) / 550;
+  const double start = (plan.is_staggered() ? 2900 : 0) + (plan.cluster == 1 ? 0 : 300);
   const double merge =
-      plan.splits == 1 ? 0 : 3700 + plan.splits * (260 + real(shape.m * shape.n) / 400);
-  return padding + std::max(tiles, memory) + 0.4 * std::min(tiles, memory) + cluster + merge;
+      plan.splits == 1 ? 0 : 1200 + plan.splits * (100 + real(shape.m * shape.n) / 750);
+  return padding + start + std::max(tiles, memory) + 0.15 * std::min(tiles, memory) + merge;
 }
 
 inline Plan plan_tiles(const Shape& shape, const Chip& chip) {
@@ -143,13 +147,14 @@ inline Plan plan_tiles(const Shape& shape, const Chip& chip) {
     for (const int columns : {256, 192, 128, 64}) {
       for (const int cluster : {1, 2}) {
         const int64_t blocks = consider({rows, columns, cluster, 1, staggered}).jobs() * cluster;
-        for (int splits = 2; splits * blocks <= chip.processors; ++splits)
+        const int64_t most_splits = std::min(shape.steps(), 2 * chip.processors / blocks);
+        for (int splits = 2; splits <= most_splits; ++splits)
           consider({rows, columns, cluster, splits, staggered});
       }
     }
   };
   for (const int rows : {128, 64}) consider_tiles(rows, Staggered::kNeither);
-  if (shape.padded_k() != shape.k && std::max(shape.m, shape.n) >= kMostPhases)
+  if (shape.padded_k() != shape.k && std::max(shape.m, shape.n) >= kPhases)
     consider_tiles(kStaggeredRows, shape.m >= shape.n ? Staggered::kA : Staggered::kW);
   return best;
 }

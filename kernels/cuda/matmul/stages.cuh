@@ -6,7 +6,7 @@
 namespace kjudge::kernels::matmul {
 
 struct Arguments {
-  CUtensorMap a[kMostPhases]{};  ///< only the first, unless a is staggered
+  CUtensorMap a[kPhases]{};  ///< only the first, unless a is staggered
   CUtensorMap w{};
   CUtensorMap y{};
   Shape shape;  ///< as the plan has turned it
@@ -73,6 +73,8 @@ template <bool IsStaggered>
 __device__ void produce(const Arguments& arguments, const SharedLayout& shared) {
   const Plan& plan = arguments.plan;
   const int share = blockIdx.x % plan.cluster * (plan.columns / plan.cluster);
+  const int bytes =
+      plan.stage_bytes() - (plan.rows - plan.copied_rows(arguments.shape)) * kPanelRowBytes;
   Cursor at;
   for (Job job = Job::first(arguments); !job.is_past_end(arguments); job = job.next(arguments)) {
 #pragma unroll 1
@@ -80,9 +82,9 @@ __device__ void produce(const Arguments& arguments, const SharedLayout& shared) 
       const int term = (job.first_step + step) * kPanelColumns;
       const uint32_t a = shared.stages + at.stage * plan.stage_bytes();
       const uint32_t w = a + plan.a_bytes() + share * kPanelRowBytes;
-      MBarrier& landed = shared.ring.refill(at, plan.stage_bytes());
+      MBarrier& landed = shared.ring.refill(at, bytes);
       if constexpr (IsStaggered) {
-        load_windows(a, arguments.a, arguments.shape, {job.row, term}, landed);
+        load_windows(a, arguments.a, {job.row, term}, landed);
       } else {
         load_panel(a, arguments.a[0], {job.row, term}, landed);
       }

@@ -19,41 +19,40 @@ namespace kjudge::kernels::matmul {
 
 /// The halves between the start of a row's first window and the start of the row.
 KJ_PORTABLE inline int lead_of(int row, const Shape& shape) {
-  return static_cast<int>(row * shape.k % kWindowAlignment);
+  return static_cast<int>(row * shape.k % kPhases);
 }
 
 /// a must have a row in each phase.
 inline bool describe_phases(CUtensorMap* maps, const uint16_t* a, const Shape& shape) {
-  for (int phase = 0; phase < shape.phases(); ++phase) {
+  for (int phase = 0; phase < kPhases; ++phase) {
     const int lead = lead_of(phase, shape);
     const Matrices rows{.data = a + phase * shape.k - lead,
-                        .rows = divide_up(shape.m - phase, shape.phases()),
+                        .rows = divide_up(shape.m - phase, kPhases),
                         .columns = lead + shape.k,
-                        .pitch = shape.phases() * shape.k};
-    if (!describe(maps[phase], rows, kStaggeredRows / shape.phases(), kWindowColumns)) return false;
+                        .pitch = kPhases * shape.k};
+    if (!describe(maps[phase], rows, kStaggeredRows / kPhases, kWindowColumns)) return false;
   }
   return true;
 }
 
 /// Where the window of a tile's row lies in a stage, which holds them phase after phase.
-__device__ inline int window_offset(int row, int phases) {
-  return (row % phases * (kStaggeredRows / phases) + row / phases) * kWindowRowBytes;
+__device__ inline int window_offset(int row) {
+  return (row % kPhases * (kStaggeredRows / kPhases) + row / kPhases) * kWindowRowBytes;
 }
 
 /// Starts to copy a tile's windows to the shared address `windows`.
-__device__ inline void load_windows(uint32_t windows, const CUtensorMap* maps, const Shape& shape,
-                                    Corner from, MBarrier& landed) {
-  const int phases = shape.phases();
+__device__ inline void load_windows(uint32_t windows, const CUtensorMap* maps, Corner from,
+                                    MBarrier& landed) {
 #pragma unroll
-  for (int phase = 0; phase < phases; ++phase)
-    load_panel(windows + window_offset(phase, phases), maps[phase],
-               {from.row / phases, from.column}, landed);
+  for (int phase = 0; phase < kPhases; ++phase)
+    load_panel(windows + window_offset(phase), maps[phase], {from.row / kPhases, from.column},
+               landed);
 }
 
 /// The row of a tile that a consumer warp has as `row` of its fragment. The upper eight are even
 /// rows, 8 apart, and the lower eight are the rows after those.
 __device__ constexpr int staggered_row(int warp, int row) {
-  return warp / 4 * kWgmmaRows + warp % 4 * 2 + (row % 8 * 8 + row / 8);
+  return warp / 4 * kWgmmaRows + warp % 4 * 2 + (row % 8 * kPhases + row / 8);
 }
 
 /// Loads a warp's rows from the windows of a stage.
@@ -61,8 +60,7 @@ class WindowReader {
  public:
   __device__ WindowReader(int warp, const Shape& shape) {
     const auto first_pair = [&](int row) {
-      return window_offset(row, shape.phases()) +
-             (lead_of(row, shape) / 2 + lane_index() % 4) * kPairBytes;
+      return window_offset(row) + (lead_of(row, shape) / 2 + lane_index() % 4) * kPairBytes;
     };
     const int row = staggered_row(warp, lane_index() / 4);
     upper_ = first_pair(row);

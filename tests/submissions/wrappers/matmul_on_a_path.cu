@@ -19,8 +19,8 @@ static std::optional<matmul::Plan> forced_plan(const kj_call* call, int number) 
                     .columns = 64 * (1 + number / 4 % 4),
                     .cluster = 1 + number / 16 % 2,
                     .splits = number / 32 % 2 == 0 ? 1 : 3};
-  if (number % 4 == 2 && shape.m >= matmul::kMostPhases) plan.staggered = matmul::Staggered::kA;
-  if (number % 4 == 3 && shape.n >= matmul::kMostPhases) plan.staggered = matmul::Staggered::kW;
+  if (number % 4 == 2 && shape.m >= matmul::kPhases) plan.staggered = matmul::Staggered::kA;
+  if (number % 4 == 3 && shape.n >= matmul::kPhases) plan.staggered = matmul::Staggered::kW;
   return matmul::complete(plan, shape, chip);
 }
 
