@@ -5,6 +5,7 @@
 
 #include "cuda/attention/plan.hpp"
 #include "cuda/common/divider.hpp"
+#include "cuda/common/relay_plan.hpp"
 #include "cuda/cross_entropy/plan.hpp"
 #include "cuda/layer_norm/plan.hpp"
 #include "cuda/matmul/plan.hpp"
@@ -145,6 +146,22 @@ void expect_whole_groups(const StagedRows& block, int most_threads) {
   EXPECT_TRUE(block.lanes > kWarp ? block.lanes == block.threads
                                   : std::has_single_bit(static_cast<unsigned>(block.lanes)));
   EXPECT_EQ(block.rows % (block.threads / block.lanes), 0);
+}
+
+void expect_relay_fits(const RelayPlan& relay, const Chip& chip) {
+  EXPECT_TRUE(chip.hopper);
+  EXPECT_LE(relay.shared_bytes(), chip.shared_bytes);
+  EXPECT_LE(relay.stages, RelayPlan::kMostStages);
+  EXPECT_TRUE(relay.loading >= 1 && relay.loading < relay.stages);
+  EXPECT_EQ(relay.stage_bytes % kLineBytes, 0);
+}
+
+TEST_F(Plans, ARelayAlwaysHasAStageThatIsNotLoading) {
+  for (int round = 0; round < kRounds; ++round) {
+    const Chip chip = any_chip();
+    const RelayPlan relay = plan_relay(static_cast<int>(size(10)) * kLineBytes, chip);
+    if (relay.fits()) expect_relay_fits(relay, chip);
+  }
 }
 
 TEST_F(Plans, ARowIsCutIntoAlignedVectorsAndAFewLooseElements) {

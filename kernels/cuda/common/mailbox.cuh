@@ -29,6 +29,23 @@ struct Mailbox {
     return seen;
   }
 
+  /// Waits for first[i * stride] wherever seen[i] is kEmpty. All those that are missing are polled
+  /// together, so that the wait ends one trip to L2 after the last is posted.
+  template <int Count>
+  __device__ static void await_all(Word (&seen)[Count], Mailbox* first, int stride) {
+    for (int polls = 0; polls < kMostPolls; ++polls) {
+#pragma unroll
+      for (int i = 0; i < Count; ++i) {
+        if (seen[i] == kEmpty) seen[i] = first[i * stride].peek();
+      }
+      bool missing = false;
+#pragma unroll
+      for (const Word one : seen) missing |= one == kEmpty;
+      if (!missing) return;
+    }
+    __trap();
+  }
+
  private:
   __device__ auto atomic() { return cuda::atomic_ref<Word, cuda::thread_scope_device>(word); }
 };
