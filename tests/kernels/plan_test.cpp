@@ -227,17 +227,21 @@ TEST_F(Plans, PrefixSumTilesHoldWholeRowsOrHaveATotalAtEveryLevel) {
     const int64_t rows = size(10);
     const int64_t length = size(26);
     const int bytes = element_bytes();
-    const ScanPlan plan = plan_scan(rows, length, bytes);
+    const Chip chip = any_chip();
+    const ScanPlan plan = plan_scan(rows, length, bytes, chip);
     SCOPED_TRACE(::testing::Message() << rows << "x" << length);
     ASSERT_EQ(plan.tiles, divide_up(rows * length, plan.tile));
-    if (plan.totals() == 0 && plan.tiles > 1) {
+    ASSERT_LE(plan.room_bytes(), chip.shared_bytes);
+    if (plan.kind == ScanKind::kWholeRows) {
+      ASSERT_TRUE(plan.threads % kWarp == 0 && plan.threads <= ScanPlan::kMostThreads);
       ASSERT_EQ(plan.tile % length, 0);
-      ASSERT_LE(plan.tile * bytes + kLineBytes, ScanPlan::kTileBytes);
+      ASSERT_LE(plan.tile * bytes + kLineBytes, plan.room_bytes());
+      continue;
     }
-    for (int level = 0; level < ScanPlan::kLevels && plan.totals() > 0; ++level) {
-      ASSERT_EQ(plan.tile * bytes, ScanPlan::kTileBytes);
-      ASSERT_LT((plan.tiles - 1) >> (level * ScanPlan::kLevelBits),
-                plan.level_start[level + 1] - plan.level_start[level]);
+    ASSERT_EQ(plan.tile * bytes, ScanPlan::kThreads * ScanPlan::kStripBytes);
+    for (int level = 0; level < ScanPlan::kLevels; ++level) {
+      const int end = level + 1 < ScanPlan::kLevels ? plan.level_start[level + 1] : plan.totals;
+      ASSERT_LT((plan.tiles - 1) >> (level * ScanPlan::kLevelBits), end - plan.level_start[level]);
     }
   }
 }
