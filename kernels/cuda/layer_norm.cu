@@ -3,8 +3,8 @@
 // x and y are [B, D]: each element is read once and written once, so a row must stay on chip until
 // its moments are known. Where it stays depends on its length.
 //   normalise_in_registers: up to 32 KiB of whole sectors, in the registers of 2 to 512 threads.
-//   normalise_staged:       any other short row, in shared memory.
-//   normalise_in_teams:     on Hopper, up to some 7 MiB, in the shared memory of a team of blocks.
+//   normalise_staged:       any other short row, which passes through shared memory to be aligned.
+//   normalise_in_teams:     on Hopper, up to some 1.8 million elements, in a team of blocks.
 //   measure_parts, measure_rows and normalise_patches: a longer row has to be read twice.
 #include "cuda/layer_norm/split_rows.cuh"
 #include "cuda/layer_norm/whole_rows.cuh"
@@ -12,23 +12,26 @@
 namespace kjudge::kernels::norm {
 namespace {
 
-/// The blocks of normalise_in_teams that the chip runs at once, or 0 if it cannot run them.
-template <class T>
-int resident_team_blocks() {
-  constexpr int kSharedBytes = NormPlan::team_shared_bytes(sizeof(T));
-  const auto kernel = normalise_in_teams<T>;
-  const Chip chip = chip_for(kernel);
-  if (!chip.hopper || chip.shared_bytes < kSharedBytes) return 0;
-  int per_processor = 0;
-  cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kSharedBytes);
-  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_processor, kernel, kThreads, kSharedBytes);
-  return per_processor * chip.processors;
-}
-
 template <class T>
 NormPlan plan_for(const kj_call* call) {
   const int64_t* shape = call->inputs[0].shape;
-  return plan_norm(shape[0], shape[1], sizeof(T), resident_team_blocks<T>());
+  return plan_norm(shape[0], shape[1], sizeof(T), chip_for(normalise_in_teams<T>));
+}
+
+template <class T>
+void launch_staged(cudaStream_t stream, Launch launch, const Rows<T>& rows, const NormPlan& plan) {
+  const int run = plan.columns * std::min(plan.block.lanes, kWarp);
+  const int slots = plan.columns <= 2 ? plan.columns : static_cast<int>(round_up(plan.columns, 4));
+  if (plan.block.lanes == 1) {
+    return with_constant<1, 2, 4, 8, 12, 16>(slots, [&](auto columns) {
+      launch(stream, normalise_staged<T, columns(), 1>, rows, plan.block, run);
+    });
+  }
+  with_constant<2, 4, 8, 16, kWarp>(plan.block.lanes, [&](auto lanes) {
+    with_constant<12, 16>(std::max(slots, 12), [&](auto columns) {
+      launch(stream, normalise_staged<T, columns(), decltype(lanes)::value>, rows, plan.block, run);
+    });
+  });
 }
 
 /// The workspace holds each row's moments, and then those of its parts.
@@ -38,13 +41,17 @@ void launch_two_passes(cudaStream_t stream, const Rows<T>& rows, const NormPlan&
   Moments* of_parts = of_rows + rows.count;
   const bool may_overlap = chip_for(measure_rows<T>).hopper;
   const auto count = static_cast<unsigned>(rows.count);
-  const unsigned bands = grid_for(rows.count, Patch::kRows);
-  Launch{count * plan.parts, kThreads}(stream, measure_parts<T>, rows, plan, of_parts);
+  const unsigned bands = grid_for(rows.count, Patch<T>::kMostRows);
+  const auto height = static_cast<int>(divide_up(rows.count, bands));
+  Launch{count * plan.parts, plan.block.threads, plan.shared_bytes}(stream, measure_parts<T>, rows,
+                                                                    plan, of_parts);
   Launch{.blocks = count,
-         .threads = power_of_two_for(plan.parts, kWarp, kThreads),
+         .threads = power_of_two_for(plan.parts / 4, kWarp, 1024),
          .early = may_overlap}(stream, measure_rows<T>, rows, plan, of_parts, of_rows);
-  Launch{.blocks = bands * Patch::across(rows.length), .threads = kThreads, .early = may_overlap}(
-      stream, normalise_patches<T>, rows, bands, of_rows);
+  Launch{.blocks = bands * grid_for(rows.length, Patch<T>::kColumns),
+         .threads = Patch<T>::kThreads,
+         .shared_bytes = height * Patch<T>::kRowBytes,
+         .early = may_overlap}(stream, normalise_patches<T>, rows, bands, height, of_rows);
 }
 
 template <class T>
@@ -66,13 +73,11 @@ void launch(const kj_call* call) {
     case NormKind::kRegisters:
       return by_rows(stream, normalise_in_registers<T>, rows, plan.block);
     case NormKind::kStaged:
-      return with_constant<1, 2, 3, 4, 0>(static_cast<int>(rows.length), [&](auto length) {
-        by_rows(stream, normalise_staged<T, length()>, rows, plan.block);
-      });
+      return launch_staged(stream, by_rows, rows, plan);
     case NormKind::kTeams:
       return Launch{.blocks = static_cast<unsigned>(plan.teams * plan.parts),
-                    .threads = kThreads,
-                    .shared_bytes = plan.shared_bytes,
+                    .threads = plan.relay.threads(NormPlan::kCrewThreads),
+                    .shared_bytes = plan.relay.shared_bytes(),
                     .cooperative = true}(stream, normalise_in_teams<T>, rows, plan,
                                          static_cast<Posted*>(call->workspace));
     case NormKind::kTwoPasses:
@@ -89,7 +94,7 @@ size_t kj_workspace_bytes(const kj_call* call) {
   const NormPlan plan =
       kj::with_dtype(call, [&](auto type) { return norm::plan_for<decltype(type)>(call); });
   const bool split = plan.kind == NormKind::kTeams || plan.kind == NormKind::kTwoPasses;
-  return split ? call->inputs[0].shape[0] * (plan.parts + 1) * sizeof(norm::Moments) : 0;
+  return split ? (call->inputs[0].shape[0] + 1) * (plan.parts + 1) * sizeof(norm::Moments) : 0;
 }
 
 kj_status kj_solve(const kj_call* call) {

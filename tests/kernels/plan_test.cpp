@@ -183,26 +183,30 @@ TEST_F(Plans, LayerNormHoldsEveryColumnAndItsTeamsAreResident) {
     const int64_t rows = size(20);
     const int64_t length = size(14) * (size(1) == 1 ? 1 : size(14));
     const int bytes = element_bytes();
-    const auto resident = static_cast<int>(size(11) - 1);
-    const NormPlan plan = plan_norm(rows, length, bytes, resident);
-    SCOPED_TRACE(::testing::Message() << rows << "x" << length << ", resident " << resident);
+    const Chip chip = any_chip();
+    const NormPlan plan = plan_norm(rows, length, bytes, chip);
+    SCOPED_TRACE(::testing::Message() << rows << "x" << length << " on " << chip.processors);
     kinds.insert(plan.kind);
     if (plan.kind == NormKind::kRegisters) {
       expect_whole_groups(plan.block, NormPlan::kMostThreads);
       EXPECT_EQ(length * bytes % kVectorBytes, 0);
       EXPECT_GE(plan.block.lanes * NormPlan::kVectors * kVectorBytes, length * bytes);
     } else if (plan.kind == NormKind::kStaged) {
-      expect_whole_groups(plan.block, StagedRows::kMostThreads);
+      expect_whole_groups(plan.block, NormPlan::kMostThreads);
       EXPECT_GE(plan.shared_bytes, plan.block.rows * length * bytes + kStagingSlack);
       EXPECT_LE(plan.shared_bytes, kUsualSharedBytes);
-      EXPECT_TRUE(length > 4 || plan.block.lanes == 1);  // as the kernel's fixed lengths assume
+      EXPECT_LE(plan.columns, NormPlan::kMostStagedColumns);
+      EXPECT_GE(plan.columns * plan.block.lanes, length);
     } else {
-      EXPECT_LE(plan.part_columns, NormPlan::kMostPartColumns);
-      EXPECT_EQ(plan.parts, divide_up(length, plan.part_columns));
+      EXPECT_EQ(plan.parts, divide_up(length, plan.columns));
+      EXPECT_LE(plan.shared_bytes, kUsualSharedBytes);
     }
     if (plan.kind != NormKind::kTeams) continue;
-    EXPECT_LE(plan.teams * plan.parts, resident);
-    EXPECT_LE(plan.parts, NormPlan::kPartThreads);
+    expect_relay_fits(plan.relay, chip);
+    EXPECT_GE(plan.relay.stage_bytes, plan.columns * bytes + kLineBytes);
+    EXPECT_LE(plan.columns, NormPlan::kCrewThreads * NormPlan::kCrewColumns);
+    EXPECT_LE(plan.teams * plan.parts, chip.processors);
+    EXPECT_LE(plan.parts, NormPlan::kMostInTeam);
     EXPECT_TRUE(plan.teams >= 1 && plan.teams <= rows);
   }
   EXPECT_EQ(kinds.size(), 4);

@@ -51,4 +51,57 @@ struct Scaler {
   }
 };
 
+/// A thread's columns of a run of a row: its own, and every Stride-th after that. It keeps their
+/// weights and biases in registers for as many rows as it takes. L1 would not keep them, since
+/// shared memory has taken most of its room.
+template <int Count, int Stride>
+class HeldColumns {
+ public:
+  template <class T>
+  __device__ HeldColumns(const Rows<T>& rows, int64_t first_column, int columns, int lane)
+      : lane_(lane), left_(columns - lane) {
+    const T* weight = rows.weight + first_column + lane;
+    const T* bias = rows.bias + first_column + lane;
+#pragma unroll
+    for (int k = 0; k < Count; ++k) {
+      weights_[k] = has(k) ? __ldg(weight + k * Stride) : T();
+      biases_[k] = has(k) ? __ldg(bias + k * Stride) : T();
+    }
+  }
+
+  __device__ bool has(int k) const { return k * Stride < left_; }
+
+  template <class T>
+  __device__ float read(const T* run, int k) const {
+    return has(k) ? run[lane_ + k * Stride] : T();
+  }
+
+  template <class T>
+  __device__ void write(T* run, int k, Scaler scaler, float x) const {
+    const T y = scaler(x, weights_[k], biases_[k]);
+    if (has(k)) run[lane_ + k * Stride] = y;
+  }
+
+  /// In place, a few columns at a time, so that their reads overlap.
+  template <class T>
+  __device__ void normalise(T* run, Scaler scaler) const {
+    constexpr int kAtOnce = 4;
+#pragma unroll
+    for (int first = 0; first < Count; first += kAtOnce) {
+      if (!has(first)) break;
+      float values[kAtOnce];
+#pragma unroll
+      for (int i = 0; i < kAtOnce; ++i) values[i] = read(run, first + i);
+#pragma unroll
+      for (int i = 0; i < kAtOnce; ++i) write(run, first + i, scaler, values[i]);
+    }
+  }
+
+ private:
+  int lane_;
+  int left_;
+  float weights_[Count];
+  float biases_[Count];
+};
+
 }  // namespace kjudge::kernels::norm

@@ -1,4 +1,4 @@
-// layer_norm on rows that one block holds whole. Weight and bias come from L1.
+// layer_norm on rows that one block holds whole.
 #pragma once
 
 #include "cuda/common/launch.cuh"
@@ -51,36 +51,40 @@ __global__ void __launch_bounds__(NormPlan::kMostThreads, kRegisterBlocksPerProc
   });
 }
 
-/// Length is the rows' length if they are so short that loops would outweigh them, or else 0.
-template <class T, int Length>
-__global__ void __launch_bounds__(StagedRows::kMostThreads)
-    normalise_staged(Rows<T> rows, StagedRows block) {
+/// A thread has up to Columns elements of each of its rows. Lanes threads share a row, or if that
+/// is a warp, perhaps several warps, each of which has a run of the row.
+template <class T, int Columns, int Lanes>
+__global__ void __launch_bounds__(NormPlan::kMostThreads, 2)
+    normalise_staged(Rows<T> rows, StagedRows block, int run) {
   extern __shared__ __align__(kLineBytes) char room[];
   __shared__ Arrival arrival;
-  const int length = Length > 0 ? Length : static_cast<int>(rows.length);
-  const int lanes = Length > 0 ? 1 : block.lanes;
+  const auto length = static_cast<int>(rows.length);
+  const int lanes = Lanes < kWarp ? Lanes : block.lanes;
   const int64_t first_row = int64_t{blockIdx.x} * block.rows;
   const auto count = static_cast<int>(min(rows.count - first_row, int64_t{block.rows}));
   arrival.prepare();
   T* tile =
       stage_in(arrival, room, rows.x, rows.count * length, first_row * length, count * length);
+  const Group group(lanes);
+  const int first_column = Lanes < kWarp ? 0 : group.lane / kWarp * run;
+  const HeldColumns<Columns, Lanes> held(rows, first_column, min(run, length - first_column),
+                                         threadIdx.x % Lanes);
   arrival.wait();
 
   // Past `count` the room holds leftovers, which are normalised too but never written out.
-  const Group group(lanes);
   for (int done = 0; done < count; done += group.count) {
-    T* row = tile + (done + group.index) * length;
+    T* row = tile + (done + group.index) * length + first_column;
+    float values[Columns];
+#pragma unroll
+    for (int k = 0; k < Columns; ++k) values[k] = held.read(row, k);
     const Scaler scaler(rows, measure(lanes, rows.inverse_length, [&](auto visit) {
-                          if constexpr (Length == 0) {
-                            for_each_staged(row, length, group.lane, lanes, visit);
-                          } else {
-                            for (int at = 0; at < Length; ++at) visit(row[at]);
+#pragma unroll
+                          for (int k = 0; k < Columns; ++k) {
+                            if (held.has(k)) visit(values[k]);
                           }
                         }));
-    __syncwarp();  // the lanes of a row have read it, and now divide it another way
-#pragma unroll 4
-    for (int at = group.lane; at < length; at += lanes)
-      row[at] = scaler(row[at], __ldg(rows.weight + at), __ldg(rows.bias + at));
+#pragma unroll
+    for (int k = 0; k < Columns; ++k) held.write(row, k, scaler, values[k]);
   }
   stage_out(rows.y + first_row * length, tile, count * length);
   finish_stage_out();
