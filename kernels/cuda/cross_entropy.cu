@@ -1,8 +1,9 @@
 // loss = log(sum of exp(logits)) - logits[target] for each row, or 0 where the target is -100.
 //
 // logits is [B, V]: each is read once, and next to nothing is written.
-//   reduce_tiles:  a block stages many short rows, or a part of a long one, and reduces it on chip.
-//   combine_parts: joins the parts of a long row, in a fixed order.
+//   reduce_tiles:     a block stages one or more short rows, and reduces them on chip.
+//   reduce_long_rows: a block streams a long row, or a part of one, through its registers.
+//   combine_parts:    joins the parts of a row, in a fixed order.
 #include "cuda/common/divider.hpp"
 #include "cuda/common/launch.cuh"
 #include "cuda/common/staging.cuh"
@@ -24,44 +25,115 @@ struct Rows {
   __device__ bool is_class(int64_t target) const { return target >= 0 && target < classes; }
 };
 
-/// Where rows are split, `partial` is [rows, parts].
-template <class T>
+/// The sum of a row that one thread has to itself, and that has at most Classes elements.
+template <int Classes, class T>
+__device__ LogSum sum_tiny_row(const T* logits, int classes) {
+  float values[Classes];
+  LogSum total;
+#pragma unroll
+  for (int at = 0; at < Classes; ++at) {
+    values[at] = at < classes ? static_cast<float>(logits[at]) : -INFINITY;
+    total.largest = fmaxf(total.largest, values[at]);
+  }
+#pragma unroll
+  for (const float logit : values) total.add(logit);
+  return total;
+}
+
+/// Tiny is a bound on the classes if they are so few that loops would outweigh them, or else 0.
+template <class T, int Tiny>
 __global__ void __launch_bounds__(StagedRows::kMostThreads)
-    reduce_tiles(Rows<T> rows, LossPlan plan, Divider<uint32_t> parts, LogSum* partial) {
+    reduce_tiles(Rows<T> rows, LossPlan plan) {
   extern __shared__ __align__(kLineBytes) char room[];
   __shared__ Arrival arrival;
-  const uint32_t band = parts.quotient(blockIdx.x);
-  const int64_t first_row = int64_t{band} * plan.tile.rows;
-  const int64_t first_column = int64_t{blockIdx.x - band * parts.divisor()} * plan.columns;
+  const int64_t first_row = int64_t{blockIdx.x} * plan.tile.rows;
   const auto count = static_cast<int>(min(rows.count - first_row, int64_t{plan.tile.rows}));
-  const auto columns = static_cast<int>(min(rows.classes - first_column, int64_t{plan.columns}));
+  const auto classes = static_cast<int>(rows.classes);
   arrival.prepare(/*copies=*/2);
-  const T* tile = stage_in(arrival, room, rows.logits, rows.count * rows.classes,
-                           first_row * rows.classes + first_column, count * columns);
-  const int64_t* targets =
-      stage_in(arrival, room + plan.logits_bytes, rows.targets, rows.count, first_row, count);
-  let_next_kernel_start();
+  const T* tile = stage_in<Reuse::kNone>(arrival, room, rows.logits, rows.count * classes,
+                                         first_row * classes, count * classes);
+  const int64_t* targets = stage_in<Reuse::kNone>(arrival, room + plan.logits_bytes, rows.targets,
+                                                  rows.count, first_row, count);
   arrival.wait();
 
-  const int lanes = plan.tile.lanes;
+  const int lanes = Tiny > 0 ? 1 : plan.tile.lanes;
   const Group group(lanes);
+  // Rows of a multiple of 2^n vectors begin in the same few banks, so their walks begin apart.
+  const int swizzle =
+      group.index * lanes * plan.swizzle_run / (kLineBytes / kVectorBytes) & (plan.swizzle_run - 1);
   for (int done = 0; done < count; done += group.count) {
     // Threads past the last row repeat it, since they must take part in their warp's shuffles.
     const int row = min(done + group.index, count - 1);
-    const T* logits = tile + row * columns;
+    const T* logits = tile + row * classes;
     LogSum total;
-    for_each_staged(logits, columns, group.lane, lanes,
-                    [&](float logit) { total.largest = fmaxf(total.largest, logit); });
-    for_each_staged(logits, columns, group.lane, lanes, [&](float logit) { total.add(logit); });
-    if (lanes > 1) total.join(lanes);
-    if (group.lane > 0) continue;
-    if (partial != nullptr) {
-      partial[blockIdx.x] = total;
+    if constexpr (Tiny > 0) {
+      total = sum_tiny_row<Tiny>(logits, classes);
     } else {
-      const int64_t target = targets[row];
-      rows.losses[first_row + row] = rows.is_class(target) ? total.minus(logits[target]) : 0;
+      const auto for_each_logit = [&](auto visit) {
+        for_each_staged(logits, classes, group.lane, lanes, visit, swizzle);
+      };
+      for_each_logit([&](float logit) { total.largest = fmaxf(total.largest, logit); });
+      for_each_logit([&](float logit) { total.add(logit); });
+      if (lanes > 1) total.join(lanes);
     }
+    if (group.lane > 0) continue;
+    const int64_t target = targets[row];
+    rows.losses[first_row + row] = rows.is_class(target) ? total.minus(logits[target]) : 0;
   }
+}
+
+/// A block reads a long row, or a part of one, straight into registers. Where rows are split,
+/// `partial` is [rows, parts].
+template <class T>
+__global__ void __launch_bounds__(StagedRows::kMostThreads)
+    reduce_long_rows(Rows<T> rows, LossPlan plan, Divider<uint32_t> parts, LogSum* partial) {
+  constexpr int kWidth = kPerVector<T>;
+  constexpr int kLoads = LossPlan::kLoads;
+  const int64_t row = parts.quotient(blockIdx.x);
+  const int64_t first_column = int64_t{blockIdx.x - row * parts.divisor()} * plan.columns;
+  const auto columns = static_cast<int>(min(rows.classes - first_column, int64_t{plan.columns}));
+  const T* logits = rows.logits + row * rows.classes + first_column;
+  const RowCut cut = cut_row(reinterpret_cast<uintptr_t>(logits), columns, sizeof(T));
+  let_next_kernel_start();
+  const bool finishes = partial == nullptr && threadIdx.x == 0;
+  const int64_t target = finishes ? rows.targets[row] : -1;
+  const T loose = threadIdx.x < cut.loose ? logits[cut.loose_at(threadIdx.x)] : T(-INFINITY);
+
+  Vector<T> nothing;
+#pragma unroll
+  for (T& value : nothing.at) value = T(-INFINITY);
+  LogSum total;
+  T chosen{};
+  // Vectors count from a line's edge, so that a warp reads whole lines.
+  const T* body = logits + cut.head;
+  const int skew = reinterpret_cast<uintptr_t>(body) % kLineBytes / kVectorBytes;
+  for (int first = threadIdx.x - skew; first < cut.vectors; first += kLoads * blockDim.x) {
+    Vector<T> loaded[kLoads];
+#pragma unroll
+    for (int k = 0; k < kLoads; ++k) {
+      const int vector = first + k * blockDim.x;
+      loaded[k] = nothing;
+      if (vector >= 0 && vector < cut.vectors)
+        loaded[k] = load_and_evict<Vector<T>>(body + vector * kWidth);
+    }
+    if (first <= 0 && rows.is_class(target)) chosen = logits[target];
+    const auto for_each_logit = [&](auto visit) {
+#pragma unroll
+      for (const Vector<T>& vector : loaded) {
+#pragma unroll
+        for (const float logit : widen(vector).at) visit(logit);
+      }
+    };
+    float largest = total.largest;
+    for_each_logit([&](float logit) { largest = fmaxf(largest, logit); });
+    total.raise_to(largest);
+    for_each_logit([&](float logit) { total.add(logit); });
+  }
+  total.raise_to(loose);
+  total.add(static_cast<float>(loose));
+  total.join(blockDim.x);
+  if (finishes) rows.losses[row] = rows.is_class(target) ? total.minus(chosen) : 0;
+  if (partial != nullptr && threadIdx.x == 0) partial[blockIdx.x] = total;
 }
 
 /// One block per row.
@@ -83,7 +155,7 @@ __global__ void combine_parts(Rows<T> rows, const LogSum* partial, int64_t parts
 
 template <class T>
 LossPlan plan_for(const kj_call* call) {
-  return plan_loss(call->inputs[0].shape[1], sizeof(T));
+  return plan_loss(call->inputs[0].shape[0], call->inputs[0].shape[1], sizeof(T));
 }
 
 template <class T>
@@ -94,9 +166,15 @@ void launch(const kj_call* call) {
   const LossPlan plan = plan_for<T>(call);
   const cudaStream_t stream = kj::stream(call);
   const unsigned bands = grid_for(rows.count, plan.tile.rows);
+  if (plan.staged) {
+    return with_constant<2, 4, 8, 0>(plan.tiny, [&](auto tiny) {
+      Launch{bands, plan.tile.threads, plan.shared_bytes}(stream, reduce_tiles<T, tiny()>, rows,
+                                                          plan);
+    });
+  }
   auto* partial = plan.parts == 1 ? nullptr : static_cast<LogSum*>(call->workspace);
-  Launch{static_cast<unsigned>(bands * plan.parts), plan.tile.threads, plan.shared_bytes}(
-      stream, reduce_tiles<T>, rows, plan, Divider<uint32_t>(plan.parts), partial);
+  Launch{static_cast<unsigned>(bands * plan.parts), plan.tile.threads}(
+      stream, reduce_long_rows<T>, rows, plan, Divider<uint32_t>(plan.parts), partial);
   if (plan.parts == 1) return;
   const auto combine = combine_parts<T>;
   Launch{.blocks = bands,

@@ -216,12 +216,18 @@ TEST_F(Plans, CrossEntropyTilesCoverEveryClassAndFitAnyGpu) {
   for (int round = 0; round < kRounds && !HasFailure(); ++round) {
     const int64_t classes = size(32);
     const int bytes = element_bytes();
-    const LossPlan plan = plan_loss(classes, bytes);
+    const LossPlan plan = plan_loss(size(20), classes, bytes);
     SCOPED_TRACE(classes);
     expect_whole_groups(plan.tile, StagedRows::kMostThreads);
-    EXPECT_EQ(plan.parts, divide_up(classes, plan.columns));
-    EXPECT_TRUE(plan.parts == 1 || plan.tile.rows == 1);
-    EXPECT_GE(plan.logits_bytes, plan.tile.rows * plan.columns * bytes + kStagingSlack);
+    if (!plan.staged) {
+      EXPECT_EQ(plan.parts, divide_up(classes, plan.columns));
+      EXPECT_EQ(plan.tile.rows, 1);
+      continue;
+    }
+    EXPECT_EQ(plan.parts, 1);
+    EXPECT_TRUE(plan.tiny == 0 || (plan.tiny >= classes && plan.tile.lanes == 1));
+    EXPECT_TRUE(plan.swizzle_run == 1 || classes * bytes % (plan.swizzle_run * kVectorBytes) == 0);
+    EXPECT_GE(plan.logits_bytes, plan.tile.rows * classes * bytes + kStagingSlack);
     EXPECT_LE(plan.shared_bytes, kUsualSharedBytes);
   }
 }
