@@ -134,6 +134,9 @@ TEST_F(Plans, GateBlocksAreAllResidentAndCoverTheTensor) {
     ASSERT_LE(plan.shared_bytes(), chip.shared_bytes);
     ASSERT_TRUE(!plan.bracketed ||
                 (plan.staged > per_vector && 2 * plan.outer_votes < plan.blocks));
+    ASSERT_GE(plan.cold_rounds, 0);
+    // The second launch checks no bounds, and the last round may be partial.
+    ASSERT_TRUE(plan.cold_rounds == 0 || plan.first_warm_round() < plan.rounds);
   }
 }
 

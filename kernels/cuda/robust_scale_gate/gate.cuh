@@ -7,6 +7,10 @@
 //   bracketed: a sample brackets each quartile, one pass keeps the 4% inside the brackets and
 //              counts the rest, and selection runs on what was kept. The counts prove the answer
 //              exact. If a bracket missed or a list overflowed, the whole selection runs after all.
+//
+// Resident blocks with fixed shares finish far apart, and so move memory more slowly than a flat
+// grid. So of a large tensor they gate only what is still on the chip, and a second launch the
+// rest.
 #pragma once
 
 #include "cuda/common/fast_math.cuh"
@@ -21,6 +25,25 @@ constexpr int kThreads = GatePlan::kThreads;
 template <class T, class Count>
 using Select = RadixSelect<kThreads, Count, sizeof(T) == 2 ? 2 : 3>;
 
+/// The formula, once the quartiles are known.
+struct alignas(8) Gate {
+  float median;
+  float inverse_spread;
+
+  __device__ float operator()(float value) const {
+    // Beyond 2^126 the fast inverse gives 0, and the sigmoid is as good as 0 there.
+    return (value - median) * inverse_spread * fast_inverse(1 + fast_exp(-value));
+  }
+
+  template <class T>
+  __device__ Vector<T> of_vector(const Vector<T>& vector) const {
+    auto values = widen(vector);
+#pragma unroll
+    for (float& value : values.at) value = (*this)(value);
+    return narrow<T>(values);
+  }
+};
+
 /// The sieve's lists follow it.
 template <class Select>
 struct alignas(256) Workspace {
@@ -30,6 +53,7 @@ struct alignas(256) Workspace {
     QuartileSieve::GridTotals totals;
   } bracketed;
   Vote votes[GatePlan::kMostBlocks];
+  Gate gate;  ///< for the second launch
 };
 
 /// Quartile k is the mean of ranks floor((kn - 1) / 4) and floor(kn / 4), which may be one rank.
@@ -87,7 +111,7 @@ __device__ bool select_in_brackets(Select& select, const Share<T>& share, int64_
   const auto add = each_in_vector<T>([&](float value) { sieve.add(value); });
   const auto make_room = [&] { sieve.make_room(kPerVector<T>); };
   share.read_cached(add, make_room);
-  share.template read_uncached<false>(add, make_room);
+  share.read_uncached(add, make_room);
   if (share.has_loose()) sieve.add(share.loose_value());
   sieve.finish(&totals);
 
@@ -117,7 +141,7 @@ __device__ void select_in_whole(Select& select, const Share<T>& share, int64_t n
           share.read_and_cache(use);
         } else {
           share.read_cached(use);
-          share.template read_uncached<false>(use);
+          share.read_uncached(use);
         }
         if (share.has_loose()) visit(share.loose_value(), 1);
       });
@@ -139,21 +163,31 @@ __global__ void __launch_bounds__(kThreads, 1)
   const auto quartile = [&](int k) {
     return select.all_finite() ? select.value(2 * k - 2) / 2 + select.value(2 * k - 1) / 2 : NAN;
   };
-  const float median = quartile(2);
-  const float inverse_spread = 1 / (quartile(3) - quartile(1) + eps);
-  const auto gate = [&](float value) {
-    // Beyond 2^126 the fast inverse gives 0, and the sigmoid is as good as 0 there.
-    return (value - median) * inverse_spread * fast_inverse(1 + fast_exp(-value));
-  };
+  const Gate gate{quartile(2), 1 / (quartile(3) - quartile(1) + eps)};
+  if (blockIdx.x == 0 && threadIdx.x == 0) workspace->gate = gate;
+  let_next_kernel_start();
   const auto write = [&](int round, const Vector<T>& vector) {
-    auto values = widen(vector);
-#pragma unroll
-    for (float& value : values.at) value = gate(value);
-    store(y + share.first_of(round), narrow<T>(values));
+    store(y + share.first_of(round), gate.of_vector<T>(vector));
   };
-  share.template read_uncached</*Backwards=*/true>(write);  // L2 still holds the end of x
+  share.read_warm(write);
   share.read_cached(write);
   if (share.has_loose()) y[share.loose()] = gate(share.loose_value());
+}
+
+constexpr int kColdThreads = 128;  // tuned on an H200
+static_assert(kThreads % kColdThreads == 0);
+
+/// A vector for each thread. It runs backwards, since L2 may still hold some of the last ones.
+template <class T>
+__global__ void __launch_bounds__(kColdThreads)
+    gate_cold_rounds(const T* __restrict__ x, T* __restrict__ y, const Gate* posted) {
+  const int64_t block = gridDim.x - 1 - blockIdx.x;
+  const int64_t first = (block * kColdThreads + threadIdx.x) * kPerVector<T>;
+  const auto vector = load_once<Vector<T>>(x + first);
+  wait_for_earlier_kernel();
+  // Through L1, or every warp of the grid would queue for one sector of L2.
+  const auto gate = same_bits<Gate>(__ldca(reinterpret_cast<const float2*>(posted)));
+  store(y + first, gate.of_vector<T>(vector));
 }
 
 using WideCount = unsigned long long;
@@ -169,21 +203,33 @@ inline size_t workspace_bytes(const GatePlan& plan) {
   return sizeof(Workspace<Select<float, WideCount>>) + sizeof(float) * plan.listed * plan.threads();
 }
 
+template <class T, class Count>
+void launch(const kj_call* call, const GatePlan& plan) {
+  const T* x = kj::input<T>(call);
+  T* y = kj::output<T>(call);
+  const Launch resident{.blocks = static_cast<unsigned>(plan.blocks),
+                        .threads = kThreads,
+                        .shared_bytes = plan.shared_bytes(),
+                        .cluster = plan.one_cluster ? plan.blocks : 1,
+                        .cooperative = !plan.one_cluster};
+  resident(kj::stream(call), select_and_gate<T, Count>, x, y, kj_elements(call->inputs), plan,
+           static_cast<float>(call->params[0]), call->workspace);
+  if (plan.cold_rounds == 0) return;
+  const int64_t first = int64_t{plan.cached_rounds} * plan.threads() * kPerVector<T>;
+  const Launch flat{.blocks = grid_for(int64_t{plan.cold_rounds} * plan.threads(), kColdThreads),
+                    .threads = kColdThreads,
+                    .early = plan.overlaps_launches};
+  flat(kj::stream(call), gate_cold_rounds<T>, x + first, y + first,
+       &static_cast<Workspace<Select<T, Count>>*>(call->workspace)->gate);
+}
+
 /// The plan is plan_for's, unless a test has changed it to reach a rare path.
 inline kj_status solve(const kj_call* call, const GatePlan& plan) {
-  const int64_t n = kj_elements(call->inputs);
-  if (n == 0) return KJ_OK;
-  const Launch launch{.blocks = static_cast<unsigned>(plan.blocks),
-                      .threads = kThreads,
-                      .shared_bytes = plan.shared_bytes(),
-                      .cluster = plan.one_cluster ? plan.blocks : 1,
-                      .cooperative = !plan.one_cluster};
+  if (kj_elements(call->inputs) == 0) return KJ_OK;
   kj::with_dtype(call, [&](auto type) {
     using T = decltype(type);
-    launch(kj::stream(call),
-           plan.wide_counts ? select_and_gate<T, WideCount> : select_and_gate<T, uint32_t>,
-           kj::input<T>(call), kj::output<T>(call), n, plan, static_cast<float>(call->params[0]),
-           call->workspace);
+    if (plan.wide_counts) return launch<T, WideCount>(call, plan);
+    launch<T, uint32_t>(call, plan);
   });
   return kj::cuda_status(call);
 }

@@ -19,6 +19,10 @@ struct GatePlan {
   bool wide_counts = false;
   int rounds = 0;
   int cached_rounds = 0;  ///< the first rounds, which stay in shared memory
+  /// The next rounds, which L2 cannot keep until the quartiles are known. A second launch gates
+  /// them.
+  int cold_rounds = 0;
+  bool overlaps_launches = false;
 
   /// Whether to bracket the quartiles from a sample of one element per thread.
   bool bracketed = false;
@@ -28,6 +32,7 @@ struct GatePlan {
   int listed = 0;  ///< in the workspace
 
   KJ_PORTABLE constexpr int threads() const { return blocks * kThreads; }
+  KJ_PORTABLE constexpr int first_warm_round() const { return cached_rounds + cold_rounds; }
   constexpr int shared_bytes() const {
     return kThreads * (cached_rounds * kVectorBytes + staged * static_cast<int>(sizeof(float)));
   }
@@ -42,11 +47,20 @@ inline GatePlan plan_gate(int64_t elements, int element_bytes, const Chip& chip)
   constexpr int kMostWholeRounds = 24;
   /// A thread's room in shared memory for values inside the brackets. Tuned on an H100.
   constexpr int kUsuallyStaged = 8;
+  // These three were tuned on an H200.
+  /// From this many rounds on, a second launch gains more than it costs.
+  constexpr int kLeastRoundsForTwoLaunches = 56;
+  /// The last rounds that L2 keeps, if the earlier ones are marked as read once.
+  constexpr int kWarmRounds = 12;
+  /// Loads in flight wait in L1, which is what shared memory leaves. A long pass gains more from
+  /// these rounds' room in L1 than from caching them.
+  constexpr int kRoundsLeftToL1 = 2;
 
   const int per_vector = kVectorBytes / element_bytes;
   const int64_t vectors = elements / per_vector;
   GatePlan plan{.one_cluster = chip.hopper && elements <= kMostClusteredElements,
-                .wide_counts = !fits_32_bits(elements)};
+                .wide_counts = !fits_32_bits(elements),
+                .overlaps_launches = chip.hopper};
   const int most_blocks =
       std::min(chip.processors, plan.one_cluster ? std::min(kPortableCluster, chip.cluster_blocks)
                                                  : GatePlan::kMostBlocks);
@@ -64,6 +78,10 @@ inline GatePlan plan_gate(int64_t elements, int element_bytes, const Chip& chip)
     plan.listed = static_cast<int>(plan.rounds * per_vector * std::min(1.2 / root, 1.0)) + 8;
   }
   plan.cached_rounds = std::min(plan.rounds, (floats_of_room - plan.staged) / 4);
+  if (chip.hopper && plan.bracketed && plan.rounds >= kLeastRoundsForTwoLaunches) {
+    plan.cached_rounds = std::max(plan.cached_rounds - kRoundsLeftToL1, 0);
+    plan.cold_rounds = plan.rounds - plan.cached_rounds - kWarmRounds;
+  }
   return plan;
 }
 

@@ -75,9 +75,15 @@ class Share {
     }
   }
 
-  template <bool Backwards, class Use, class After = Nothing>
+  template <class Use, class After = Nothing>
   __device__ void read_uncached(Use use, After after = {}) const {
-    stream<Backwards>(plan_.cached_rounds, after, use);
+    stream<false>(plan_.cached_rounds, after, use);
+  }
+
+  /// Runs backwards, since the end of x is what L2 still holds.
+  template <class Use>
+  __device__ void read_warm(Use use) const {
+    stream<true>(plan_.first_warm_round(), Nothing(), use);
   }
 
  private:
@@ -98,9 +104,16 @@ class Share {
 #pragma unroll 1
     for (int done = 0; done < plan_.rounds - begin; done += kLoads) {
       Vector<T> held[kLoads];
+      const auto fetch = [&](auto load) {
 #pragma unroll
-      for (int k = 0; k < kLoads; ++k) {
-        if (has(done + k)) held[k] = load_once<Vector<T>>(x_ + first_of(round_of(done + k)));
+        for (int k = 0; k < kLoads; ++k) {
+          if (has(done + k)) held[k] = load(x_ + first_of(round_of(done + k)));
+        }
+      };
+      if (!Backwards && plan_.cold_rounds > 0 && begin + done < plan_.first_warm_round()) {
+        fetch([](const T* from) { return load_and_evict<Vector<T>>(from); });
+      } else {
+        fetch([](const T* from) { return load_once<Vector<T>>(from); });
       }
 #pragma unroll
       for (int k = 0; k < kLoads; ++k) {

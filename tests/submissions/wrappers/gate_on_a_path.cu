@@ -1,5 +1,6 @@
 // The gate with the shared memory of a T4, where two million elements are bracketed, and forced
-// down the path -DPATH. It fails if the selection did not end where that path leads.
+// down the path -DPATH. It fails if the selection did not end where that path leads. Two of the
+// paths also leave half of the tensor to the second launch.
 #include <numeric>
 
 #include "cuda/robust_scale_gate/gate.cuh"
@@ -14,6 +15,7 @@ static GatePlan plan_for(const kj_call* call) {
   GatePlan plan = plan_gate(kj_elements(call->inputs), element_bytes,
                             {.processors = 20, .shared_bytes = (64 - 26) << 10});
   plan.wide_counts = kPath == kWideCounts;
+  if (kPath == kWideCounts || kPath == kFullList) plan.cold_rounds = plan.rounds / 2;
   if (kPath == kMissedBracket) plan.outer_votes = (plan.blocks - 1) / 2;
   if (kPath == kFullList) plan.listed = 1;
   return plan;
