@@ -196,8 +196,12 @@ class TilePlanner {
     return divide_up(shape_.channels * plan_.pitch, usual_ + usual_ / 16);
   }
 
+  /// Tiles that span the plane are whole sectors, or else two of them would write parts of one.
   constexpr void cut_channels(int64_t parts) {
-    plan_.rows = static_cast<int>(divide_up(shape_.channels, parts));
+    const int sector = kSectorBytes / element_bytes_;
+    const int64_t step = plan_.across == 1 ? sector / std::gcd(shape_.plane, sector) : 1;
+    const int64_t rows = round_up(divide_up(shape_.channels, parts), step);
+    plan_.rows = static_cast<int>(std::min(rows, shape_.channels));
     plan_.parts = static_cast<int>(divide_up(shape_.channels, plan_.rows));
   }
 
