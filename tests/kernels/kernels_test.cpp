@@ -252,6 +252,29 @@ INSTANTIATE_TEST_SUITE_P(, TensorCorePath,
                                             ::testing::Values("matmul", "attention")),
                          ByName());
 
+class SoftmaxTeams : public Judged {};
+
+/// Whole planes and cut ones, with a halo and without, in one wave and in many. The last shape
+/// outgrows the chip, and has so many parts that they merge in two levels.
+TEST_P(SoftmaxTeams, AreRight) {
+  Words entries;
+  for (const std::string shape : {"3, 5001, 7, 1", "150, 3000, 1, 12", "2, 701, 5, 125",
+                                  "1, 2000, 4, 128", "1, 9000, 251, 1"}) {
+    for (const std::string distribution : {"normal", "shifted", "masked", "non_finite"})
+      entries.push_back(fmt::format(R"({{"shape": [{}], "distribution": "{}", "dtype": "{}"}})",
+                                    shape, distribution, subject()));
+  }
+  write("teams.json", config_of(find_task("softmax2d"), entries));
+  expect_accepted("softmax2d", "--config teams.json --timeout 120 --submission " +
+                                   submission_for(device(), "wrappers/softmax_in_teams.cu") +
+                                   flags(""));
+}
+
+INSTANTIATE_TEST_SUITE_P(, SoftmaxTeams,
+                         ::testing::Combine(::testing::Values("cuda"),
+                                            ::testing::Values("float32", "bfloat16")),
+                         ByName());
+
 class GatePath : public Judged {};
 
 TEST_P(GatePath, IsTakenAndIsExact) {

@@ -13,6 +13,7 @@
 #include "cuda/prefix_sum/plan.hpp"
 #include "cuda/robust_scale_gate/plan.hpp"
 #include "cuda/softmax2d/plan.hpp"
+#include "cuda/softmax2d/team_plan.hpp"
 #include "cuda/top_k/plan.hpp"
 #include "helpers.hpp"
 
@@ -96,6 +97,32 @@ TEST_F(Plans, SoftmaxTilesCoverTheTensorAndFitTheChip) {
       ASSERT_LE(plan.parts, chip.cluster_blocks);
     }
   }
+}
+
+TEST_F(Plans, SoftmaxTeamsAreResidentAndKeepToTheirColumns) {
+  int planned = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    const SoftmaxShape shape{size(8), size(24), size(20)};
+    const Chip chip = any_chip();
+    const int bytes = element_bytes();
+    if (shape.images * shape.channels * shape.plane > int64_t{1} << 36) continue;
+    const std::optional<TeamPlan> plan = plan_teams(shape, bytes, chip);
+    if (!plan) continue;
+    ++planned;
+    SCOPED_TRACE(::testing::Message() << shape.channels << " channels, plane " << shape.plane);
+    const int per_processor = TeamPlan::kMostThreads / plan->threads;
+    ASSERT_LE(plan->parts, chip.processors);
+    ASSERT_LE(plan->shared_bytes(bytes) * per_processor, chip.shared_bytes);
+    ASSERT_LE(plan->stacks * plan->parts, INT32_MAX);
+    ASSERT_EQ(divide_up(shape.plane, plan->width), plan->across);
+    ASSERT_EQ(plan->stride % std::lcm(shape.plane, kSectorBytes / bytes), 0);
+    const int64_t reach = int64_t{plan->stride} * plan->batches * TeamPlan::kBatch;
+    ASSERT_GE(reach, (shape.channels + (plan->halo > 0 ? 1 : 0)) * shape.plane);
+    ASSERT_LE(reach, INT32_MAX);
+    ASSERT_GE(plan->slots, std::min(plan->batches, TeamPlan::kAhead));
+    ASSERT_LE(plan->fan, TeamPlan::kMostPeeks * (plan->threads / plan->columns()));
+  }
+  EXPECT_GT(planned, 0);
 }
 
 TEST_F(Plans, DistanceThreadsCoverEveryRow) {

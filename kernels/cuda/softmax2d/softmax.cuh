@@ -5,11 +5,13 @@
 // aligned vectors, whatever the plane's size, and works on it there. By the columns' length:
 //   images:    the tile holds several whole images.
 //   columns:   it holds whole columns, or the blocks of a cluster do, and pool their summaries.
-//   in passes: one launch summarises each tile, one merges, and a third reads x again.
+//   teams:     on Hopper, up to all of the chip's blocks hold them (teams.cuh).
+//   in passes: otherwise one launch summarises each tile, one merges, and a third reads x again.
 #pragma once
 
 #include "cuda/common/launch.cuh"
 #include "cuda/softmax2d/registers.cuh"
+#include "cuda/softmax2d/teams.cuh"
 #include "cuda/softmax2d/tile.cuh"
 
 namespace kjudge::kernels::softmax {
@@ -216,6 +218,8 @@ inline size_t workspace_bytes(const kj_call* call, const Chip& chip) {
   if (kj_elements(call->inputs) == 0) return 0;
   const int element_bytes = kj::with_dtype(call, [](auto type) -> int { return sizeof(type); });
   if (plan_in_registers(shape_of(call), element_bytes)) return 0;
+  if (const auto plan = plan_teams(shape_of(call), element_bytes, chip))
+    return plan->mailboxes() * sizeof(Posted);
   const TilePlan plan = plan_tiles(shape_of(call), element_bytes, chip);
   return plan.in_passes ? plan.stacks * plan.parts * plan.summary_pitch() * sizeof(Summary<1>) : 0;
 }
@@ -227,6 +231,8 @@ inline kj_status solve(const kj_call* call, const Chip& chip) {
     using T = decltype(type);
     if (const auto plan = plan_in_registers(shape, sizeof(T)))
       return launch_in_registers<T>(call, shape, *plan);
+    if (const auto plan = plan_teams(shape, sizeof(T), chip))
+      return launch_teams<T>(call, shape, *plan);
     const TilePlan plan = plan_tiles(shape, sizeof(T), chip);
     if (plan.width == 1) return launch_tiles<T, 1>(call, shape, plan, chip);
     launch_tiles<T, 4>(call, shape, plan, chip);

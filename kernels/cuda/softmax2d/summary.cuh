@@ -15,7 +15,7 @@ namespace kjudge::kernels {
 /// The maximum starts finite, so that a part that is all -inf sums to 0 and not to NaN. A whole
 /// column of -inf still ends as 0 * (1 / 0), the NaN that the contract asks for.
 template <int Width>
-struct alignas(Width == 1 ? 8 : 16) Summary {
+struct alignas(Width == 1 ? 8 : sizeof(Pack<float, Width>)) Summary {
   Pack<float, Width> largest;
   Pack<float, Width> sum;
 
@@ -24,6 +24,19 @@ struct alignas(Width == 1 ? 8 : 16) Summary {
 #pragma unroll
     for (int i = 0; i < Width; ++i) summary.largest.at[i] = -FLT_MAX, summary.sum.at[i] = 0;
     return summary;
+  }
+
+  template <int Rows>
+  __device__ void add(const Pack<float, Width> (&values)[Rows]) {
+#pragma unroll
+    for (int i = 0; i < Width; ++i) {
+      const float before = largest.at[i];
+#pragma unroll
+      for (const auto& row : values) largest.at[i] = fmaxf(largest.at[i], row.at[i]);
+      sum.at[i] *= fast_exp(before - largest.at[i]);
+#pragma unroll
+      for (const auto& row : values) sum.at[i] += fast_exp(row.at[i] - largest.at[i]);
+    }
   }
 
   __device__ void merge(const Summary other) {

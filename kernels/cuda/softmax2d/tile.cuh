@@ -176,19 +176,8 @@ struct Strip {
 
   __device__ Summary<Width> summarise() const {
     auto summary = Summary<Width>::empty();
-    for_each<kRows>([&](const auto& values, const auto& /*places*/, auto /*rows*/) {
-#pragma unroll
-      for (int i = 0; i < Width; ++i) {
-        float largest = summary.largest.at[i];
-#pragma unroll
-        for (const auto& row : values) largest = fmaxf(largest, row.at[i]);
-        float sum = summary.sum.at[i] * fast_exp(summary.largest.at[i] - largest);
-#pragma unroll
-        for (const auto& row : values) sum += fast_exp(row.at[i] - largest);
-        summary.largest.at[i] = largest;
-        summary.sum.at[i] = sum;
-      }
-    });
+    for_each<kRows>(
+        [&](const auto& values, const auto& /*places*/, auto /*rows*/) { summary.add(values); });
     return summary;
   }
 
