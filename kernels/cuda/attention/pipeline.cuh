@@ -95,7 +95,7 @@ class Consumer {
 #pragma unroll
       for (Operand& weights : weights_) pin(weights);
     }
-    shared_.q.release(q_);
+    shared_.q.release_as_thread(q_);  // every thread has read the job
   }
 
   /// One tile's scores, and the values of the tile before.
@@ -195,7 +195,7 @@ __global__ void __launch_bounds__((Consumers + 1) * kWarpgroup, 1)
     prefetch(arguments.k);
     prefetch(arguments.v);
     prefetch(arguments.y);
-    shared.q.ring.init(kConsumerWarps);
+    shared.q.ring.init(kConsumerWarps * kWarp);
     shared.k.ring.init(kConsumerWarps);
     shared.v.ring.init(kConsumerWarps);
     publish_barriers();

@@ -48,6 +48,12 @@ struct alignas(kSwizzleBytes) Tiles {
     ring.empty[at.stage].arrive_as_warp();
     at.advance(Stages);
   }
+
+  /// The same, where the ring counts threads. One lane's arrival does not order another's reads.
+  __device__ void release_as_thread(Cursor& at) {
+    ring.empty[at.stage].arrive();
+    at.advance(Stages);
+  }
 };
 
 /// At D = 128 this is all of the 227 KiB that a block may have.
