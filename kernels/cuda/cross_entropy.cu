@@ -76,7 +76,8 @@ __global__ void __launch_bounds__(StagedRows::kMostThreads)
       for_each_logit([&](float logit) { total.add(logit); });
       if (lanes > 1) total.join(lanes);
     }
-    if (group.lane > 0) continue;
+    // A repeat walks its row in another order, and so may round otherwise.
+    if (group.lane > 0 || done + group.index >= count) continue;
     const int64_t target = targets[row];
     rows.losses[first_row + row] = rows.is_class(target) ? total.minus(logits[target]) : 0;
   }
