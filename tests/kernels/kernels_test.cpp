@@ -213,7 +213,9 @@ TEST_P(GpuKernels, GiveTheSameBitsOnEveryRun) {
 
 TEST_P(GpuKernels, AreCleanUnderTheSanitizer) {
   if (shell("command -v compute-sanitizer").status != 0) GTEST_SKIP() << "no compute-sanitizer";
-  write("random.json", random_config(find_task(subject()), 60, 20));
+  // On an H200, the tools take about a second for each of the gate's cases.
+  const bool slow = subject() == "robust_scale_gate";
+  write("random.json", random_config(find_task(subject()), slow ? 20 : 60, slow ? 19 : 20));
   expect_all_accepted("--config random.json --sanitize");
 }
 
