@@ -55,6 +55,8 @@ std::string random_params(const Task& task, Shape& shape, std::mt19937_64& rando
   }
   // Its baseline gives each column one thread.
   if (task.name == "softmax2d") shape[1] = 1 + (shape[1] - 1) % 30011;
+  // Its reference and its baseline give each sum one thread.
+  if (task.name == "matmul") shape[2] = 1 + (shape[2] - 1) % 131101;
   return "";
 }
 
