@@ -56,7 +56,7 @@ struct alignas(kSwizzleBytes) Tiles {
   }
 };
 
-/// At D = 128 this is all of the 227 KiB that a block may have.
+/// At D = 128, and at 64 with three consumers, this is all of the 227 KiB that a block may have.
 template <int Width, int Consumers>
 struct Shared {
   static constexpr int kKeyStages = Width == 128 ? 2 : 4;

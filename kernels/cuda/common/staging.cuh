@@ -1,4 +1,4 @@
-// Copies between any run of a tensor and shared memory, by all the threads of a block.
+// Copies between any run of a tensor and shared memory, by a block or by one of its warps.
 //
 // A staged run lies in shared memory just as far past a line's edge as it does in the tensor. So it
 // moves in aligned vectors wherever it begins, and threads then reach its elements in any order.
@@ -99,7 +99,7 @@ class Arrival {
 };
 
 /// Where the run that starts at element `first` of its tensor lies in `room`, which begins on a
-/// line's edge and has kStagingSlack bytes to spare.
+/// line's edge and has kStagingSlack bytes to spare, or one line if its size is whole vectors.
 template <class T>
 __device__ T* staged_at(void* room, int64_t first) {
   return static_cast<T*>(room) + static_cast<uint32_t>(first) % (kLineBytes / sizeof(T));
