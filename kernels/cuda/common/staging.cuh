@@ -60,7 +60,7 @@ __device__ inline void prefetch([[maybe_unused]] const void* from, [[maybe_unuse
 /// Tells a block when its copies have reached shared memory, where this must lie too.
 class Arrival {
  public:
-  /// `copies` calls of stage_in make up one round. A barrier must come between this and `wait`.
+  /// For `copies` calls of stage_in. A barrier must come between this and `wait`.
   __device__ void prepare(int copies = 1) {
 #if KJ_BULK_COPIES
     if (threadIdx.x != 0) return;
@@ -83,11 +83,11 @@ class Arrival {
 #endif
   }
 
-  /// Waits for a round's copies. This is a barrier for the block too.
-  __device__ void wait(int round = 0) {
+  /// Waits for the copies. This is a barrier for the block too.
+  __device__ void wait() {
 #if KJ_BULK_COPIES
     __syncthreads();
-    landed_.wait(round % 2);
+    landed_.wait(/*parity=*/0);
 #else
     __pipeline_wait_prior(0);
     __syncthreads();
