@@ -93,8 +93,8 @@ library.impl("total", lambda x: x.sum(-1), "CompositeExplicitAutograd")
 class Borrowing(PairTest):
     MEAN = reference("torch.randn(4, D)", "x.sum(-1) / D", more="D = 16\n")
 
-    def assert_follows(self, problem, submission, **constants):
-        result = check(problem, submission, set=constants, declared_only=True)
+    def assert_follows(self, problem, submission, sandbox=True, **constants):
+        result = check(problem, submission, sandbox, set=constants, declared_only=True)
         self.assertEqual(result["verdict"], "accepted", result.get("message"))
 
     def test_what_an_entry_derives_at_import_follows_each_combination(self):
@@ -111,8 +111,7 @@ class Borrowing(PairTest):
         problem = self.write(self.MEAN)
         (self.folder / "helper.py").write_text(f"from {problem.stem} import D\nINV = 1 / D\n")
         mine = self.write("from helper import INV\n" + entry("x.sum(-1) * INV"))
-        result = check(problem, mine, sandbox=False, set={"D": [4, 32]}, declared_only=True)
-        self.assertEqual(result["verdict"], "accepted", result.get("message"))
+        self.assert_follows(problem, mine, sandbox=False, D=[4, 32])
 
     def test_one_file_may_hold_both_models(self):
         both = self.write(self.MEAN + entry("x.sum(-1) / D"))
