@@ -89,11 +89,11 @@ void judge_pending(const BatchPlan& plan, Events& events, const RecordStored& st
   for (const auto& [item, reason] : plan.pending) {
     if (devices.can_judge(*item)) items.push_back(item);
   }
-  const size_t threads = devices.build_threads();
-  Scheduler scheduler(devices.count(), threads, devices.overlap(),
-                      judgings_at_once(devices.overlap()));
+  const size_t builds = devices.build_threads();
+  Scheduler scheduler(devices.count(), devices.threads(), devices.overlap(),
+                      judgings_at_once(devices.overlap()), builds);
   events.notice(fmt::format("judging {}, and building up to {} at a time",
-                            counted(std::ssize(items), "submission"), threads));
+                            counted(std::ssize(items), "submission"), builds));
 
   std::mutex telling;
   size_t left = items.size();

@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 
+#include "batch/scheduler.hpp"
 #include "process/interrupt.hpp"
 #include "run/all_machines.hpp"
 #include "submission/builder.hpp"
@@ -62,6 +63,11 @@ size_t BatchDevices::build_threads() const {
   if (const size_t jobs = plan_.batch.jobs; jobs > 0) return std::max(jobs, count());
   return std::min(kjudge::build_threads(overlap(), count(), python_),
                   std::max(plan_.pending.size(), count()));
+}
+
+size_t BatchDevices::threads() const {
+  if (plan_.batch.jobs > 0) return build_threads();
+  return threads_for(build_threads(), count(), overlap(), submissions_that_fit(python_));
 }
 
 }  // namespace kjudge

@@ -24,6 +24,8 @@ class BatchDevices {
   /// Whether builds may run while a submission is timed.
   bool overlap() const;
   size_t build_threads() const;
+  /// How many submissions are in hand at once: building, being judged, or waiting to be.
+  size_t threads() const;
 
  private:
   void prepare(Machine& opened);

@@ -115,7 +115,7 @@ void Scheduler::take_turn(std::unique_lock<std::mutex>& lock, const std::functio
 
 void Scheduler::build(const std::function<void()>& step) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return overlap_ || built_ == 0; });
+  changed_.wait(lock, [&] { return building_ < most_building_ && (overlap_ || built_ == 0); });
   ++building_;
   take_turn(lock, step, [&] { --building_; });
 }

@@ -4,7 +4,9 @@
 // queue of finished builds, and no more is in memory than one item for each thread.
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <mutex>
@@ -18,11 +20,24 @@ namespace kjudge {
 /// How many submissions share a GPU. They take turns to time, and start and check side by side.
 inline size_t judgings_at_once(bool overlap) { return overlap ? 8 : 1; }
 
+/// A thread that judges builds nothing. So with `overlap`, there are further threads for the items
+/// on the GPUs, as far as the host's memory holds `most`.
+inline size_t threads_for(size_t builds, size_t lanes, bool overlap, size_t most) {
+  const size_t judgings = overlap ? std::min(builds, lanes * judgings_at_once(overlap)) : 0;
+  return std::max(builds, std::min(builds + judgings, most));
+}
+
 class Scheduler {
  public:
-  /// Without `overlap`, nothing is built while anything is judged. A lane judges `at_once` items.
-  Scheduler(size_t lanes, size_t threads, bool overlap, size_t at_once = 1)
-      : lanes_(lanes), threads_(std::max(threads, lanes)), overlap_(overlap), at_once_(at_once) {}
+  /// Without `overlap`, nothing is built while anything is judged. A lane judges `at_once` items,
+  /// and all lanes together build at most `builds`.
+  Scheduler(size_t lanes, size_t threads, bool overlap, size_t at_once = 1,
+            size_t builds = SIZE_MAX)
+      : lanes_(lanes),
+        threads_(std::max(threads, lanes)),
+        overlap_(overlap),
+        at_once_(at_once),
+        most_building_(builds) {}
 
   enum class Outcome {
     kJudged,
@@ -83,6 +98,7 @@ class Scheduler {
   size_t threads_;
   bool overlap_;
   size_t at_once_;
+  size_t most_building_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Attempt> left_;
@@ -90,7 +106,7 @@ class Scheduler {
   bool keeps_last_lane_ = false;
   std::exception_ptr thrown_;
   int at_work_ = 0;
-  int building_ = 0;
+  size_t building_ = 0;
   int built_ = 0;  ///< waiting to be judged, or being judged
 };
 

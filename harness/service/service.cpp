@@ -23,9 +23,11 @@ Service::Service(RunOptions options, size_t jobs, Events& events)
   const bool overlap = builds_overlap_timing(device, static_cast<int>(lanes));
   // Judgings on the cpu device take each other's cores, so they overlap only when asked to.
   const bool crowd_cpu = device == "cpu" && jobs > 1;
-  const size_t threads = jobs > 0 ? jobs : build_threads(overlap, lanes, /*python=*/true);
+  const size_t builds = jobs > 0 ? jobs : build_threads(overlap, lanes, /*python=*/true);
+  const size_t threads =
+      jobs > 0 ? jobs : threads_for(builds, lanes, overlap, submissions_that_fit(/*python=*/true));
   scheduler_ = std::make_unique<Scheduler>(lanes, threads, overlap || crowd_cpu,
-                                           crowd_cpu ? jobs : judgings_at_once(overlap));
+                                           crowd_cpu ? jobs : judgings_at_once(overlap), builds);
   working_ = std::jthread(
       [this] { scheduler_->work_until_closed(std::bind_front(&Service::attempt, this)); });
 }

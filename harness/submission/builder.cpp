@@ -16,11 +16,14 @@ bool builds_overlap_timing(const std::string& device, int gpus) {
   return device == "cuda" && usable_cores() > 2 * kSpareCores * gpus;
 }
 
+size_t submissions_that_fit(bool python) {
+  return host_free_bytes() / (size_t{python ? 4U : 1U} << 30);
+}
+
 size_t build_threads(bool overlap, size_t gpus, bool python) {
-  // A PyTorch extension takes two compilers, and each of those far more memory.
-  const size_t bytes_each = size_t{python ? 4U : 1U} << 30;
+  // A PyTorch extension takes two compilers.
   const size_t cores = static_cast<size_t>(usable_cores()) - (overlap ? kSpareCores * gpus : 0);
-  return std::max(std::min(cores / (python ? 2 : 1), host_free_bytes() / bytes_each), gpus);
+  return std::max(std::min(cores / (python ? 2 : 1), submissions_that_fit(python)), gpus);
 }
 
 Builder::Builder(BuildOrder order)

@@ -20,6 +20,9 @@ inline constexpr int kSpareCores = 2;
 /// Whether this machine can build while it times on so many GPUs, without disturbing that.
 bool builds_overlap_timing(const std::string& device, int gpus);
 
+/// How many submissions the host's free memory can build or judge at once.
+size_t submissions_that_fit(bool python);
+
 /// How many submissions to build at once, by the cores and the memory.
 size_t build_threads(bool overlap, size_t gpus, bool python);
 

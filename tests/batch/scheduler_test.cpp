@@ -48,6 +48,33 @@ TEST(Lanes, ADeviceJudgesOneAtATimeAndWithoutOverlapNothingBuilds) {
   }
 }
 
+TEST(Lanes, BuildsKeepTheirNumberWhileOthersAreJudged) {
+  Scheduler lanes(1, threads_for(2, 1, /*overlap=*/true, 100), /*overlap=*/true, 2, /*builds=*/2);
+  std::latch two_and_two(4);
+  std::atomic<int> begun = 0;
+  std::atomic<int> building = 0;
+  lanes.work_through(40, [&](size_t /*item*/, size_t lane, bool /*again*/) {
+    int place = 0;
+    lanes.build([&] {
+      EXPECT_LE(++building, 2);
+      place = begun++;
+      place == 2 || place == 3 ? two_and_two.arrive_and_wait() : pause_briefly();
+      --building;
+    });
+    lanes.judge(lane, [&] { place < 2 ? two_and_two.arrive_and_wait() : pause_briefly(); });
+    return kJudged;
+  });
+  EXPECT_EQ(begun, 40);
+}
+
+TEST(Lanes, FurtherThreadsNeedOverlapAndMemory) {
+  EXPECT_EQ(threads_for(7, 1, /*overlap=*/true, 32), 14);
+  EXPECT_EQ(threads_for(62, 1, /*overlap=*/true, 256), 70);
+  EXPECT_EQ(threads_for(7, 1, /*overlap=*/true, 9), 9);
+  EXPECT_EQ(threads_for(2, 2, /*overlap=*/true, 1), 2);
+  EXPECT_EQ(threads_for(7, 1, /*overlap=*/false, 32), 7);
+}
+
 TEST(Lanes, ABrokenDeviceRetiresAndItsItemsGoElsewhere) {
   Scheduler lanes(2, 2, /*overlap=*/true);
   std::atomic<int> failures = 0;
