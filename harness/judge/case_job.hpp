@@ -56,6 +56,7 @@ struct CaseOutcome {
   bool tainted = false;       ///< the worker must not be used again
   bool cannot_share = false;  ///< the two processes could not map the same device memory
   int64_t calls = 0;          ///< how often the submission was called
+  double compared_s = 0;      ///< how long the checker took over the answers
   bool of_old = false;        ///< the last call was that of the old submission of a pair
   std::optional<bool> own_kernel;
   std::optional<Probes> probes;

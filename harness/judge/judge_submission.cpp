@@ -14,6 +14,10 @@ namespace {
 /// Each broken worker costs a restart, and a few say all that an author needs.
 constexpr int kMostBrokenWorkers = 3;
 
+/// To refuse an answer, a deep network's checker makes dozens of runs. Once refusals have taken
+/// this share of one case's time limit, more of them are not worth the wait.
+constexpr double kMostRefusingShare = 1.0 / 3;
+
 /// A wrong answer comes back on the same call with no timing around it. Other failures may not.
 CaseJob replay_job(CaseJob job, const CaseOutcome& outcome) {
   if (outcome.result.verdict == Verdict::kWrongAnswer) {
@@ -66,6 +70,7 @@ bool judge_cases(const SubmissionJob& job, Result& result, std::vector<Probes>& 
   Supervisor supervisor = job.supervise({});
   std::vector<CaseJob> replays;
   int broken_workers = 0;
+  double refusing_s = 0;
   for (const CaseJob& one : job.cases) {
     job.progress(
         fmt::format("{} ({} of {})", one.spec.id, result.cases.size() + 1, job.cases.size()));
@@ -86,8 +91,9 @@ bool judge_cases(const SubmissionJob& job, Result& result, std::vector<Probes>& 
     if (!is_failure(verdict)) continue;
 
     broken_workers += outcome.tainted ? 1 : 0;
+    refusing_s += one.problem->checks_in_python() ? outcome.compared_s : 0;
     if (job.fail_fast || ends_the_judging(one, verdict) || supervisor.load_failure() ||
-        broken_workers == kMostBrokenWorkers) {
+        broken_workers == kMostBrokenWorkers || refusing_s > kMostRefusingShare * one.timeout_s) {
       break;
     }
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "submission/toolchain.hpp"
 #include "support/errors.hpp"
@@ -92,7 +93,7 @@ void ServerProcess::allow(const Allowances& allowances) {
   environment();
   allowances_ = allowances;
   reserved_bytes_ = 0;
-  answered_s_ = built_s_ = 0;
+  answered_s_ = compared_s_ = built_s_ = 0;
   take_output();
 }
 
@@ -174,8 +175,9 @@ Reply ServerProcess::ask(const Message& message, Descriptor socket) {
     child_.send_line(format_message(message));
   }
   comparing_ = std::holds_alternative<CheckOutputs>(message);
+  const double answered_before_s = answered_s_;
   Reply reply = await();
-  comparing_ = false;
+  if (std::exchange(comparing_, false)) compared_s_ += answered_s_ - answered_before_s;
   has_opened_a_case_ |= reply.opened.has_value();
   if (!reply.failure) return reply;
   // Only the checker can excuse a case, or find a wrong element.

@@ -67,6 +67,9 @@ class ServerProcess final : public Endpoint {
   /// Whether it ran out of time while it compared an answer.
   bool timed_out_comparing() const { return comparing_ && answered_s_ > allowances_.seconds; }
 
+  /// How long it has spent comparing answers since `allow`.
+  double compared_s() const { return compared_s_; }
+
   /// Whether, as a checker, it has read all of its problem, whose files may since have gone.
   bool has_opened_a_case() const { return has_opened_a_case_; }
 
@@ -90,6 +93,7 @@ class ServerProcess final : public Endpoint {
   Allowances allowances_;
   int64_t reserved_bytes_ = 0;
   double answered_s_ = 0;
+  double compared_s_ = 0;
   double built_s_ = 0;
   double built_since_step_s_ = 0;
   std::function<void()> while_building_;

@@ -111,6 +111,7 @@ CaseOutcome Supervisor::run(const CaseJob& job, ServerProcess* worker) {
                                  {.python_worker = worker != nullptr && worker->setup().python,
                                   .mirrored = mirrored_,
                                   .found_large = [this] { needs_room_ = true; }});
+  outcome.compared_s = checker.compared_s();
   checker_died_ = checker.has_ended();
   comparing_timed_out_ = checker.timed_out_comparing();
   if (checker.broken() || checker_died_) checker_.end();

@@ -214,6 +214,19 @@ class NotUnique(PairTest):
         self.assertEqual(result["verdict"], "judge_error")
         self.assertIn("could not decide on its answer within the 3 s", result["message"])
 
+    def test_a_slow_refusal_is_not_repeated_on_every_variant(self):
+        slow = """
+            def check_outputs(inputs, outputs):
+                if outputs.equal(inputs[0] + 7):
+                    __import__("time").sleep(2.1)
+                return None if outputs.equal(2 * inputs[0]) else "not twice"
+        """
+        problem = reference("torch.randn(64)", "2 * x", more=slow)
+        slowly, quickly = self.judge(problem, ["x + 7", "x + 8"], timeout=6, fail_fast=False)
+        self.assertEqual([slowly["verdict"], quickly["verdict"]], ["wrong_answer"] * 2)
+        self.assertEqual(len(slowly["cases"]), 1)
+        self.assertEqual(slowly["not_run"], [case["id"] for case in quickly["cases"][1:]])
+
     def test_a_check_that_passes_anything_is_the_problems_fault(self):
         lax = "def check_outputs(inputs, outputs): pass"
         (result,) = self.judge(reference(self.INPUTS, "x @ x", more=lax), [COPY])

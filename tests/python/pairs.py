@@ -69,8 +69,9 @@ def kjudge(*words):
 
 def check(problem, submission, sandbox=True, **options):
     """The record's result."""
+    options = {"fail_fast": True} | options
     ran = engine(sandbox).run(
-        reference=problem, submission=submission, timed=False, seed=SEED, fail_fast=True, **options
+        reference=problem, submission=submission, timed=False, seed=SEED, **options
     )
     return ran.record["results"][0]
 
