@@ -75,7 +75,12 @@ std::string find_pattern(const Tally& tally, const Shape& shape) {
   return join(findings, "; ");
 }
 
-FailureReport wrong_answer(const WrongOutput& wrong, int64_t call) {
+FailureReport wrong_answer(WrongOutput wrong, int64_t call) {
+  // About one in a hundred wrong bytes equals the poison by chance.
+  if (wrong.element_bytes == 1 && 4 * wrong.tally.unwritten < wrong.tally.wrong) {
+    wrong.tally.unwritten = 0;
+    wrong.first_unwritten = false;
+  }
   const Mismatch mismatch{.output = wrong.output,
                           .call = call,
                           .index = coordinates(wrong.tally.first_wrong, wrong.shape),

@@ -16,6 +16,6 @@ Shape coordinates(int64_t index, const Shape& shape);
 std::string find_pattern(const Tally& tally, const Shape& shape);
 
 /// `call` counts from 1.
-FailureReport wrong_answer(const WrongOutput& wrong, int64_t call);
+FailureReport wrong_answer(WrongOutput wrong, int64_t call);
 
 }  // namespace kjudge

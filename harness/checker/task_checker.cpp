@@ -111,6 +111,7 @@ FailureReport TaskChecker::explain(size_t output, Bytes capture, const Tally& ta
   const Expected expected = resolve(stated, tensor.dtype, spec_.tolerance.value_or(Tolerance()));
   WrongOutput wrong{.output = tensor.name,
                     .shape = tensor.shape,
+                    .element_bytes = size,
                     .tally = tally,
                     .got = value_of(bits, tensor.dtype),
                     .expected = expected.value,

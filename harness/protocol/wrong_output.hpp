@@ -11,6 +11,7 @@ namespace kjudge {
 struct WrongOutput {
   std::string output;
   Shape shape;
+  int64_t element_bytes = 0;
   Tally tally;
   std::string note;  ///< what else the comparison knows of the cause
 

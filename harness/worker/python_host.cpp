@@ -32,6 +32,7 @@ void fields(auto& visit, WrongOutput& it) {
   visit("expected_text", it.expected_text);
   visit("note", it.note);
   visit("first_unwritten", it.first_unwritten);
+  visit("element_bytes", it.element_bytes);
 }
 
 void fields(auto& visit, HostRequest& it) {

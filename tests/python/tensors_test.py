@@ -23,6 +23,11 @@ class Dtypes(PairTest):
             )
             self.expect(problem, [COPY], ["x.long().roll(1).to(x.dtype), x.long()"])
 
+    def test_a_wrong_byte_that_equals_the_poison_is_not_called_unwritten(self):
+        problem = reference("torch.randint(-128, 128, (8192,), dtype=torch.int8)", "x.flip(0)")
+        (result,) = self.expect(problem, wrong=["x.roll(1)"])
+        self.assertNotIn("never written", result["message"])
+
     def test_complex(self):
         problem = reference("torch.randn(8, 32, dtype=torch.complex64)", "(x * x).conj()")
         results = self.expect(problem, ["x.conj() ** 2"], ["x * x"])

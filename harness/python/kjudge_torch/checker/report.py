@@ -81,6 +81,7 @@ def wrong_elements(name: str, finding: Finding, poison: int) -> Json:
     found = counts | {
         "output": name,
         "shape": list(finding.got.shape),
+        "element_bytes": finding.got.itemsize,
         "got": number(float(got.real)),
         "expected": number(float(expected.real)),
         "bound": number(finding.bound.share * (abs(expected) + finding.bound.scale)),
