@@ -295,7 +295,7 @@ void BatchPlan::check_options(const BatchItem& item, const ItemFiles& files) {
 /// it is given.
 std::string BatchPlan::fingerprint(const BatchItem& item, const ItemFiles& files) const {
   /// Raised when a reference's checks grow stricter, so that earlier verdicts are judged again.
-  constexpr int kReferenceChecks = 4;
+  constexpr int kReferenceChecks = 5;
   if (!files.defect.empty()) return kjudge::fingerprint(files.reference);
   const bool task = item.on_given_problem();
   std::vector<fs::path> its_own = files.all;

@@ -63,6 +63,21 @@ class MovedWeights(PairTest):
         wrong = [entry("x * self.heat / 3", layers), entry("x @ self.mix * 2 / 3", layers)]
         self.expect(problem, [right], wrong)
 
+    def test_frozen_weights_are_moved_but_no_filter_of_ones(self):
+        buffers = """
+            self.register_buffer("scales", torch.ones(8))
+            self.register_buffer("bias", torch.zeros(8))
+            self.register_buffer("weight", torch.ones(8, 8))
+        """
+        problem = reference(
+            "torch.randn(4, 8)", "x @ self.weight * self.scales + self.bias", buffers
+        )
+        right = entry("x.sum(1, True) * self.scales + self.bias", buffers)
+        wrong = [
+            entry(f"x @ self.weight {one}", buffers) for one in ("+ self.bias", "* self.scales")
+        ]
+        self.expect(problem, [right], wrong)
+
     def test_a_deep_model_whose_biases_drown_its_input(self):
         layers = "self.net = nn.Sequential(*[nn.Sequential(nn.Linear(16, 16), nn.ReLU()) for _ in range(22)])"  # noqa: E501
         problem = reference("torch.rand(32, 16)", "self.net(x)", layers)
@@ -177,6 +192,21 @@ class State(PairTest):
         self.expect(two_rows, wrong=[entry(step.format("min(self.n, 5)"), start_of_two)])
         filling = reference("torch.randn(16)", step.format("self.n : self.n + 1"), start)
         self.expect(filling, [entry(step.format("self.n"), start)], ["x.clone()"])
+
+    def test_a_cache_at_a_given_position_must_keep_earlier_steps(self):
+        start = "self.register_buffer('k', torch.zeros(16, 8))"
+        step = "self.k[y] = x\nreturn (self.k * (torch.arange(16).to(x) <= y)[:, None]).sum(0)"
+        turned = "self.t[:, y] = x.T if torch.is_tensor(y) else x[0]\nreturn self.t.sum(1)"
+        right = [COPY, entry(turned, "self.register_buffer('t', torch.zeros(8, 16))")]
+        wrong = [entry("self.k.zero_()\n" + step, start), "x[0].clone()"]
+        for position in ("torch.randint(4, 16, (1,))", "torch.tensor([5])", "5"):
+            self.expect(reference(f"torch.randn(1, 8), {position}", step, start), right, wrong)
+
+    def test_what_an_input_leaves_is_reset_though_it_rarely_shows(self):
+        start = "self.register_buffer('k', torch.zeros(64, 8))"
+        step = "self.k[y[0]] = x\nreturn x + self.k[(y[0] + 1) % 64]"
+        problem = reference("torch.randn(1, 8), [torch.randint(64, (1,))]", step, start)
+        self.expect(problem, [COPY], calls=40, declared_only=True)
 
     def test_dropout_draws_alike(self):
         problem = reference("torch.rand(16, 64)", "F.dropout(x.exp(), 0.25).softmax(1)")

@@ -1,7 +1,7 @@
 """The reference's weights and the names of its state, on their way from checker to worker."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
 import torch
 
@@ -47,7 +47,7 @@ class Handover:
             for one in self.weights
         ]
         sent = {"weights": weights, "state": self.state, "state_matters": self.state_matters}
-        steps = {"steps": self.steps.count, "rolled": self.steps.rolled}
+        steps = {"steps": astuple(self.steps)}
         return json.dumps(sent | steps | {"gradients": self.gradients, "bytes": self.size_bytes()})
 
     def write(self, address: int, device: str) -> None:
@@ -78,5 +78,6 @@ def read_handover(text: str, address: int, device: str) -> Handover:
         weights.append(
             Weight(name, is_parameter, value, take(value.dtype, shape) if moved else value)
         )
-    steps = Steps(sent["steps"], tuple(sent["rolled"]))
+    count, rolled, lowered = sent["steps"]
+    steps = Steps(count, tuple(rolled), tuple(lowered))
     return Handover(weights, sent["state"], sent["state_matters"], steps, sent["gradients"])

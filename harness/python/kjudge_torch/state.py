@@ -65,8 +65,15 @@ class Snapshot:
         }
         # An attribute that a call creates is state too.
         modules = dict(model.named_modules()) if wanted else {}
-        absent = (name.rpartition(".") for name in wanted - self._kept.keys())
-        self._absent = [(modules[path], key) for path, _, key in absent if path in modules]
+        absent = ((name, *name.rpartition(".")) for name in wanted - self._kept.keys())
+        self._absent = {
+            name: (modules[path], key) for name, path, _, key in absent if path in modules
+        }
+
+    def forget(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._kept.pop(name, None)
+            self._absent.pop(name, None)
 
     def changed(self) -> list[str]:
         return [
@@ -96,7 +103,7 @@ class Snapshot:
                 original.data = saved.clone()
             if getattr(module, key, None) is not original:
                 setattr(module, key, original)
-        for module, key in self._absent:
+        for module, key in self._absent.values():
             if hasattr(module, key):
                 delattr(module, key)
 
@@ -107,6 +114,7 @@ class Steps:
 
     count: int = 1
     rolled: tuple[int, ...] = ()  # the tensors whose rows come in another order in each step
+    lowered: tuple[int, ...] = ()  # the arguments that are positions, and lower in earlier steps
 
     def arguments(self, last: Sequence[Any]) -> list[Sequence[Any]]:
         """Those of each step. Rolling is exact, so every process and precision gets the same."""
@@ -117,7 +125,8 @@ class Steps:
 
     def _earlier(self, last: Sequence[Any], shift: int) -> Any:
         indices = itertools.count()
-        return map_tensors(lambda x: _rolled(x, shift) if next(indices) in self.rolled else x, last)
+        step = map_tensors(lambda x: _rolled(x, shift) if next(indices) in self.rolled else x, last)
+        return [_lowered(one, shift) if i in self.lowered else one for i, one in enumerate(step)]
 
     def run(self, model: Any, *last: Any) -> Any:
         return last_result(model, self.arguments(last))
@@ -127,6 +136,21 @@ def _rolled(tensor: torch.Tensor, shift: int) -> torch.Tensor:
     axis = next(axis for axis, size in enumerate(tensor.shape) if size > 1)
     rolled = torch.empty_like(tensor).copy_(tensor.detach().roll(shift, axis))
     return rolled.requires_grad_(tensor.requires_grad)
+
+
+def is_position(value: Any) -> bool:
+    """Whether it is of a type that a position has."""
+    if isinstance(value, torch.Tensor):
+        return value.dtype in (torch.int32, torch.int64) and value.numel() > 0
+    return type(value) is int
+
+
+def _lowered(position: Any, shift: int) -> Any:
+    """All by the same, so that they stay distinct, and none below 1, from which some count."""
+    if isinstance(position, int):
+        return position - min(max(position - 1, 0), shift)
+    lowered = position - (position.min() - 1).clamp(0, shift)
+    return torch.empty_like(position).copy_(lowered)
 
 
 def last_result(model: Any, steps: list[Sequence[Any]]) -> Any:

@@ -66,6 +66,7 @@ class Calibration:
         self.inputs: list[Json] = []
         self.outputs: list[Json] = []
         self.state_matters = False
+        self.positions: tuple[int, ...] = ()
         self._largest_count = 0
         self._learn(*self._first_draw())
         for draw in range(1, _MOST_DRAWS):
@@ -111,9 +112,10 @@ class Calibration:
 
     def _first_draw(self) -> tuple[Call, Answer]:
         case, reference, call = self.case, self.case.reference, self._call(0)
-        other = partial(self._call, 1)
-        found = survey(reference, call, other, tests_repeating=case.variation.variant == DECLARED)
+        is_declared = case.variation.variant == DECLARED
+        found = survey(reference, call, self._call, tests_repeating=is_declared)
         plain, self.state_matters = found.answer, found.state_matters
+        self.positions = found.positions
         self.inputs = describe(call.inputs, "x")
         self.outputs = describe(plain[: len(plain) - len(reference.written_in_answer)], "y")
         self._name_tensors(call)

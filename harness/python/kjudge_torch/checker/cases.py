@@ -275,4 +275,5 @@ class Cases:
         if self._declared.state_matters:
             calls = [call, Call(*case.draw(derived_seed(seed, "steps")), random_seed=0)]
             self._restore()
-            case.reference.steps = plan_steps(self._declared.case.reference, calls, case.characters)
+            steps = plan_steps(self._declared.case.reference, calls, case.characters)
+            case.reference.steps = replace(steps, lowered=self._declared.positions)

@@ -29,11 +29,21 @@ def _owner(model: torch.nn.Module, name: str) -> torch.nn.Module:
     return model.get_submodule(name.rpartition(".")[0])
 
 
+def _is_frozen_weight(name: str, tensor: torch.Tensor) -> bool:
+    """Ones or zeros for each channel, as in a frozen norm or a quantised layer. A matrix of ones
+    is more likely a filter or a mask."""
+    kind = re.search(r"scale|weight|bias|gain|shift|gamma|beta", name)
+    if not kind or tensor.numel() == 1 or (tensor.squeeze().ndim > 1 and kind[0] != "scale"):
+        return False
+    return is_uniform(tensor) and tensor.flatten()[0].item() in (0, 1)
+
+
 def _is_learnt(model: torch.nn.Module, name: str, tensor: torch.Tensor) -> bool:
     """Any other buffer is a constant of the formula, which an entry may build into its kernel."""
-    if isinstance(tensor, torch.nn.Parameter):
+    key = name.rpartition(".")[2]
+    if isinstance(tensor, torch.nn.Parameter) or _is_frozen_weight(key, tensor):
         return True
-    statistic = re.search(r"running|moving|(\b|_)(mean|var)(\b|_)", name.rpartition(".")[2])
+    statistic = re.search(r"running|moving|(\b|_)(mean|var)(\b|_)", key)
     owner = _owner(model, name)
     return bool(statistic) and not (isinstance(owner, _NormBase) and owner.training)
 

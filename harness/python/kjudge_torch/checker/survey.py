@@ -8,10 +8,12 @@ import torch
 
 from ..state import Snapshot, attributes, delete_attributes
 from ..tensors import copy_with_strides, outputs_in, same_bits, span
+from .positions import find_positions
 from .reference import Answer, Call, Reference
 
 # Larger parameters are not copied to see whether a call changes them.
 _MOST_WATCHED_BYTES = 2**22
+_OTHER_DRAWS = range(1, 4)
 
 
 @dataclass
@@ -19,6 +21,7 @@ class Survey:
     answer: Answer
     returned: Any  # the nesting of what the model returns
     state_matters: bool
+    positions: tuple[int, ...]  # the arguments that say where the state is written
     repeats: bool
 
 
@@ -69,18 +72,27 @@ def _same(first: Answer, second: Answer) -> bool:
     return len(first) == len(second) and all(map(same_bits, first, second))
 
 
-def _remembers(reference: Reference, call: Call, answer: Answer, other: Callable[[], Call]) -> bool:
+def _remembers(reference: Reference, call: Call, answer: Answer, other: Call) -> bool:
     """Just after `call`. A mean, a maximum or a cache shows only after another input."""
     if reference.steps.count > 1 or not _same(answer, reference.plain(call, resets=False)):
         return True
-    reference.plain(other())
+    reference.plain(other)
     return not _same(answer, reference.plain(call, resets=False))
 
 
+def _following_inputs(reference: Reference, call: Call, other: Call, names: list[str]) -> list[str]:
+    """Those of these attributes that another input leaves otherwise, unlike a table that is filled
+    on first use."""
+    reference.plain(call)
+    after = Snapshot(reference.model, names)
+    reference.plain(other)
+    return after.changed()
+
+
 def survey(
-    reference: Reference, call: Call, other: Callable[[], Call], tests_repeating: bool
+    reference: Reference, call: Call, draw: Callable[[int], Call], tests_repeating: bool
 ) -> Survey:
-    """Leaves the reference set to reset whatever state it needs to."""
+    """Leaves the reference set to reset whatever state it needs to. `draw` gives other calls."""
     model = reference.model
     starts = {name: value for name, _, _, value in attributes(model)}
     watched = watched_names(model)
@@ -92,9 +104,15 @@ def survey(
         delete_attributes(model, keep=starts)
         reference.keep_state(state)
     answer = reference.plain(call)
-    matters = bool(state) and _remembers(reference, call, answer, other)
-    if not matters:
-        # Resetting a cache would slow the baseline. A counter may matter only on a later call.
-        reference.keep_state([name for name in state if type(starts.get(name)) in (int, float)])
+    matters = bool(state) and _remembers(reference, call, answer, draw(1))
+    tensors = [name for name in state if torch.is_tensor(starts.get(name))]
+    following = _following_inputs(reference, call, draw(1), tensors) if tensors else []
+    positions = find_positions(reference, map(draw, _OTHER_DRAWS)) if following else ()
+    matters = matters or bool(positions)
+    if state and not matters:
+        # Resetting what is filled on first use would slow the baseline. A counter, or what an
+        # input has left, may matter only on a later call.
+        counters = [name for name in state if type(starts.get(name)) in (int, float)]
+        reference.stop_resetting(set(state) - {*counters, *following})
     repeats = not tests_repeating or _same(answer, reference.plain(call))
-    return Survey(answer, returned, matters, repeats)
+    return Survey(answer, returned, matters, positions, repeats)
