@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -50,16 +51,25 @@ std::string without_number(const std::string& name) {
   return end != std::string::npos && parse_whole(name.substr(0, end)) ? name.substr(end + 1) : name;
 }
 
-PlatformEntry find_problem(const std::string& name, const Catalog& catalog) {
+/// Two platforms may have a problem of one name, and then the function that it asks for tells.
+PlatformEntry find_problem(const std::string& name, const std::string& source,
+                           const Catalog& catalog) {
+  std::vector<ProblemPtr> found;
+  std::ranges::copy_if(catalog.tasks(), std::back_inserter(found), [&](const ProblemPtr& one) {
+    return is_of_a_platform(*one) && (fold_name(one->name) == fold_name(name) ||
+                                      fold_name(without_number(one->name)) == fold_name(name));
+  });
+  const auto lacks_function = [&](const ProblemPtr& one) {
+    const std::string& function = one->model->entry_point;
+    return !function.empty() && source.find(function + '(') == std::string::npos;
+  };
+  if (!std::ranges::all_of(found, lacks_function)) std::erase_if(found, lacks_function);
   const ProblemPtr named = catalog.named(name);
-  if (named && is_of_a_platform(*named)) return {named};
-  std::vector<std::string> names;
-  for (const ProblemPtr& one : catalog.tasks()) {
-    if (is_of_a_platform(*one) && fold_name(without_number(one->name)) == fold_name(name))
-      names.push_back(one->name);
-  }
-  if (names.size() == 1) return {catalog.named(names.front())};
-  if (names.empty()) return {nullptr, fmt::format("no problem is called {}", in_quotes(name))};
+  if (std::ranges::count(found, named) > 0) return {named};
+  if (found.size() == 1) return {found.front()};
+  if (found.empty()) return {nullptr, fmt::format("no problem is called {}", in_quotes(name))};
+  std::vector<std::string> names(found.size());
+  std::ranges::transform(found, names.begin(), [](const ProblemPtr& one) { return one->name; });
   return {nullptr, "it may be for " + printable(join(names, " or "))};
 }
 
@@ -77,14 +87,14 @@ std::optional<PlatformEntry> as_platform_entry(const fs::path& file, const Catal
   const std::string source = read_plain_file(file, kMaxSourceBytes).value_or("");
   const std::string stated = is_json ? definition_named_in(source) : leaderboard_named_in(source);
   if (stated.empty() && !has_a_platforms_form(file, source)) return std::nullopt;
-  const PlatformEntry by_name = find_problem(file.stem(), catalog);
+  const PlatformEntry by_name = find_problem(file.stem(), source, catalog);
   if (stated.empty() && !by_name.problem && catalog.named(file.stem().string()))
     return std::nullopt;
   if (stated.empty() && is_json && !by_name.problem)
     return PlatformEntry{nullptr, "it is not valid JSON, or names no definition"};
   if (stated.empty()) return by_name;
   // A leaderboard may have been renamed, and then the file's name can still say which is meant.
-  const PlatformEntry by_words = find_problem(stated, catalog);
+  const PlatformEntry by_words = find_problem(stated, source, catalog);
   return by_words.problem || !by_name.problem ? by_words : by_name;
 }
 

@@ -5,7 +5,7 @@ import os
 import subprocess
 import unittest
 
-from pointers_test import CHALLENGE, SOLVE, PairTest
+from pointers_test import CHALLENGE, PROBLEM, SOLUTION, SOLVE, PairTest
 
 
 def kjudge(*words, cwd=None):
@@ -72,6 +72,17 @@ class ProblemSet(PairTest):
         self.assertIn("cut.json: it is not valid JSON", ran.stderr)
         self.assertNotIn("helper.py", ran.stdout + ran.stderr)
         self.assertIn("absent is no folder", kjudge(*words, "absent", cwd=self.folder).stderr)
+
+    def test_an_entrys_function_tells_two_platforms_namesakes_apart(self):
+        self.put("mixed/7_leaky_relu/challenge.py", CHALLENGE)
+        self.put("mixed/leaky-relu/def.py", PROBLEM)
+        self.put("mixed/leaky-relu/problem.md", "")
+        self.put("entries/a/leaky_relu.py", SOLVE)
+        self.put("entries/b/leaky_relu.py", SOLUTION)
+        words = ["batch", "entries", "--out", "records", "--dry-run", "--problems", "mixed"]
+        listed = kjudge(*words, cwd=self.folder).stdout
+        self.assertIn("(7_leaky_relu, by a)", listed)
+        self.assertIn("(leaky-relu, by b)", listed)
 
     def test_a_problem_lists_its_cases(self):
         listed = kjudge("list", self.problems / "easy/1_total").stdout
