@@ -99,7 +99,10 @@ std::string platform_note(const Result& result) {
     return fmt::format("{}'s own check {} it, and decides in place of ours.", name,
                        *passes ? "passes" : "fails");
   }
-  return fmt::format("{}'s own check would {} it.", name, *passes ? "pass" : "fail");
+  if (!*passes) return fmt::format("{}'s own check would fail it.", name);
+  const bool has_gaps = !result.not_run.empty() || result.verdict == Verdict::kJudgeError;
+  return fmt::format("{}'s own check would pass it{}.", name,
+                     has_gaps ? ", as far as it was judged" : "");
 }
 
 std::vector<std::string> settings_notes(const Result& result) {
