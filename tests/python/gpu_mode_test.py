@@ -189,11 +189,18 @@ class Checks(GpuModeTest):
         self.assertIn("16-bit", result["cases"][1]["message"])
         self.verdict(folder, "return data.exp() * 1.1", "wrong_answer", False)
 
+    def test_an_answer_that_the_check_refuses_gets_none_of_its_leeway(self):
+        folder = self.problem(reference(answer="return 100 * data", rtol=1e-2))
+        self.verdict(folder, "return 100 * data * 1.001", "accepted", True)
+        self.verdict(folder, "return 100 * data + 0.3", "wrong_answer", False)
+
     def test_products_that_the_check_permits_in_tf32_pass_the_variants_too(self):
         data = "noise(size * size, seed).view(size, size)"
         folder = self.problem(reference(data, "return data @ data", rtol=1e-3))
         tf32 = "a = (data.view(torch.int32) & -8192).view(torch.float32); return a @ a"
-        self.verdict(folder, tf32, "accepted", declared_only=False)
+        self.verdict(folder, tf32, "wrong_answer", False)  # its errors near zero are too large
+        positive = self.problem(reference(data + ".abs()", "return data @ data", rtol=1e-3))
+        self.verdict(positive, tf32, "accepted", True, declared_only=False)
         half = "a = data.bfloat16().float(); return a @ a"
         self.verdict(folder, half, "wrong_answer")
 

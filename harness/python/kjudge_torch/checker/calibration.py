@@ -143,11 +143,13 @@ class Calibration:
             else trace.operator_count
             for one in plain
         ]
-        case.tolerances = [
-            Tolerance.at_least(elements(one).dtype, terms[index], one.numel()).permitting(
-                max(definition.least_share, reference.permits.share(index))
-            )
+        case.unpermitted = [
+            Tolerance.at_least(elements(one).dtype, terms[index], one.numel())
             for index, one in enumerate(plain)
+        ]
+        case.tolerances = [
+            one.permitting(max(definition.least_share, reference.permits.share(index)))
+            for index, one in enumerate(case.unpermitted)
         ]
         pieces = plan_pieces(reference, call, plain)
         if pieces.combine:

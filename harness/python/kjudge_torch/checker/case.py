@@ -1,6 +1,7 @@
 """One case of a reference: its inputs, what it has learnt of the reference, and its check."""
 
-from dataclasses import dataclass, field
+import copy
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from ..tensors import Json
 from . import inputs, report
 from .comparison import chunks, count_not_close, elements
 from .custom_check import CustomCheck
+from .permits import Permits
 from .pieces import Pieces
 from .platform_rule import platform_reason
 from .reference import Answer, Call, NoFloat64, Reference
@@ -41,6 +43,7 @@ class Case:
     characters: list[Character]
     names: list[str] = field(default_factory=list)  # of the answer's tensors
     tolerances: list[Tolerance] = field(default_factory=list)
+    unpermitted: list[Tolerance] = field(default_factory=list)  # without the problem's leeway
     pieces: Pieces = field(default_factory=Pieces)
     summed: Pieces | None = None  # for a loss, which only its float64 pass takes in pieces
     custom: CustomCheck | None = None
@@ -82,10 +85,23 @@ class Case:
             reply = self._compare(call, got, plain, poison, is_first)
         if decides or is_first or "wrong" in reply or "reason" in reply:
             reason = platform_reason(rule, call, got, plain)
+            if reason is not None and not (decides or "wrong" in reply or "reason" in reply):
+                reply = self._without_leeway()._compare(call, got, plain, poison, is_first)
             reply["platform_passes"] = reason is None
             if decides and reason is not None:
                 reply["reason"] = f"by the platform's rule, {reason}"
         return reply
+
+    def _without_leeway(self) -> "Case":
+        """The leeway comes from the platform's rule, so an answer that this refuses has none."""
+        narrows = self.reference.permits.dropped_bits > 0
+        tolerances = [
+            replace(own, scale=wide.scale) if narrows or own.least < wide.least else wide
+            for own, wide in zip(self.unpermitted, self.tolerances, strict=True)
+        ]
+        reference = copy.copy(self.reference)
+        reference.permits = Permits()
+        return replace(self, reference=reference, tolerances=tolerances)
 
     def _compare(self, call: Call, got: Answer, plain: Answer, poison: int, is_first: bool) -> Json:
         """The plain answer is within the bound of the exact one, and far cheaper. So float64 is
