@@ -3,8 +3,8 @@
 //
 // x is [B, D], and each element must be read once. The outputs are [B, k].
 //   select_by_rank:  in a very short row, every element counts those that beat it.
-//   select_by_warp:  for a small k, a warp sifts a short row down to a few elements, and ranks
-//   them. take_maxima:     over a row much longer than k, builds one level of a tree of maxima.
+//   select_by_warp:  for a small k, a warp sifts a short row to a few elements, and ranks them.
+//   take_maxima:     over a row much longer than k, builds one level of a tree of maxima.
 //   select_by_block: walks down that tree, if any, by radix select, and sorts what it finds.
 #include "cuda/top_k/short_rows.cuh"
 #include "cuda/top_k/tree.cuh"
