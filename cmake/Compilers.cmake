@@ -87,14 +87,16 @@ if(KJUDGE_SANITIZE)
     list(APPEND host_flags -Wno-pass-failed)  # no instrumented loop vectorises
   endif()
   target_compile_definitions(kjudge_flags INTERFACE KJUDGE_SANITIZE)
-  target_link_options(kjudge_flags INTERFACE -fsanitize=address,undefined)
+  # The checks' data would give a position-independent program a million relocations at each start.
+  target_link_options(kjudge_flags INTERFACE -fsanitize=address,undefined
+    $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
 endif()
 target_compile_options(kjudge_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 target_link_options(kjudge_flags INTERFACE "$<$<LINK_LANGUAGE:CUDA>:${cuda_rpath}>")
 
-# The sanitizer build is a second build of the same files. Most of its time would go to parsing the
-# libraries' headers, so each target of several files precompiles them. The plain build does not,
+# The sanitizer build is a second build of the same files. Most of its time would go to parsing
+# headers, so each target of several files precompiles the common ones. The plain build does not,
 # which is how a missing #include is found.
 function(kjudge_precompile_harness)
   get_directory_property(targets DIRECTORY harness BUILDSYSTEM_TARGETS)
@@ -104,8 +106,7 @@ function(kjudge_precompile_harness)
     if(count LESS 4)
       continue()
     endif()
-    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
-      <optional> <set> <string> <vector> <fmt/core.h>)
+    target_precompile_headers(${target} PRIVATE "${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp")
     foreach(source IN LISTS sources)
       cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${PROJECT_SOURCE_DIR}/harness")
       get_property(own_options SOURCE "${source}" DIRECTORY harness PROPERTY COMPILE_OPTIONS)

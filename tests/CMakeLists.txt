@@ -8,7 +8,7 @@ target_compile_options(kjudge_tests PRIVATE -O0)  # they build twice as fast, an
 target_compile_definitions(kjudge_tests PRIVATE
   KJUDGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KJUDGE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 if(KJUDGE_PRECOMPILE)
-  target_precompile_headers(kjudge_tests PRIVATE <filesystem> <random> <fmt/core.h> <gtest/gtest.h>)
+  target_precompile_headers(kjudge_tests PRIVATE <random> <fmt/core.h> helpers.hpp)
 endif()
 add_dependencies(kjudge_tests kjudge)
 
