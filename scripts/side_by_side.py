@@ -39,7 +39,8 @@ class Row:
 
 
 def add_record(rows: dict[tuple[str, str], Row], record: dict[str, Any]) -> None:
-    """A column keeps its fastest time. The floor and the baseline are those timed beside ours."""
+    """A column keeps its first time, so that no submission gains by running twice; of the samples,
+    the fastest counts. The floor and the baseline are those timed beside ours."""
     for result in record["results"]:
         name = Path(result["submission"]["name"]).name.removesuffix(".py")
         column = name if name in (*COLOURS, *PRODUCT_COLUMNS) else "sample"
@@ -48,7 +49,8 @@ def add_record(rows: dict[tuple[str, str], Row], record: dict[str, Any]) -> None
                 continue
             key = (result["task"], case["id"])
             row = rows.setdefault(key, Row(*key))
-            if case["time_us"] >= row.times_us.get(column, math.inf):
+            is_faster = case["time_us"] < row.times_us.get(column, math.inf)
+            if column in row.times_us and not (column == "sample" and is_faster):
                 continue
             row.times_us[column] = case["time_us"]
             row.shares[column] = case["floor_us"] / case["time_us"]
