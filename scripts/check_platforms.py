@@ -3,8 +3,9 @@
 
     scripts/check_platforms.py --program build/kjudge --sample 40 PROBLEM...
 
-A problem is whatever `kjudge run` takes, on any platform. Each is checked on its smallest case and
-a middling one. If those let a trivial answer through, their variants are added, and then all cases.
+A problem is whatever `kjudge run` takes, on any platform. Each is checked on two cases: the first
+whose inputs are varied, which is usually small, and a middling one. If those let a trivial answer
+through, their variants are added, and then all cases.
 A line of JSON is printed for each problem, and then a summary with the causes of the rest.
 The exit status is 1 if fewer than 95% of those that this machine can run are judged rightly.
 """
@@ -64,8 +65,8 @@ def case_ids(judge: kjudge.Judge, problem: Path) -> list[str]:
 
 
 def choices_of_cases(ids: list[str], options: argparse.Namespace) -> list[list[str]]:
-    """From the fewest cases to all. Every format varies the inputs of its smallest workload first,
-    and most of a middling one."""
+    """From the fewest cases to all. Most formats vary the inputs of a small workload first, and
+    then of a middling one."""
     variants = {one: [other for other in ids if other.startswith(one + ":")] for one in ids}
     derived = {other for others in variants.values() for other in others}
     workloads = [one for one in ids if one not in derived]
