@@ -202,26 +202,24 @@ class NotUnique(PairTest):
         results = self.expect(problem, [other.format(-1)], [other.format(0)])
         self.assertIn("check_outputs: the vectors are not orthonormal", results[1]["message"])
 
-    def test_an_answer_that_takes_too_long_to_decide_on_is_not_blamed(self):
-        slow = """
+    def slow_to_refuse(self, seconds):
+        """A problem whose check takes so long over x + 7."""
+        slow = f"""
             def check_outputs(inputs, outputs):
                 if outputs.equal(inputs[0] + 7):
-                    __import__("time").sleep(60)
+                    __import__("time").sleep({seconds})
                 return None if outputs.equal(2 * inputs[0]) else "not twice"
         """
-        problem = reference("torch.randn(64)", "2 * x", more=slow)
+        return reference("torch.randn(64)", "2 * x", more=slow)
+
+    def test_an_answer_that_takes_too_long_to_decide_on_is_not_blamed(self):
+        problem = self.slow_to_refuse(60)
         (result,) = self.judge(problem, ["x + 7"], timeout=3)
         self.assertEqual(result["verdict"], "judge_error")
         self.assertIn("could not decide on its answer within the 3 s", result["message"])
 
     def test_a_slow_refusal_is_not_repeated_on_every_variant(self):
-        slow = """
-            def check_outputs(inputs, outputs):
-                if outputs.equal(inputs[0] + 7):
-                    __import__("time").sleep(2.1)
-                return None if outputs.equal(2 * inputs[0]) else "not twice"
-        """
-        problem = reference("torch.randn(64)", "2 * x", more=slow)
+        problem = self.slow_to_refuse(2.1)
         slowly, quickly = self.judge(problem, ["x + 7", "x + 8"], timeout=6, fail_fast=False)
         self.assertEqual([slowly["verdict"], quickly["verdict"]], ["wrong_answer"] * 2)
         self.assertEqual(len(slowly["cases"]), 1)
