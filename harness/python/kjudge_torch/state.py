@@ -65,15 +65,8 @@ class Snapshot:
         }
         # An attribute that a call creates is state too.
         modules = dict(model.named_modules()) if wanted else {}
-        absent = ((name, *name.rpartition(".")) for name in wanted - self._kept.keys())
-        self._absent = {
-            name: (modules[path], key) for name, path, _, key in absent if path in modules
-        }
-
-    def forget(self, names: Iterable[str]) -> None:
-        for name in names:
-            self._kept.pop(name, None)
-            self._absent.pop(name, None)
+        absent = (name.rpartition(".") for name in wanted - self._kept.keys())
+        self._absent = [(modules[path], key) for path, _, key in absent if path in modules]
 
     def changed(self) -> list[str]:
         return [
@@ -103,7 +96,7 @@ class Snapshot:
                 original.data = saved.clone()
             if getattr(module, key, None) is not original:
                 setattr(module, key, original)
-        for module, key in self._absent.values():
+        for module, key in self._absent:
             if hasattr(module, key):
                 delattr(module, key)
 

@@ -69,11 +69,6 @@ class Reference:
         """From now on, every call starts with these attributes as they are now."""
         self.state_names, self._state = names, Snapshot(self.model, names)
 
-    def stop_resetting(self, names: set[str]) -> None:
-        """These keep what the latest call left."""
-        self.state_names = [name for name in self.state_names if name not in names]
-        self._state.forget(names)
-
     def reset(self) -> None:
         self._state.restore()
 

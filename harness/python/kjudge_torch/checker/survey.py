@@ -109,10 +109,11 @@ def survey(
     following = _following_inputs(reference, call, draw(1), tensors) if tensors else []
     positions = find_positions(reference, map(draw, _OTHER_DRAWS)) if following else ()
     matters = matters or bool(positions)
-    if state and not matters:
+    if not matters:
         # Resetting what is filled on first use would slow the baseline. A counter, or what an
         # input has left, may matter only on a later call.
         counters = [name for name in state if type(starts.get(name)) in (int, float)]
-        reference.stop_resetting(set(state) - {*counters, *following})
+        before.restore(counters + following)
+        reference.keep_state(counters + following)
     repeats = not tests_repeating or _same(answer, reference.plain(call))
     return Survey(answer, returned, matters, positions, repeats)
