@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from ..arguments import unpack
 from ..state import Steps, is_position, named_tensors
-from ..tensors import same_bits
-from .reference import Answer, Call, Reference
+from .reference import Answer, Call, Reference, same_answers
 
 
 def _two_steps(reference: Reference, call: Call, lowered: tuple[int, ...]) -> tuple[Answer, int]:
@@ -30,7 +29,7 @@ def _is_read_later(reference: Reference, call: Call, argument: int) -> bool:
         lower, lower_count = _two_steps(reference, call, (argument,))
     except Exception:  # the number is a size, or must match another
         return False
-    return lower_count > same_count and not all(map(same_bits, same, lower))
+    return lower_count > same_count and not same_answers(same, lower)
 
 
 def find_positions(reference: Reference, calls: Iterable[Call]) -> tuple[int, ...]:

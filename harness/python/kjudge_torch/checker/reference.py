@@ -11,7 +11,7 @@ from ..arguments import unpack
 from ..errors import KnownError, describe
 from ..source import derived_seed, seed_everything
 from ..state import Snapshot, Steps, last_result
-from ..tensors import copy_with_strides, outputs_in
+from ..tensors import copy_with_strides, outputs_in, same_bits
 from .float64 import Widened, widen, widened_model
 from .operators import Hook, Intercept, run_as_it_is
 from .permits import Permits
@@ -35,6 +35,10 @@ class Call:
 
 class NoFloat64(Exception):
     """The float64 pass is impossible, for the reason given."""
+
+
+def same_answers(first: Answer, second: Answer) -> bool:
+    return len(first) == len(second) and all(map(same_bits, first, second))
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ import torch
 from ..state import Snapshot, attributes, delete_attributes
 from ..tensors import copy_with_strides, outputs_in, same_bits, span
 from .positions import find_positions
-from .reference import Answer, Call, Reference
+from .reference import Answer, Call, Reference, same_answers
 
 # Larger parameters are not copied to see whether a call changes them.
 _MOST_WATCHED_BYTES = 2**22
@@ -68,16 +68,12 @@ def _changed_state(model: torch.nn.Module, before: Snapshot, known: set[str]) ->
     ]
 
 
-def _same(first: Answer, second: Answer) -> bool:
-    return len(first) == len(second) and all(map(same_bits, first, second))
-
-
 def _remembers(reference: Reference, call: Call, answer: Answer, other: Call) -> bool:
     """Just after `call`. A mean, a maximum or a cache shows only after another input."""
-    if reference.steps.count > 1 or not _same(answer, reference.plain(call, resets=False)):
+    if reference.steps.count > 1 or not same_answers(answer, reference.plain(call, resets=False)):
         return True
     reference.plain(other)
-    return not _same(answer, reference.plain(call, resets=False))
+    return not same_answers(answer, reference.plain(call, resets=False))
 
 
 def _following_inputs(reference: Reference, call: Call, other: Call, names: list[str]) -> list[str]:
@@ -104,9 +100,10 @@ def survey(
         delete_attributes(model, keep=starts)
         reference.keep_state(state)
     answer = reference.plain(call)
-    matters = bool(state) and _remembers(reference, call, answer, draw(1))
+    other = draw(1) if state else call
+    matters = bool(state) and _remembers(reference, call, answer, other)
     tensors = [name for name in state if torch.is_tensor(starts.get(name))]
-    following = _following_inputs(reference, call, draw(1), tensors) if tensors else []
+    following = _following_inputs(reference, call, other, tensors) if tensors else []
     positions = find_positions(reference, map(draw, _OTHER_DRAWS)) if following else ()
     matters = matters or bool(positions)
     if not matters:
@@ -115,5 +112,5 @@ def survey(
         counters = [name for name in state if type(starts.get(name)) in (int, float)]
         before.restore(counters + following)
         reference.keep_state(counters + following)
-    repeats = not tests_repeating or _same(answer, reference.plain(call))
+    repeats = not tests_repeating or same_answers(answer, reference.plain(call))
     return Survey(answer, returned, matters, positions, repeats)
