@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import importlib
 import json
 import os
 import sys
@@ -17,6 +18,8 @@ from .problem import Problem
 from .source import note_snapshot
 from .tensors import Json
 from .worker.role import Worker
+
+_USED_BY_MOST_JOBS = ("numpy.random", ".formats.model")
 
 
 def serve(role: str, device: str) -> int:
@@ -90,5 +93,8 @@ def build(device: str, entry: str, model: str, report: str) -> int:
 
 def main(job: str, *arguments: str) -> int:
     if job == "fork-server":
+        for name in _USED_BY_MOST_JOBS:
+            with contextlib.suppress(ImportError):
+                importlib.import_module(name, __package__)
         os._exit(main(*fork_server.next_job()))  # a fork has nothing to tidy up
     return build(*arguments) if job == "build" else serve(job, *arguments)

@@ -20,6 +20,8 @@ _default_stream = functools.cache(torch.cuda.default_stream)
 
 
 class Role:
+    _kept_bytes = 0  # of the GPU's memory, from one case to the next
+
     def __init__(self, device: str) -> None:
         self.device = device
         self.model: Any = None
@@ -41,7 +43,7 @@ class Role:
 
     def begin_case(self, _: Json) -> None:
         self.model, self.arguments, self.result, self._bound = None, [], None, None
-        if self.device == "cuda":
+        if self.device == "cuda" and torch.cuda.memory_reserved() > self._kept_bytes:
             torch.cuda.empty_cache()
 
     def get_ready(self, request: Json) -> Json:
@@ -49,10 +51,9 @@ class Role:
         self._use_defaults()
         self.model = self._select(request.get("slot", 0))
         seed_everything(int(request.get("random_seed", 0)), self.device)
-        reply: Json = {"free_blocks": tensors.free_blocks(self.device)}
         if isinstance(self.model, InPlace):
-            reply["zeroed_outputs"] = list(self.model.zeroed_outputs)
-        return reply
+            return {"zeroed_outputs": list(self.model.zeroed_outputs)}
+        return {}
 
     def set_arguments(self, request: Json) -> None:
         inputs = [tensors.borrow(one, self.device) for one in request.get("inputs", [])]

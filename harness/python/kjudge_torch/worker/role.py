@@ -12,7 +12,7 @@ from ..problem import Problem, allow_baseline_precision
 from ..role import Role
 from ..settings import Settings
 from ..source import late_namesakes
-from ..tensors import Json
+from ..tensors import Json, free_blocks
 from .entry import Entry
 
 
@@ -98,6 +98,9 @@ class Worker(Role):
         self._entries[slot].construct(request, self._problem_for(Workload(**request["workload"])))
         if slot in self._settings:
             self._settings[slot].note_patches()
+
+    def get_ready(self, request: Json) -> Json:
+        return super().get_ready(request) | {"free_blocks": free_blocks(self.device)}
 
     def find_own_kernel(self, _: Json) -> Json:
         from .own_kernel import has_own_kernel  # only now is it known whether the entry compiles
