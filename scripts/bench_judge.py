@@ -11,7 +11,9 @@ import contextlib
 import importlib
 import json
 import os
+import random
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -27,7 +29,10 @@ sys.path.insert(0, str(ROOT / "client"))
 import kjudge  # noqa: E402
 
 SAMPLE = re.compile(r"level_(\d+)_problem_(\d+)_sample_\d+_kernel\.py")
+ROUTE = re.compile(rb"kjudge build: \w+ in [\d.]+ s, (.*)")
 LEAST_COMPARED_US = 20
+
+Results = dict[str, Any]  # by the sample's name
 
 SOAK_REFERENCE = """import torch
 class Model(torch.nn.Module):
@@ -65,7 +70,7 @@ def time_evaluator(chosen: list[tuple[Path, Path]], source: Path) -> list[float]
     for reference, sample in [chosen[0], *chosen]:  # the first only starts the GPU
         start = time.perf_counter()
         with contextlib.redirect_stdout(sys.stderr):
-            evaluate(
+            found = evaluate(
                 reference.read_text(),
                 sample.read_text(),
                 num_correct_trials=5,
@@ -73,6 +78,7 @@ def time_evaluator(chosen: list[tuple[Path, Path]], source: Path) -> list[float]
                 measure_performance=True,
             )
         seconds.append(time.perf_counter() - start)
+        print(f"{sample.name}: correct is {found and found.correctness}, {seconds[-1]:.2f} s")
     return seconds[1:]
 
 
@@ -95,60 +101,86 @@ def latency(options: argparse.Namespace) -> None:
         print("KernelBench's evaluator:", summary(time_evaluator(chosen, options.kernelbench)))
 
 
-def cold_batch(options: argparse.Namespace, out: Path, **variables: str) -> dict[str, Any]:
-    """The results by the sample's name."""
-    command = [options.kjudge, "batch", options.samples, "--problems", options.problems]
-    with tempfile.TemporaryDirectory() as cache:
-        start = time.perf_counter()
-        done = subprocess.run(
-            [*command, "--out", out, "--device", options.device],
-            env={**os.environ, "KJUDGE_CACHE_DIR": cache, **variables},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        seconds = time.perf_counter() - start
+def batch(
+    options: argparse.Namespace, samples: Path, name: str, cache: Path, *flags: str, plain: bool
+) -> Results:
+    out = options.out / name
+    command = [options.kjudge, "batch", samples, "--problems", options.problems, *flags]
+    start = time.perf_counter()
+    done = subprocess.run(
+        [*command, "--out", out, "--device", options.device],
+        env={**os.environ, "KJUDGE_CACHE_DIR": str(cache), "KJUDGE_PLAIN_BUILDS": str(int(plain))},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    seconds = time.perf_counter() - start
     records = [json.loads(path.read_text()) for path in out.rglob("*_kernel*.json")]
     if not records:
         sys.exit(done.stdout + done.stderr)
     results = {one["results"][0]["submission"]["name"]: one["results"][0] for one in records}
     verdicts = dict(Counter(one["verdict"] for one in results.values()))
     rate = f"{len(results)} in {seconds:.0f} s, or {len(results) / seconds * 3600:.0f} an hour"
-    print(f"on {records[0]['environment']['device_name']}: {rate}; {verdicts}", flush=True)
+    print(f"{name}, on {records[0]['environment']['device_name']}: {rate}; {verdicts}", flush=True)
     return results
+
+
+def print_routes(cache: Path) -> None:
+    """A build's cache entry says how it was built."""
+    files = (path for path in cache.rglob("*") if path.is_file())
+    routes = Counter(found[1] for path in files if (found := ROUTE.search(path.read_bytes())))
+    for route, count in routes.most_common():
+        print(f"{count} builds: {route.decode(errors='replace')}")
 
 
 def time_of(result: dict[str, Any]) -> float:
     return next((one["time_us"] for one in result["cases"] if "time_us" in one), 0.0)
 
 
-def compare_with_alone(options: argparse.Namespace, results: dict[str, Any]) -> None:
-    long_enough = [
-        (reference, sample)
-        for reference, sample in pairs(options)
-        if time_of(results[sample.name]) > LEAST_COMPARED_US
+def print_agreement(title: str, first: Results, second: Results) -> None:
+    changes = [
+        abs(time_of(first[name]) / time_of(result) - 1) if time_of(result) else 1
+        for name, result in second.items()
     ]
-    changes = []
-    with kjudge.Judge(options.kjudge, options.device) as judge:
-        for reference, sample in long_enough[: options.count]:
-            alone = judge.run(reference=reference, submission=sample, declared_only=True)
-            batch_us, alone_us = time_of(results[sample.name]), time_of(alone.record["results"][0])
-            changes.append(abs(batch_us / alone_us - 1) if alone_us else 1)
-            print(f"{sample.name}: {batch_us:.1f} µs in the batch, {alone_us:.1f} µs alone")
     print(
-        f"{sum(one <= 0.02 for one in changes)} of {len(changes)} within 2%: "
+        f"{title}: {sum(one <= 0.02 for one in changes)} of {len(changes)} within 2%; "
         f"median {statistics.median(changes):.2%}, largest {max(changes):.2%}"
     )
 
 
+def compare_with_alone(options: argparse.Namespace, results: Results, scratch: Path) -> None:
+    """Twice, since two runs alone differ too."""
+    names = sorted(name for name, one in results.items() if time_of(one) > LEAST_COMPARED_US)
+    if not names:
+        print(f"no kernel took over {LEAST_COMPARED_US} µs")
+        return
+    chosen = scratch / "samples"
+    for name in results.keys() - random.Random(1).sample(names, min(options.count, len(names))):
+        (chosen / name).unlink()
+    alone, again = (
+        batch(options, chosen, name, scratch / "cache", "--jobs=1", "--declared-only", plain=False)
+        for name in ("alone", "again")
+    )
+    for name in sorted(alone):
+        times = (f"{time_of(one[name]):.1f}" for one in (results, alone, again))
+        print("{}: {} µs in the batch, {} and {} alone".format(name, *times))
+    print_agreement("the batch against alone", results, alone)
+    print_agreement("alone against alone", again, alone)
+
+
 def throughput(options: argparse.Namespace) -> None:
-    results = cold_batch(options, options.out / "batch")
-    if options.plain_builds:
-        plain = cold_batch(options, options.out / "plain", KJUDGE_PLAIN_BUILDS="1")
-        differing = [name for name in results if results[name]["verdict"] != plain[name]["verdict"]]
-        print(f"{len(differing)} verdicts differ with plain builds", *differing)
-    if options.count:
-        compare_with_alone(options, results)
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        # A copy, to be thinned out in its place: builds are cached by where the problems lie.
+        samples = shutil.copytree(options.samples, scratch / "samples")
+        results = batch(options, samples, "batch", scratch / "cache", plain=False)
+        print_routes(scratch / "cache")
+        if options.count:
+            compare_with_alone(options, results, scratch)
+        if options.plain_builds:
+            plain = batch(options, options.samples, "plain", scratch / "plain", plain=True)
+            differ = [name for name in plain if results[name]["verdict"] != plain[name]["verdict"]]
+            print(f"{len(differ)} verdicts differ with plain builds", *differ)
 
 
 def processes_with(word: str) -> list[Path]:
