@@ -67,6 +67,7 @@ Reply CheckerServer::answer(const Message& message, Descriptor socket) {
         .action = "starter", .model = request->model, .language = request->language};
     return {.starter = python().ask(asking).starter};
   }
+  if (std::holds_alternative<AwaitQuiet>(message)) return {.quiet = device().await_quiet()};
   if (std::holds_alternative<EndCall>(message)) {
     end_call();
   } else if (std::holds_alternative<CloseCase>(message)) {
@@ -102,7 +103,8 @@ int64_t CheckerServer::require_room(const CaseLayout& layout, size_t scratch_byt
 OpenedCase CheckerServer::open(const OpenCase& request, const Descriptor& socket) {
   // The most that was ever free counts, so that a submission cannot get a case skipped by holding
   // memory.
-  usable_bytes_ = std::max(usable_bytes_, usable_share(device()));
+  const size_t usable_now = usable_share(device());
+  usable_bytes_ = std::max(usable_bytes_, usable_now);
   open_ = std::make_unique<Open>();
   Open& it = *open_;
   it.seed = request.seed;
@@ -119,6 +121,7 @@ OpenedCase CheckerServer::open(const OpenCase& request, const Descriptor& socket
       std::max(it.checker->scratch_bytes(), it.baseline->workspace_bytes());
   opened.spare_bytes = require_room(layout, scratch_bytes);
   opened.buffer_bytes = static_cast<int64_t>(CaseBuffers::bytes_needed(layout));
+  opened.free_bytes = std::min(opened.spare_bytes, static_cast<int64_t>(usable_now));
   opened.floor_variants = device().floor_variants();
   allocate(layout, scratch_bytes);
 

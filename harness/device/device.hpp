@@ -69,6 +69,8 @@ class Device {
   virtual bool asynchronous() const = 0;
   virtual void* stream() const = 0;
   virtual void wait_idle() = 0;
+  /// Waits a moment for other processes' work on the device to end. False if it may not have.
+  virtual bool await_quiet() = 0;
 
   virtual size_t free_bytes() const = 0;
   /// Aligned to 256 bytes. Throws OutOfMemory.

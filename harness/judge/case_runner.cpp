@@ -17,9 +17,9 @@ namespace {
 /// PyTorch's intermediate tensors and copies of weights, as a multiple of the case's own memory.
 constexpr int64_t kPythonMemoryFactor = 8;
 
-/// A case shares the device if its tensors fit so many times. A reference's float64 pass and both
-/// sides' intermediate tensors take about eight times their memory, and eight judgings overlap.
-constexpr int64_t kCasesThatShare = 64;
+/// A case shares the device if its tensors fit so many times into what is free. A reference's
+/// float64 pass and both sides' intermediate tensors take up to eight times their memory.
+constexpr int64_t kCasesThatShare = 24;
 
 /// Opens the case in the checker, and binds the submission to its tensors in the worker.
 OpenedCase open_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup& setup,
@@ -42,7 +42,7 @@ OpenedCase open_case(const CaseJob& job, const Endpoints& endpoints, const CaseS
   describe_inputs(opened.layout, outcome.result);
   outcome.result.warnings = opened.warnings;
   outcome.probes = opened.probes;
-  if (opened.buffer_bytes > opened.spare_bytes / kCasesThatShare) setup.found_large();
+  if (opened.buffer_bytes > opened.free_bytes / kCasesThatShare) setup.found_large();
   if (endpoints.worker == nullptr) return opened;
 
   const bool in_host_memory = !endpoints.on_gpu || job.problem->model || request.mirrored;

@@ -6,6 +6,7 @@
 #include <array>
 #include <chrono>
 #include <cmath>
+#include <iterator>
 #include <thread>
 
 #include "record/statistics.hpp"
@@ -85,13 +86,10 @@ Sample CheckedCalls::take_sample(TakeSample request) {
   const bool in_checker = role == Role::kBaseline || role == Role::kFloor || !has_worker();
   Endpoint& host = in_checker ? endpoints_.checker : *endpoints_.worker;
   // The worker is stopped while the checker times, so that its threads cannot slow the baseline.
-  // After an exception, the next message to it resumes it.
-  const bool pauses = in_checker && has_worker();
-  if (pauses) endpoints_.worker->set_paused(true);
+  // The next message to it resumes it.
+  if (in_checker && has_worker()) endpoints_.worker->pause();
   if (in_checker && role == Role::kWorkerFloor) request.call.role = Role::kFloor;
-  Sample sample = sample_in(host, std::move(request));
-  if (pauses) endpoints_.worker->set_paused(false);
-  return sample;
+  return sample_in(host, std::move(request));
 }
 
 Sample CheckedCalls::sample_in(Endpoint& host, TakeSample request) {
@@ -141,6 +139,13 @@ void CheckedCalls::inspect(Endpoint& host, const Call& call, const Sample& sampl
   if (!sample.shapes.empty() && &host == endpoints_.worker) host.ask(LookAgain());
   endpoints_.checker.ask(EndCall());
   if (checked.failure) throw Failure(*checked.failure);
+}
+
+OneCore CheckedCalls::share_one_core() const {
+  if (!on_gpu() || !has_worker()) return OneCore({});
+  std::vector<pid_t> ids = endpoints_.checker.process_ids();
+  std::ranges::copy(endpoints_.worker->process_ids(), std::back_inserter(ids));
+  return OneCore(ids);
 }
 
 void CheckedCalls::choose_floor() {

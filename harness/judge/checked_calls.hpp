@@ -7,6 +7,7 @@
 #include <set>
 
 #include "judge/clock_check.hpp"
+#include "process/one_core.hpp"
 #include "protocol/endpoint.hpp"
 
 namespace kjudge {
@@ -39,6 +40,8 @@ class CheckedCalls {
   bool held() const { return held_; }
   bool on_gpu() const { return endpoints_.on_gpu; }
   bool has_worker() const { return endpoints_.worker != nullptr; }
+  /// For the rounds of a timing on a GPU. On the cpu device, the cores are what is being timed.
+  OneCore share_one_core() const;
   /// Tries each variant of the floor, and keeps the fastest.
   void choose_floor();
   const ClockCheck& clock_check() const { return clock_check_; }

@@ -68,6 +68,7 @@ bool ends_the_judging(const CaseJob& job, Verdict verdict) {
 /// False if the submission could not even be loaded. `probes` gets those of each accepted case.
 bool judge_cases(const SubmissionJob& job, Result& result, std::vector<Probes>& probes) {
   Supervisor supervisor = job.supervise({});
+  supervisor.expect(job.cases);
   std::vector<CaseJob> replays;
   int broken_workers = 0;
   double refusing_s = 0;

@@ -127,16 +127,15 @@ FailureReport ServerProcess::describe_end(Child::Event event) const {
 Reply ServerProcess::await() {
   broken_ = true;  // until it has answered
   for (bool building = false;;) {
-    constexpr double kStepS = 1;
-    if (built_since_step_s_ >= kStepS) {
-      built_since_step_s_ = 0;
-      if (building && while_building_) while_building_();
+    constexpr double kStepS = 0.01;
+    if (meanwhile_ && since_meanwhile_.seconds() >= kStepS) {
+      meanwhile_(building);
+      since_meanwhile_ = {};
     }
     // Building is limited over the whole case, so that endless builds end too.
     const double build_left_s = std::max(kBuildTimeoutS - built_s_, 0.0);
-    const bool in_steps = building && build_left_s > kStepS;
-    Limits limits{in_steps ? kStepS - built_since_step_s_
-                           : allowances_.seconds - answered_s_ + (building ? build_left_s : 0)};
+    const double left_s = allowances_.seconds - answered_s_ + (building ? build_left_s : 0);
+    Limits limits{std::min(left_s, kStepS)};
     if (setup_.tool.empty()) {  // a sanitizer's own memory is not the submission's
       limits.resident_bytes =
           allowances_.memory_bytes + reserved_bytes_ + (building ? kBuildMemoryBytes : 0);
@@ -146,9 +145,8 @@ Reply ServerProcess::await() {
     const double waited_s = limits.clock.seconds() - (child_.stopped_s() - stopped_before_s);
     const double built_s = building ? std::min(waited_s, build_left_s) : 0;
     built_s_ += built_s;
-    built_since_step_s_ += built_s;
     answered_s_ += waited_s - built_s;
-    if (in_steps && event == Child::Event::kTimeLimit) continue;
+    if (event == Child::Event::kTimeLimit && waited_s < left_s) continue;
     if (event != Child::Event::kLine) throw Failure(describe_end(event));
 
     Reply reply;
@@ -188,10 +186,20 @@ Reply ServerProcess::ask(const Message& message, Descriptor socket) {
   throw Failure(std::move(*reply.failure));
 }
 
-void ServerProcess::set_paused(bool paused) {
-  const TimelineStep step(side_name(setup_.side), paused ? "pause" : "resume");
-  if (paused) return child_.pause();
-  child_.resume();
+Reply ServerProcess::ask_aside(const Message& message) {
+  environment();
+  const Allowances allowances = std::exchange(allowances_, kToStart);
+  const double answered_s = std::exchange(answered_s_, 0);
+  Reply reply = ask(message);
+  allowances_ = allowances;
+  answered_s_ = answered_s;
+  return reply;
+}
+
+std::vector<pid_t> ServerProcess::process_ids() const {
+  std::vector<pid_t> ids{child_.keeper()};
+  for (const ProcessInfo& process : child_.processes()) ids.push_back(process.pid);
+  return ids;
 }
 
 std::optional<std::string> ServerProcess::find_stray() const {

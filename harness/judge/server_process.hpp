@@ -47,16 +47,26 @@ class ServerProcess final : public Endpoint {
   explicit ServerProcess(ProcessSetup setup);
 
   const ProcessSetup& setup() const { return setup_; }
+  /// Whether `environment` would still have to wait.
+  bool is_starting() {
+    return !environment_ && child_.wait({.seconds = 0}) == Child::Event::kTimeLimit;
+  }
   /// Waits until the device is open. Throws MachineError with the reason if it cannot be.
   const Environment& environment();
 
   /// Starts the count of time and output afresh.
   void allow(const Allowances& allowances);
-  /// Called after each second that it spends building. The call's own time does not count.
-  void while_building(std::function<void()> step) { while_building_ = std::move(step); }
+  /// Called every few milliseconds while its answer is awaited. The call's time does not count.
+  using Meanwhile = std::function<void(bool building)>;
+  void set_meanwhile(Meanwhile step) { meanwhile_ = std::move(step); }
 
   Reply ask(const Message& message, Descriptor socket = {}) override;
-  void set_paused(bool paused) override;
+  /// A question of the judge's own, which the allowances do not cover.
+  Reply ask_aside(const Message& message);
+  void pause() override { child_.pause(); }
+  /// As Child::stop. It goes on when it is next asked or awaited.
+  void stop() { child_.stop(); }
+  std::vector<pid_t> process_ids() const override;
   void reserve(int64_t bytes) override { reserved_bytes_ = bytes; }
 
   /// Whether it has died, hung or lost its device.
@@ -95,8 +105,8 @@ class ServerProcess final : public Endpoint {
   double answered_s_ = 0;
   double compared_s_ = 0;
   double built_s_ = 0;
-  double built_since_step_s_ = 0;
-  std::function<void()> while_building_;
+  Meanwhile meanwhile_;
+  Stopwatch since_meanwhile_;
   bool broken_ = false;
   bool comparing_ = false;
   bool has_opened_a_case_ = false;
@@ -109,8 +119,15 @@ class ProcessSlot {
   explicit ProcessSlot(Start start) : start_(std::move(start)) {}
 
   ServerProcess& get() {
-    if (!process_) process_ = start_();
+    if (process_) return *process_;
+    process_ = start_();
+    process_->set_meanwhile(meanwhile_);
     return *process_;
+  }
+  /// For this process, and for those that replace it.
+  void set_meanwhile(ServerProcess::Meanwhile step) {
+    meanwhile_ = std::move(step);
+    if (process_) process_->set_meanwhile(meanwhile_);
   }
   bool running() const { return process_ != nullptr; }
   void end() { process_.reset(); }
@@ -118,6 +135,7 @@ class ProcessSlot {
 
  private:
   Start start_;
+  ServerProcess::Meanwhile meanwhile_;
   std::unique_ptr<ServerProcess> process_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "judge/case_result.hpp"
 #include "judge/case_runner.hpp"
+#include "judge/turn.hpp"
 #include "support/text.hpp"
 #include "support/timeline.hpp"
 
@@ -34,24 +35,6 @@ bool may_be_crowding(const CaseOutcome& outcome, bool alone) {
 
 }  // namespace
 
-class Supervisor::Turn {
- public:
-  Turn(Supervisor& supervisor, Use use)
-      : supervisor_(supervisor),
-        lock_(supervisor.turns_.take(use)),
-        step_("turn", use == Use::kTiming ? "alone" : "shared") {
-    supervisor_.turn_ = &lock_;
-  }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() { supervisor_.turn_ = nullptr; }
-
- private:
-  Supervisor& supervisor_;
-  GpuLock lock_;
-  TimelineStep step_;
-};
-
 Supervisor::Supervisor(const Processes& processes, std::vector<SubmissionSpec> submissions)
     : checker_(processes.checker),
       worker_(processes.start_worker),
@@ -66,16 +49,8 @@ void Supervisor::start_afresh() {
   end_worker();
 }
 
-/// A build may take minutes, and may run kernels, as autotuning does. So it keeps its turn, but is
-/// stopped whenever another waits for one. A large case cannot be, since its memory stays taken.
-void Supervisor::give_way() {
-  if (needs_room_ || turn_ == nullptr || !turn_->wanted()) return;
-  pause_worker();
-  turn_->give_way();
-}
-
 void Supervisor::pause_worker() {
-  if (worker_.running() && worker_.get().setup().device == "cuda") worker_.get().set_paused(true);
+  if (worker_.running() && worker_.get().setup().device == "cuda") worker_.get().pause();
 }
 
 void Supervisor::end_worker() {
@@ -84,11 +59,29 @@ void Supervisor::end_worker() {
   loaded_ = false;
 }
 
+/// Opening a GPU takes a worker about as long as a small reference's calibrations take the checker.
+/// Beside other judgings that gains nothing. What fails here is left for the case itself to find.
+void Supervisor::calibrate_while_starting(ServerProcess& worker) {
+  if (worker.setup().device != "cuda" || turns_.crowded()) return;
+  for (CaseJob job : std::exchange(expected_, {})) {
+    if (!job.problem->model || !worker.is_starting()) return;
+    job.mode = MappingOnly();
+    if (run(job, nullptr).unclear || needs_room_) return;
+  }
+}
+
+void Supervisor::load_in_turn(const CaseJob& job) {
+  if (loaded_) return;
+  const Turn turn(turns_.take(Use::kChecking), checker_, worker_, needs_room_);
+  load(job);
+  pause_worker();
+}
+
 void Supervisor::load(const CaseJob& job) {
   ServerProcess& checker = checker_.get();  // so that it starts while the worker does
   ServerProcess& worker = worker_.get();
   checker.environment();
-  worker.while_building([this] { give_way(); });
+  calibrate_while_starting(worker);
   load_failure_.reset();
   loaded_ = true;
   try {
@@ -195,13 +188,10 @@ void Supervisor::place_blame(const CaseJob& job, CaseOutcome& outcome) {
 
 CaseOutcome Supervisor::in_turn(const CaseJob& job, bool blame) {
   for (bool retried = false;; retried = true) {
+    load_in_turn(job);
     const bool alone = needs_room_ || takes_times(job);
-    if (alone && !loaded_) {
-      const Turn turn(*this, Use::kChecking);
-      load(job);
-      pause_worker();
-    }
-    const Turn turn(*this, alone ? Use::kTiming : Use::kChecking);
+    const Use use = needs_room_ ? Use::kWhole : alone ? Use::kTiming : Use::kChecking;
+    const Turn turn(turns_.take(use), checker_, worker_, needs_room_);
     CaseOutcome outcome = attempt_now(job);
     if (outcome.result.timing) turns_.after_timing();
     const bool crowded = may_be_crowding(outcome, alone) && turns_.crowded();
@@ -226,6 +216,7 @@ CaseOutcome Supervisor::attempt(const CaseJob& job) { return in_turn(job, /*blam
 /// A reference's calibration and both sides' first calls take longer than the timing does. Where
 /// others share the GPU, those come first, in a turn that keeps nobody waiting.
 CaseOutcome Supervisor::judge(const CaseJob& job) {
+  load_in_turn(job);
   if (takes_times(job) && job.problem->model && !needs_room_ && turns_.crowded()) {
     CaseJob warm_up = job;
     warm_up.mode = CheckOnly();

@@ -25,6 +25,8 @@ class Supervisor {
   /// Every worker loads all of `submissions`: one, or the new and the old of a paired timing.
   Supervisor(const Processes& processes, std::vector<SubmissionSpec> submissions);
 
+  /// The cases to come, which the checker may then prepare while it would otherwise wait.
+  void expect(std::vector<CaseJob> jobs) { expected_ = std::move(jobs); }
   /// Throws Interrupted, or MachineError if a process cannot be started any more.
   CaseOutcome judge(const CaseJob& job);
   /// As `judge`, but without asking whose fault a crash was.
@@ -40,15 +42,14 @@ class Supervisor {
   bool finish();
 
  private:
-  class Turn;
-
   CaseOutcome in_turn(const CaseJob& job, bool blame);
   CaseOutcome attempt_now(const CaseJob& job);
   void end_worker();
   void pause_worker();
-  void give_way();
   bool can_share(CaseJob job);
+  void load_in_turn(const CaseJob& job);
   void load(const CaseJob& job);
+  void calibrate_while_starting(ServerProcess& worker);
   CaseOutcome run(const CaseJob& job, ServerProcess* worker);
   void place_blame(const CaseJob& job, CaseOutcome& outcome);
 
@@ -57,7 +58,7 @@ class Supervisor {
   int64_t memory_limit_bytes_;
   std::vector<SubmissionSpec> submissions_;
   GpuTurns turns_;
-  GpuLock* turn_ = nullptr;  ///< while it has one
+  std::vector<CaseJob> expected_;
   bool needs_room_ = false;  ///< its cases are too large to share the GPU's memory
   bool mirrored_;
   bool loaded_ = false;

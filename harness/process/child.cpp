@@ -250,6 +250,11 @@ void Child::pause() {
   if (!std::exchange(paused_, true)) ask_keeper(kPauseRequest);
 }
 
+void Child::stop() {
+  paused_ = true;
+  ask_keeper(kStopRequest);
+}
+
 void Child::resume() {
   if (std::exchange(paused_, false)) ask_keeper(kResumeRequest);
 }
@@ -294,7 +299,8 @@ Child::Event Child::wait(const Limits& limits) {
     if (received_.find('\n') != std::string::npos) return Event::kLine;
     if (received_.size() > kMaxLineBytes) return Event::kOutputLimit;
     if (status_) return Event::kExited;
-    if (elapsed_s - (stopped_s_ - stopped_before_s) > limits.seconds) return Event::kTimeLimit;
+    const double left_s = limits.seconds - (elapsed_s - (stopped_s_ - stopped_before_s));
+    if (left_s < 0) return Event::kTimeLimit;
     if (since_memory_check_.seconds() * 1000 >= kPollMs) {
       since_memory_check_ = {};
       int64_t resident = 0;
@@ -304,7 +310,8 @@ Child::Event Child::wait(const Limits& limits) {
     std::array<pollfd, 3> watched{
         {{lifeline_.get(), POLLIN, 0}, {channel_.get(), POLLIN, 0}, {prints_.get(), POLLIN, 0}}};
     if (!unsent_.empty()) watched[1].events |= POLLOUT;
-    ::poll(watched.data(), watched.size(), kPollMs);
+    ::poll(watched.data(), watched.size(),
+           static_cast<int>(std::min<double>(kPollMs, left_s * 1e3 + 1)));
   }
 }
 

@@ -79,7 +79,10 @@ class Child {
   /// Sends SIGSTOP to the program's process group, and returns when the signal has been sent.
   /// Does nothing if the program is paused or has ended. Throws Interrupted.
   void pause();
-  /// Undoes pause, with SIGCONT.
+  /// As pause, but for all its processes, whether or not it is paused. Returns when the program has
+  /// stopped, or after about a second.
+  void stop();
+  /// Undoes pause or stop, with SIGCONT.
   void resume();
 
   /// Resumes a paused program first. Time that this call adds to stopped_s does not count against
@@ -100,6 +103,7 @@ class Child {
   /// "exited with status 1", "was killed by SIGSEGV (Segmentation fault)".
   std::string ending() const;
 
+  pid_t keeper() const { return keeper_; }
   std::vector<ProcessInfo> processes() const { return descendants(keeper_); }
 
  private:

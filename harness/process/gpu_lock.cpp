@@ -1,70 +1,24 @@
 #include "process/gpu_lock.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
-#include <cstring>
 #include <random>
-
-#include "process/interrupt.hpp"
-#include "support/errors.hpp"
-#include "support/files.hpp"
-#include "support/stopwatch.hpp"
 
 namespace kjudge {
 namespace {
 
-/// The folder for lock files, which every job on the machine must share. So it is never TMPDIR, and
-/// /tmp only as a last resort: Slurm may give each job its own.
-fs::path lock_folder() {
-  if (const std::string named = environment_value("KJUDGE_LOCK_DIR"); !named.empty()) return named;
-  struct stat status {};
-  const bool open_to_all = ::stat("/run/lock", &status) == 0 && (status.st_mode & S_IWOTH) != 0;
-  return open_to_all && ::access("/run/lock", W_OK) == 0 ? "/run/lock" : "/tmp";
-}
-
-[[noreturn]] void cannot_lock(const fs::path& path) {
-  throw MachineError(
-      fmt::format("cannot lock the GPU with {}: {}; set KJUDGE_LOCK_DIR to a folder that all users "
-                  "of this machine can write to",
-                  path.string(), std::strerror(errno)));
-}
-
-/// The file may be another user's, which in a shared folder cannot be opened with O_CREAT.
-Descriptor open_lock_file(const fs::path& path) {
-  constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-  Descriptor file(::open(path.c_str(), kFlags | O_CREAT | O_EXCL, 0644));
-  if (file) ::fchmod(file.get(), 0644);  // whatever the umask
-  if (!file && errno == EEXIST) file = Descriptor(::open(path.c_str(), kFlags));
-  if (!file) cannot_lock(path);
-  return file;
-}
-
-constexpr useconds_t kRetryUs = 2000;
-
-/// Whether anyone has a shared lock on it. Another's test of this is no shared lock.
-bool is_held(const fs::path& path) {
-  const Descriptor file = open_lock_file(path);
-  return ::flock(file.get(), LOCK_EX | LOCK_NB) != 0 && ::flock(file.get(), LOCK_SH | LOCK_NB) == 0;
-}
-
-Descriptor take_lock(const fs::path& path, int kind, const std::function<void()>& waiting) {
-  Descriptor file = open_lock_file(path);
-  for (bool first = true; ::flock(file.get(), kind | LOCK_NB) != 0; first = false) {
-    if (errno != EWOULDBLOCK && errno != EINTR) cannot_lock(path);
-    check_interrupt();
-    if (!first) waiting();
-    ::usleep(kRetryUs);
-  }
-  return file;
-}
+// How long checks wait for a stream of others that want the memory, or the time, to themselves.
+constexpr double kDeferenceForMemoryS = 20;
+constexpr double kDeferenceForTimeS = 5;
+/// After such a wait, a check runs this long before it gives way again.
+constexpr double kLeastTurnS = 1;
 
 /// Each tenant locks one byte of this file, at a random place.
-fs::path tenants_file(const std::string& uuid) {
-  return lock_folder() / ("kjudge." + uuid + ".tenants");
-}
+std::string tenants_file(const std::string& uuid) { return lock_path(uuid + ".tenants"); }
+
+/// Those who have given way hold this one.
+std::string stopped_file(const std::string& uuid) { return lock_path(uuid + ".stopped"); }
 
 constexpr off_t kPlaces = off_t{1} << 62;
 
@@ -81,53 +35,47 @@ int count_locks(const Descriptor& file, off_t begin, off_t end) {
 
 }  // namespace
 
-GpuLock::GpuLock(const std::string& uuid, Use use, std::function<void()> waiting, double patience_s)
-    : use_(use), waiting_(std::move(waiting)) {
+GpuLock::GpuLock(const std::string& uuid, Use use, std::function<void()> waiting)
+    : uuid_(uuid),
+      use_(use),
+      waiting_(std::move(waiting)),
+      memory_(lock_path(uuid + ".memory"), kDeferenceForMemoryS),
+      time_(lock_path(uuid), kDeferenceForTimeS) {
   if (uuid.empty()) return;
-  stem_ = lock_folder() / ("kjudge." + uuid);
-  if (use == Use::kTiming) wait_for_company(patience_s);
-  take();
+  memory_.take(use == Use::kWhole, waiting_);
+  take_time();
 }
 
-/// Each change from checking to timing idles the GPU until the slowest check has ended. So one that
-/// would time lets the checks go on for a while, and then follows whoever times first.
-void GpuLock::wait_for_company(double patience_s) const {
-  const Descriptor lock = open_lock_file(stem_ + ".lock");
-  for (const Stopwatch clock; clock.seconds() < patience_s; ::usleep(kRetryUs)) {
-    const bool is_free = ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0;
-    if (is_free || is_held(stem_ + ".timers")) return;
-    check_interrupt();
-    waiting_();
+void GpuLock::take_time() {
+  starved_.reset();
+  if (!time_.take(alone(), waiting_)) starved_.emplace();
+}
+
+bool GpuLock::wanted_for_timing() const {
+  if (uuid_.empty() || alone()) return false;
+  return (!starved_ || starved_->seconds() > kLeastTurnS) && time_.wanted_alone();
+}
+
+bool GpuLock::wanted() const { return !uuid_.empty() && (time_.wanted() || memory_.wanted()); }
+
+void GpuLock::give_way(bool memory_too) {
+  const Descriptor stopped = take_lock(stopped_file(uuid_), LOCK_SH, waiting_);
+  time_.release();
+  if (memory_too) {
+    memory_.release();
+    memory_.take(use_ == Use::kWhole, waiting_);
   }
+  take_time();
 }
 
-void GpuLock::take() {
-  // While any holds the .timers lock, those that would check wait, though not for ever.
-  if (use_ == Use::kTiming) {
-    timers_ = take_lock(stem_ + ".timers", LOCK_SH, waiting_);
-  } else {
-    constexpr double kMostDeferenceS = 20;
-    const Stopwatch clock;
-    while (is_held(stem_ + ".timers") && clock.seconds() < kMostDeferenceS) {
-      check_interrupt();
-      waiting_();
-      ::usleep(kRetryUs);
-    }
-  }
-  // The next in line holds the .next lock while it waits, so that a batch cannot release the GPU
-  // and take it straight back.
-  const Descriptor next = take_lock(stem_ + ".next", LOCK_EX, waiting_);
-  file_ = take_lock(stem_ + ".lock", use_ == Use::kTiming ? LOCK_EX : LOCK_SH, waiting_);
-}
+bool GpuLock::others_stopped() const { return !uuid_.empty() && is_held(stopped_file(uuid_)); }
 
-bool GpuLock::wanted() const {
-  return file_ && ::flock(open_lock_file(stem_ + ".next").get(), LOCK_SH | LOCK_NB) != 0;
-}
-
-void GpuLock::give_way() {
-  file_.close();
-  timers_.close();
-  take();
+void GpuLock::wait_for_whole() {
+  time_.release();
+  memory_.release();
+  use_ = Use::kWhole;
+  memory_.take(/*alone=*/true, waiting_);
+  take_time();
 }
 
 GpuTenant::GpuTenant(const std::string& uuid) {

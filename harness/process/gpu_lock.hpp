@@ -2,37 +2,52 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
-#include "support/descriptor.hpp"
+#include "process/lock_file.hpp"
+#include "support/stopwatch.hpp"
 
 namespace kjudge {
 
-/// A lock on one GPU. Linux frees it when its process ends, however that happens.
+/// A lock on one GPU's time, and one on its memory. Linux frees them when the process ends, however
+/// that happens.
 class GpuLock {
  public:
-  enum class Use { kChecking, kTiming };  ///< many may check at once
+  enum class Use {
+    kChecking,  ///< beside others
+    kTiming,    ///< while the others are stopped, perhaps in the middle of a case
+    kWhole,     ///< once the others have closed their cases
+  };
 
   /// The GPU is named by UUID, since each Slurm job or container numbers its GPUs from 0. An empty
   /// one, which the cpu device has, locks nothing. Calls `waiting` again and again while another
-  /// has the GPU. For `patience_s`, one that would time lets new checks begin. Throws Interrupted
-  /// or MachineError.
-  GpuLock(const std::string& uuid, Use use, std::function<void()> waiting, double patience_s = 0);
+  /// has the GPU. Throws Interrupted or MachineError, as the methods do.
+  GpuLock(const std::string& uuid, Use use, std::function<void()> waiting);
 
-  /// Whether another is waiting for the GPU.
+  bool alone() const { return use_ != Use::kChecking; }
+  /// Whether it is checking, and should stop for one who would time.
+  bool wanted_for_timing() const;
+  /// Whether another is waiting, for any use.
   bool wanted() const;
-  /// Lets those who wait go first, and takes the lock again.
-  void give_way();
+  /// Lets those who wait go first, and takes the lock again. The holder has stopped its processes.
+  /// With `memory_too`, one who wants the whole GPU need not wait for this case's end.
+  void give_way(bool memory_too);
+
+  /// Whether any have given way. The GPU may still be at work on what they had queued.
+  bool others_stopped() const;
+  /// Lets them go on, and takes the lock again for Use::kWhole.
+  void wait_for_whole();
 
  private:
-  void take();
-  void wait_for_company(double patience_s) const;
+  void take_time();
 
-  std::string stem_;
+  std::string uuid_;
   Use use_;
   std::function<void()> waiting_;
-  Descriptor timers_;
-  Descriptor file_;
+  FairLock memory_;
+  FairLock time_;
+  std::optional<Stopwatch> starved_;  ///< since it got the lock, if timings had long kept it out
 };
 
 /// Marks one of kjudge's processes as present on a GPU, for as long as it lives. Such a process

@@ -9,6 +9,8 @@ inline constexpr int kLifelineDescriptor = 3;
 /// One-byte requests on the lifeline. The keeper signals the program's process group, and then
 /// writes kSignalSent, an int that no wait status equals.
 inline constexpr char kPauseRequest = 'p';
+/// A pause of the processes outside that group too, which is answered once it has taken effect.
+inline constexpr char kStopRequest = 's';
 inline constexpr char kResumeRequest = 'r';
 inline constexpr int kSignalSent = -1;
 

@@ -15,6 +15,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
+#include <utility>
 
 #include "process/keeper.hpp"
 #include "process/namespaces.hpp"
@@ -43,13 +44,30 @@ void report(int number) {
   write_all(kLifelineDescriptor, {reinterpret_cast<const char*>(&number), sizeof number});
 }
 
+/// A thread inside the GPU's driver stops only when it comes out.
+void await_stop(pid_t program) {
+  constexpr int kMostLooks = 2000;
+  constexpr useconds_t kPauseUs = 500;
+  for (int looks = 0; looks < kMostLooks; ++looks, ::usleep(kPauseUs)) {
+    siginfo_t change{};
+    const int flags = WSTOPPED | WEXITED | WNOHANG | WNOWAIT;
+    if (::waitid(P_PID, static_cast<id_t>(program), &change, flags) != 0 || change.si_pid != 0)
+      return;
+  }
+}
+
 /// Pauses or resumes the program, as kjudge asks. False if kjudge has closed the lifeline instead.
 bool serve_request(pid_t program) {
   char request = 0;
   if (::read(kLifelineDescriptor, &request, 1) != 1) return false;
-  const int signal = request == kPauseRequest ? SIGSTOP : SIGCONT;
+  const int signal = request == kResumeRequest ? SIGCONT : SIGSTOP;
   ::kill(-program, signal);
   ::kill(program, signal);  // which may have left its group, or not yet have made it
+  static bool all_stopped = false;
+  if (std::exchange(all_stopped, request == kStopRequest) || all_stopped) {
+    for (const ProcessInfo& process : descendants(::getpid())) ::kill(process.pid, signal);
+  }
+  if (request == kStopRequest) await_stop(program);
   report(kSignalSent);
   return true;
 }

@@ -1,8 +1,11 @@
 // The checker or the worker, as the parent sees it.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "protocol/messages.hpp"
 
@@ -14,8 +17,10 @@ class Endpoint {
 
   /// `socket` is for the messages that come with one. Throws Failure, or Interrupted.
   virtual Reply ask(const Message& message, Descriptor socket = {}) = 0;
-  /// While it is paused, none of its threads runs.
-  virtual void set_paused(bool /*paused*/) {}
+  /// None of its threads runs until it is next asked.
+  virtual void pause() {}
+  /// The processes that answer for it, if it is not in this one.
+  virtual std::vector<pid_t> process_ids() const { return {}; }
   /// The host memory that it may use for the case, beyond its limit.
   virtual void reserve(int64_t /*bytes*/) {}
 };

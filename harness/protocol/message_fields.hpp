@@ -112,6 +112,7 @@ void fields(auto& visit, BindCase& it) {
 
 void fields(auto& visit, GetReady& it) { visit("call", it.call); }
 
+void fields(auto& /*visit*/, AwaitQuiet& /*it*/) {}
 void fields(auto& /*visit*/, EndCall& /*it*/) {}
 void fields(auto& /*visit*/, FindOwnKernel& /*it*/) {}
 void fields(auto& /*visit*/, LookAgain& /*it*/) {}
@@ -137,6 +138,7 @@ void fields(auto& visit, OpenedCase& it) {
   visit("handover", it.handover);
   visit("buffer_bytes", it.buffer_bytes);
   visit("spare_bytes", it.spare_bytes);
+  visit("free_bytes", it.free_bytes);
   visit("floor_variants", it.floor_variants);
   visit("arithmetic", it.arithmetic);
   visit("warnings", it.warnings);
@@ -161,6 +163,7 @@ void fields(auto& visit, Reply& it) {
   visit("sample", it.sample);
   visit("checked", it.checked);
   visit("own_kernel", it.own_kernel);
+  visit("quiet", it.quiet);
   visit("answers", it.answers);
   visit("workloads", it.workloads);
   visit("starter", it.starter);

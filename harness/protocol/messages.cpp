@@ -26,7 +26,7 @@ std::string_view message_name(const Message& message) {
   constexpr std::array kNames{"OpenCase",      "FillInputs", "CheckOutputs",  "EndCall",
                               "Load",          "BindCase",   "FindOwnKernel", "GetReady",
                               "TakeSample",    "LookAgain",  "CloseCase",     "DigestAnswers",
-                              "ListWorkloads", "AskStarter"};
+                              "ListWorkloads", "AskStarter", "AwaitQuiet"};
   static_assert(kNames.size() == std::variant_size_v<Message>);
   return kNames.at(message.index());
 }

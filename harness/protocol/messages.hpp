@@ -58,6 +58,9 @@ struct AskStarter {
   std::string language;
 };
 
+/// As Device::await_quiet.
+struct AwaitQuiet {};
+
 // To the worker.
 
 /// A second submission is the old one of a paired timing.
@@ -88,7 +91,7 @@ struct CloseCase {};
 
 using Message = std::variant<OpenCase, FillInputs, CheckOutputs, EndCall, Load, BindCase,
                              FindOwnKernel, GetReady, TakeSample, LookAgain, CloseCase,
-                             DigestAnswers, ListWorkloads, AskStarter>;
+                             DigestAnswers, ListWorkloads, AskStarter, AwaitQuiet>;
 
 /// The wrong answers that a case was tried on before any submission. Each is a short phrase.
 struct Probes {
@@ -101,6 +104,7 @@ struct OpenedCase {
   std::string handover;      ///< what the Python adapter in the checker tells the one in the worker
   int64_t buffer_bytes = 0;  ///< of the memory that the worker maps
   int64_t spare_bytes = 0;   ///< of the device's memory, beyond the case's
+  int64_t free_bytes = 0;    ///< what other judgings have left of that
   int64_t floor_variants = 0;
   std::optional<Arithmetic> arithmetic;
   std::vector<std::string> warnings;
@@ -126,6 +130,7 @@ struct Reply {
   std::optional<Sample> sample;
   std::optional<Checked> checked;
   std::optional<bool> own_kernel;
+  std::optional<bool> quiet;
   std::optional<std::vector<AnswerDigest>> answers;
   std::optional<std::vector<Workload>> workloads;
   std::optional<std::string> starter;  ///< absent if the platform takes no such entry

@@ -89,15 +89,11 @@ void Machine::open_device(Events& events, bool with_worker) {
 GpuLock Machine::take_turn(GpuLock::Use use, Events& events) const {
   // Short waits are the rule where judgings overlap.
   constexpr double kWorthTellingS = 3;
-  // About what starting and calibrating several entries side by side takes, on an H100.
-  constexpr double kPatienceS = 3;
-  const TimelineStep step("wait", use == GpuLock::Use::kTiming ? "to time" : "to check");
+  const TimelineStep step("wait", use == GpuLock::Use::kChecking ? "to check" : "to time");
   const Stopwatch clock;
-  return {environment_.device_uuid, use,
-          [clock, &events] {
+  return {environment_.device_uuid, use, [clock, &events] {
             if (clock.seconds() > kWorthTellingS) events.waiting_for_gpu();
-          },
-          kPatienceS};
+          }};
 }
 
 fs::path Machine::interpreter() const { return find_python(interpreter_); }

@@ -68,6 +68,17 @@ TEST_P(AChild, PausesWithItsWholeGroupAndStillEndsCleanly) {
   EXPECT_TRUE(child.succeeded());
 }
 
+TEST_P(AChild, StopsWithWhatHasLeftItsGroupAndAllGoOn) {
+  Child child(placed(bash("setsid cat <&4 >&4 & wait $!")));
+  child.send_line("before");
+  ASSERT_EQ(next_line(child), "before");
+  child.pause();
+  child.stop();
+  EXPECT_TRUE(has_stopped(child, "cat", 1));
+  child.send_line("after");
+  EXPECT_EQ(next_line(child), "after");
+}
+
 TEST_P(AChild, LeavesNoProcessWhenDestroyedWhilePaused) {
   std::vector<ProcessInfo> processes;
   {

@@ -1,12 +1,8 @@
-// What a submission can reach with and without --sandbox, and the lock on a GPU.
+// What a submission can reach with and without --sandbox.
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
-#include <atomic>
-#include <thread>
-
 #include "helpers.hpp"
-#include "process/gpu_lock.hpp"
 #include "record/record_json.hpp"
 
 namespace kjudge::testing {
@@ -159,98 +155,6 @@ TEST_F(NoSandbox, StopsTheRunWithARemedy) {
   EXPECT_EQ(refused.status, 3);
   for (const char* part : {"Permission denied", "user namespaces", "--no-sandbox"})
     EXPECT_TRUE(has(refused.err, part));
-}
-
-class GpuLocks : public InFolder {
- protected:
-  using Use = GpuLock::Use;
-
-  void SetUp() override { ::setenv("KJUDGE_LOCK_DIR", path("").c_str(), 1); }
-  void TearDown() override { ::unsetenv("KJUDGE_LOCK_DIR"); }
-
-  static bool must_wait(const std::string& uuid, Use use) {
-    try {
-      const GpuLock lock(uuid, use, [] { throw std::logic_error("waiting"); });
-      return false;
-    } catch (const std::logic_error&) {
-      return true;
-    }
-  }
-};
-
-TEST_F(GpuLocks, TimingHasItsGpuAloneAndChecksShareTheirs) {
-  {
-    const GpuLock timing("GPU-a", Use::kTiming, [] {});
-    EXPECT_TRUE(must_wait("GPU-a", Use::kTiming));
-    EXPECT_TRUE(must_wait("GPU-a", Use::kChecking));
-    EXPECT_FALSE(must_wait("GPU-b", Use::kTiming));
-  }
-  const GpuLock checking("GPU-a", Use::kChecking, [] {});
-  EXPECT_FALSE(must_wait("GPU-a", Use::kChecking));
-  EXPECT_TRUE(must_wait("GPU-a", Use::kTiming));
-}
-
-TEST_F(GpuLocks, TenantsAreCountedWhileTheyLive) {
-  std::vector<GpuTenant> tenants;
-  for (const char* uuid : {"GPU-a", "GPU-b", "GPU-a", "GPU-a"}) tenants.emplace_back(uuid);
-  EXPECT_EQ(GpuTenant::count("GPU-a"), 3);
-  tenants.pop_back();
-  EXPECT_EQ(GpuTenant::count("GPU-a"), 2);
-  EXPECT_EQ(GpuTenant::count("GPU-c"), 0);
-}
-
-TEST_F(GpuLocks, AHolderSeesWhoWaitsAndCanGiveWay) {
-  GpuLock held("GPU-a", Use::kChecking, [] {});
-  EXPECT_FALSE(held.wanted());
-  std::atomic<bool> waits = false;
-  std::atomic<bool> had_turn = false;
-  const std::jthread other([&] {
-    const GpuLock lock("GPU-a", Use::kTiming, [&] { waits = true; });
-    had_turn = true;
-  });
-  while (!waits) std::this_thread::yield();
-  EXPECT_TRUE(held.wanted());
-  held.give_way();
-  EXPECT_TRUE(had_turn);
-  EXPECT_TRUE(must_wait("GPU-a", Use::kTiming));
-}
-
-TEST_F(GpuLocks, APatientTimerLetsChecksBeginUntilAnotherTimes) {
-  std::optional<GpuLock> checking(std::in_place, "GPU-a", Use::kChecking, [] {});
-  std::atomic<bool> waits = false;
-  std::atomic<int> timed = 0;
-  const auto time = [&](double patience_s) {
-    const GpuLock lock(
-        "GPU-a", Use::kTiming, [&] { waits = true; }, patience_s);
-    ++timed;
-  };
-  const std::jthread patient(time, 1000);
-  while (!waits) std::this_thread::yield();
-  EXPECT_FALSE(checking->wanted());
-  {
-    const GpuLock another("GPU-a", Use::kChecking, [] {});
-  }
-  EXPECT_EQ(timed, 0);
-
-  const std::jthread impatient(time, 0);
-  while (!checking->wanted()) std::this_thread::yield();
-  checking.reset();
-  const GpuLock later("GPU-a", Use::kChecking, [] {});
-  EXPECT_GE(timed, 1);
-}
-
-TEST_F(GpuLocks, OneWhoWaitsGoesBeforeOneWhoComesBack) {
-  std::optional<GpuLock> held(std::in_place, "GPU-a", Use::kTiming, [] {});
-  std::atomic<bool> waits = false;
-  std::atomic<bool> had_turn = false;
-  const std::jthread other([&] {
-    const GpuLock lock("GPU-a", Use::kTiming, [&] { waits = true; });
-    had_turn = true;
-  });
-  while (!waits) std::this_thread::yield();
-  held.reset();
-  const GpuLock again("GPU-a", Use::kTiming, [] {});
-  EXPECT_TRUE(had_turn);
 }
 
 }  // namespace

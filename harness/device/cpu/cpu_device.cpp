@@ -36,6 +36,7 @@ class CpuDevice final : public Device {
   bool asynchronous() const override { return false; }
   void* stream() const override { return nullptr; }
   void wait_idle() override {}
+  bool await_quiet() override { return true; }  // a stopped process leaves nothing running
   size_t free_bytes() const override { return host_free_bytes(); }
 
   /// Between two inaccessible pages, so that a long overrun faults before it reaches our data.

@@ -8,6 +8,7 @@
 #include "device/cuda/inspector.cuh"
 #include "device/cuda/memory_ops.cuh"
 #include "device/cuda/peak.cuh"
+#include "device/cuda/quiet.cuh"
 #include "device/cuda/shared_memory.cuh"
 #include "device/cuda/timer.cuh"
 #include "device/cuda/tracer.cuh"
@@ -98,6 +99,7 @@ class CudaDevice final : public Device {
   bool asynchronous() const override { return true; }
   void* stream() const override { return kStream; }
   void wait_idle() override { check(cudaDeviceSynchronize()); }
+  bool await_quiet() override { return gpu::await_quiet(); }
 
   size_t free_bytes() const override {
     size_t free = 0;

@@ -75,6 +75,12 @@ inline unsigned blocks_for(int64_t items) {
 
 __device__ inline int64_t thread_index() { return int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 
+__device__ inline uint64_t now_ns() {
+  uint64_t time = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+  return time;
+}
+
 __device__ inline uint32_t fold(uint4 value) { return value.x ^ value.y ^ value.z ^ value.w; }
 
 /// Keeps the loads behind `folded` from being optimised away, by a store that all but never

@@ -11,12 +11,6 @@ namespace {
 
 enum HoldFlag { kReleased, kExpired, kHoldFlags };
 
-__device__ uint64_t now_ns() {
-  uint64_t time = 0;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
-  return time;
-}
-
 /// Keeps the stream busy while the host queues a sample. On an idle stream the start event would
 /// be stamped at once, and the time that the host then takes to launch the kernel would count as
 /// the kernel's. Behind this kernel, the events and the call are all queued before any of them

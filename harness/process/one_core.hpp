@@ -1,0 +1,29 @@
+// Keeps processes that only ever wait for each other on one core.
+#pragma once
+
+#include <sched.h>
+#include <sys/types.h>
+
+#include <vector>
+
+namespace kjudge {
+
+/// While it lives, the calling thread and the main threads of `others` share the caller's core. On
+/// cores of their own, each would sleep between messages, and wake slowly and with cold caches.
+class OneCore {
+ public:
+  explicit OneCore(const std::vector<pid_t>& others);
+  OneCore(const OneCore&) = delete;
+  OneCore& operator=(const OneCore&) = delete;
+  ~OneCore();
+
+ private:
+  struct Moved {
+    pid_t thread;
+    cpu_set_t cores;  ///< as they were
+  };
+
+  std::vector<Moved> moved_;
+};
+
+}  // namespace kjudge

@@ -1,0 +1,201 @@
+// How judgings share a GPU, and how one keeps its processes on one core.
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include <atomic>
+#include <thread>
+
+#include "device/device.hpp"
+#include "helpers.hpp"
+#include "judge/turn.hpp"
+#include "process/one_core.hpp"
+#include "submission/python.hpp"
+
+namespace kjudge::testing {
+namespace {
+
+class GpuLocks : public InFolder {
+ protected:
+  using Use = GpuLock::Use;
+
+  void SetUp() override { ::setenv("KJUDGE_LOCK_DIR", path("").c_str(), 1); }
+  void TearDown() override { ::unsetenv("KJUDGE_LOCK_DIR"); }
+
+  static bool must_wait(const std::string& uuid, Use use) {
+    try {
+      const GpuLock lock(uuid, use, [] { throw std::logic_error("waiting"); });
+      return false;
+    } catch (const std::logic_error&) {
+      return true;
+    }
+  }
+};
+
+TEST_F(GpuLocks, TimingHasItsGpuAloneAndChecksShareTheirs) {
+  {
+    const GpuLock timing("GPU-a", Use::kTiming, [] {});
+    EXPECT_TRUE(must_wait("GPU-a", Use::kTiming));
+    EXPECT_TRUE(must_wait("GPU-a", Use::kChecking));
+    EXPECT_FALSE(must_wait("GPU-b", Use::kTiming));
+  }
+  const GpuLock checking("GPU-a", Use::kChecking, [] {});
+  EXPECT_FALSE(must_wait("GPU-a", Use::kChecking));
+  EXPECT_TRUE(must_wait("GPU-a", Use::kTiming));
+}
+
+TEST_F(GpuLocks, TenantsAreCountedWhileTheyLive) {
+  std::vector<GpuTenant> tenants;
+  for (const char* uuid : {"GPU-a", "GPU-b", "GPU-a", "GPU-a"}) tenants.emplace_back(uuid);
+  EXPECT_EQ(GpuTenant::count("GPU-a"), 3);
+  tenants.pop_back();
+  EXPECT_EQ(GpuTenant::count("GPU-a"), 2);
+  EXPECT_EQ(GpuTenant::count("GPU-c"), 0);
+}
+
+TEST_F(GpuLocks, ACheckSeesWhoWouldTimeAndCanGiveWay) {
+  GpuLock held("GPU-a", Use::kChecking, [] {});
+  EXPECT_FALSE(held.wanted_for_timing());
+  EXPECT_FALSE(held.others_stopped());
+  std::atomic<bool> saw_it_stopped = false;
+  const std::jthread other(
+      [&] { saw_it_stopped = GpuLock("GPU-a", Use::kTiming, [] {}).others_stopped(); });
+  while (!held.wanted_for_timing()) std::this_thread::yield();
+  held.give_way(/*memory_too=*/false);
+  EXPECT_TRUE(saw_it_stopped);
+  EXPECT_TRUE(must_wait("GPU-a", Use::kTiming));
+}
+
+TEST_F(GpuLocks, TheWholeGpuComesOnlyWithEveryonesMemory) {
+  GpuLock held("GPU-a", Use::kChecking, [] {});
+  std::atomic<bool> had_turn = false;
+  const std::jthread other([&] {
+    const GpuLock lock("GPU-a", Use::kWhole, [] {});
+    had_turn = true;
+  });
+  while (!held.wanted()) std::this_thread::yield();
+  EXPECT_FALSE(held.wanted_for_timing());
+  held.give_way(/*memory_too=*/false);
+  EXPECT_FALSE(had_turn);
+  held.give_way(/*memory_too=*/true);
+  EXPECT_TRUE(had_turn);
+}
+
+TEST_F(GpuLocks, ATimerThatWaitsForTheWholeGpuLetsAStoppedCheckEnd) {
+  std::optional<GpuLock> checking(std::in_place, "GPU-a", Use::kChecking, [] {});
+  std::atomic<bool> check_ended = false;
+  const std::jthread timer([&] {
+    GpuLock lock("GPU-a", Use::kTiming, [] {});
+    EXPECT_TRUE(lock.others_stopped());
+    lock.wait_for_whole();
+    EXPECT_TRUE(check_ended);
+    EXPECT_FALSE(lock.others_stopped());
+  });
+  while (!checking->wanted_for_timing()) std::this_thread::yield();
+  checking->give_way(/*memory_too=*/false);
+  check_ended = true;
+  checking.reset();
+}
+
+TEST_F(GpuLocks, ASharerDefersOnlySoLong) {
+  FairLock first(lock_path("a"), 0);
+  FairLock second(lock_path("a"), 0);
+  EXPECT_TRUE(first.take(/*alone=*/false, [] {}));
+  first.release();
+  const Descriptor claim = take_lock(lock_path("a.timers"), LOCK_SH, [] {});
+  EXPECT_FALSE(second.take(/*alone=*/false, [] {}));
+}
+
+TEST_F(GpuLocks, OneWhoWaitsGoesBeforeOneWhoComesBack) {
+  std::optional<GpuLock> held(std::in_place, "GPU-a", Use::kTiming, [] {});
+  std::atomic<bool> waits = false;
+  std::atomic<bool> had_turn = false;
+  const std::jthread other([&] {
+    const GpuLock lock("GPU-a", Use::kTiming, [&] { waits = true; });
+    had_turn = true;
+  });
+  while (!waits) std::this_thread::yield();
+  held.reset();
+  const GpuLock again("GPU-a", Use::kTiming, [] {});
+  EXPECT_TRUE(had_turn);
+}
+
+/// The lock is that of a GPU, and the processes are the cpu device's.
+class Turns : public GpuLocks {
+ protected:
+  static ProcessSlot::Start start(ProcessSetup::Side side, std::optional<Launch> program = {}) {
+    return [=] {
+      return std::make_unique<ServerProcess>(
+          ProcessSetup{.side = side, .device = "cpu", .python = program});
+    };
+  }
+};
+
+TEST_F(Turns, AWorkerIsStoppedInMidAnswerForATimingAndLosesNoTimeByIt) {
+  // It greets as a worker does, and answers once the file is there.
+  write("greeting", format_reply({.environment = Environment()}) + '\n');
+  const std::string script = fmt::format(
+      "cd {}; printf $$ > pid; cat greeting >&4; read -r line <&4; : > asked; until [ -e go ]; do "
+      ":; done; "
+      "echo {{}} >&4; read -r line <&4",
+      path("").string());
+  ProcessSlot checker(start(ProcessSetup::Side::kChecker));
+  ProcessSlot worker(start(ProcessSetup::Side::kWorker, Launch{{"/bin/sh", "-c", script}}));
+  constexpr double kAllowedS = 2;
+  worker.get().allow({kAllowedS, int64_t{1} << 30});
+
+  const bool holds_much = false;
+  const Turn shared(GpuLock("GPU-a", Use::kChecking, [] {}), checker, worker, holds_much);
+  const std::jthread timer([&] {
+    while (!fs::exists(path("asked"))) std::this_thread::yield();
+    ProcessSlot own_checker(start(ProcessSetup::Side::kChecker));
+    ProcessSlot no_worker({});
+    const Turn alone(GpuLock("GPU-a", Use::kTiming, [] {}), own_checker, no_worker, holds_much);
+    EXPECT_TRUE(own_checker.running()) << "it was not asked whether the device is quiet";
+    EXPECT_TRUE(has(try_read_file(fmt::format("/proc/{}/stat", read("pid"))).value_or(""), ") T "));
+    write("go", "");
+    std::this_thread::sleep_for(std::chrono::duration<double>(kAllowedS));
+  });
+  EXPECT_NO_THROW(worker.get().ask(LookAgain()));
+}
+
+TEST(OneCore, MovesTheCallerAndTheOthersAndPutsThemBack) {
+  const Child child(Launch{{"/bin/sh", "-c", "read line <&4"}});
+  const auto cores_of = [](pid_t thread) {
+    cpu_set_t cores{};
+    ::sched_getaffinity(thread, sizeof cores, &cores);
+    return cores;
+  };
+  const cpu_set_t before = cores_of(0);
+  {
+    const OneCore core({child.keeper()});
+    const std::array now{cores_of(0), cores_of(child.keeper())};
+    EXPECT_EQ(CPU_COUNT(now.data()), 1);
+    EXPECT_TRUE(CPU_EQUAL(now.data(), &now[1]));
+  }
+  for (const cpu_set_t& after : {cores_of(0), cores_of(child.keeper())})
+    EXPECT_TRUE(CPU_EQUAL(&after, &before));
+}
+
+using Quiet = OnEachDevice;
+
+TEST_P(Quiet, AStoppedProcessIsSeenUntilItsKernelEnds_py) {
+  if (const std::string why = pytorch_unavailable("cuda"); !why.empty()) GTEST_SKIP() << why;
+  const auto device = open_device("cuda");
+  constexpr const char* kSpinsForSeconds =
+      "import os, torch; torch.cuda._sleep(5 * 10**9); os.write(4, b'\\n');"
+      "torch.cuda.synchronize(); os.write(4, b'\\n'); os.read(4, 1)";
+  Child other(Launch{{find_python(""), "-c", kSpinsForSeconds},
+                     inherit({"PATH", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES"})});
+  ASSERT_EQ(other.wait({}), Child::Event::kLine);
+  other.take_line();
+  other.stop();
+  EXPECT_FALSE(device->await_quiet());
+  ASSERT_EQ(other.wait({}), Child::Event::kLine);
+  const GpuLock alone(device->environment().device_uuid, GpuLock::Use::kWhole, [] {});
+  EXPECT_TRUE(device->await_quiet());
+}
+
+INSTANTIATE_TEST_SUITE_P(, Quiet, ::testing::Values(std::string("cuda")), ByName());
+
+}  // namespace
+}  // namespace kjudge::testing
