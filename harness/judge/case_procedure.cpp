@@ -60,7 +60,7 @@ void check_and_time(CheckedCalls& calls, const CaseJob& job, const OpenedCase& o
   } else if (const auto* paired = std::get_if<PairedTiming>(&job.mode)) {
     result.timing = time_pair(calls, result.seed, job.timeout_s, *paired);
   } else if (has_work && job.is<Timed>()) {
-    result.timing = time_case(calls, opened, result.seed, job.timeout_s);
+    result.timing = time_case(calls, opened, job, result.seed);
     std::ranges::copy(timing_warnings(*result.timing, calls.on_gpu()),
                       std::back_inserter(result.warnings));
   } else if (has_work && !job.is<UnderTool>()) {

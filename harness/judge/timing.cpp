@@ -22,7 +22,8 @@ struct Protocol {
   double tight_share;  ///< half the interval's width at which more samples would change no decision
   double budget_s;
   size_t most_rounds;
-  double threshold = 0;  ///< the change that a comparison looks for
+  size_t most_held_rounds = SIZE_MAX;  ///< unheld samples scatter far more
+  double threshold = 0;                ///< the change that a comparison looks for
 };
 
 /// With fewer, the spread is too uncertain to stop on, and a rare wrong answer too likely missed.
@@ -45,8 +46,9 @@ double trimmed_away(std::vector<double> samples) {
 }
 
 /// Why to stop, or "".
-std::string stop_reason(const Protocol& protocol, const Samples& samples, double elapsed_s,
+std::string stop_reason(const Protocol& protocol, const Timing& timing, double elapsed_s,
                         double timeout_s) {
+  const Samples& samples = timing.samples;
   const size_t rounds = samples.time_us.size();
   if (rounds < kUsualLeastRounds) {
     const bool slow = rounds >= kLeastRounds && elapsed_s > std::min(kSlowBudgetS, timeout_s / 4);
@@ -56,7 +58,8 @@ std::string stop_reason(const Protocol& protocol, const Samples& samples, double
   if (rounds % 10 == 0 && speedup_of(samples).half_width() <= protocol.tight_share)
     return "interval";
   const bool spent = elapsed_s > std::min(protocol.budget_s, timeout_s / 4);
-  return spent || rounds >= protocol.most_rounds ? "budget" : "";
+  const bool enough = timing.held && rounds >= protocol.most_held_rounds;
+  return spent || enough || rounds >= protocol.most_rounds ? "budget" : "";
 }
 
 /// Whether the ratio is within the threshold and its interval is not, so that it decides nothing.
@@ -117,7 +120,7 @@ Timing follow(Protocol protocol, const Sampler& sampler, uint64_t seed, double t
       host_us.clear();
       worker_floor_us.clear();
     }
-    timing.stopped_by = stop_reason(protocol, samples, sampler.elapsed_s(), timeout_s);
+    timing.stopped_by = stop_reason(protocol, timing, sampler.elapsed_s(), timeout_s);
     // One more look only: stopping as soon as the interval fits would favour "same".
     if (timing.stopped_by == "interval" &&
         is_undecided(speedup_of(samples), std::exchange(protocol.threshold, 0))) {
@@ -174,10 +177,10 @@ std::vector<Role> roles_with_latency(const CheckedCalls& calls, const Timing& ti
 }  // namespace
 
 void take_wall_rounds(const Sampler& sampler, std::vector<Role> roles, uint64_t seed,
-                      Timing& timing) {
+                      Timing& timing, RoundKind kind) {
   /// From ten on, the trimmed mean drops a sample that the host delayed.
   constexpr size_t kRoundsBetweenLooks = 10;
-  constexpr size_t kMostRounds = 30;
+  const size_t most_rounds = kind.of_pytorch_on_gpu ? 20 : 30;
   constexpr double kTightShare = 0.03;
   constexpr double kBudgetS = 0.12;
   Samples wall = timing.samples;
@@ -186,7 +189,7 @@ void take_wall_rounds(const Sampler& sampler, std::vector<Role> roles, uint64_t 
   };
   for (const Role role : roles) list_of(role).clear();
   std::mt19937_64 random(seed);
-  for (size_t rounds = 1; !roles.empty() && rounds <= kMostRounds; ++rounds) {
+  for (size_t rounds = 1; !roles.empty() && rounds <= most_rounds; ++rounds) {
     std::ranges::shuffle(roles, random);
     for (const Role role : roles) list_of(role).push_back(sampler.sample(role, false).time_us);
     if (rounds >= kLeastRounds && sampler.elapsed_s() > kBudgetS) break;
@@ -199,12 +202,13 @@ void take_wall_rounds(const Sampler& sampler, std::vector<Role> roles, uint64_t 
   timing.wall_speedup_ci = speedup.interval;
 }
 
-Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s, bool both_floors) {
+Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s, RoundKind kind) {
   Protocol protocol{.roles = {Role::kSubmission, Role::kBaseline, Role::kFloor},
                     .tight_share = 0.003,
                     .budget_s = 0.6,
                     .most_rounds = 400};
-  if (both_floors) protocol.roles.push_back(Role::kWorkerFloor);
+  if (kind.of_pytorch_on_gpu) protocol.most_held_rounds = 60;
+  if (kind.both_floors) protocol.roles.push_back(Role::kWorkerFloor);
   Timing timing = follow(std::move(protocol), sampler, seed, timeout_s);
   timing.floor_us = trimmed_mean(timing.samples.floor_us).value;
   timing.share_of_floor = timing.floor_us / timing.time_us;
@@ -222,19 +226,22 @@ Timing take_pairs(const Sampler& sampler, uint64_t seed, double timeout_s,
 }
 
 Timing time_pair(CheckedCalls& calls, uint64_t seed, double timeout_s, const PairedTiming& aim) {
+  const OneCore core = calls.share_one_core();
   const Stopwatch clock;
   return take_pairs({[&](Role role, bool /*probe_idle*/) { return rounded(calls.sample(role)); },
                      [&] { return calls.held(); }, [&] { return clock.seconds(); }},
                     seed, timeout_s, aim);
 }
 
-Timing time_case(CheckedCalls& calls, const OpenedCase& opened, uint64_t seed, double timeout_s) {
+Timing time_case(CheckedCalls& calls, const OpenedCase& opened, const CaseJob& job, uint64_t seed) {
   /// Beyond this, the offset between two processes is less than the interval's width.
   constexpr double kShortKernelUs = 150;
+  const OneCore core = calls.share_one_core();
   calls.choose_floor();
-  const bool both_floors =
-      calls.held() && calls.has_worker() && calls.latest_time_us() < kShortKernelUs;
-  if (both_floors) calls.sample(Role::kWorkerFloor);  // cold, and so no sample
+  const RoundKind kind{
+      .both_floors = calls.held() && calls.has_worker() && calls.latest_time_us() < kShortKernelUs,
+      .of_pytorch_on_gpu = calls.on_gpu() && job.problem->checks_in_python()};
+  if (kind.both_floors) calls.sample(Role::kWorkerFloor);  // cold, and so no sample
   IdleWatch watch(calls);
   const Stopwatch clock;
   const auto sample = [&](Role role, bool probe_idle) {
@@ -244,18 +251,18 @@ Timing time_case(CheckedCalls& calls, const OpenedCase& opened, uint64_t seed, d
   };
   Timing timing =
       take_rounds({sample, [&] { return calls.held(); }, [&] { return clock.seconds(); }}, seed,
-                  timeout_s, both_floors);
+                  job.timeout_s, kind);
   const double round_s = clock.seconds() / static_cast<double>(timing.samples.time_us.size());
   watch.conclude();
 
   // A case that would run out of its time goes without wall times.
   const std::vector<Role> roles = roles_with_latency(calls, timing);
-  if (roles.empty() || kLeastRounds * round_s < timeout_s / 4) {
+  if (roles.empty() || kLeastRounds * round_s < job.timeout_s / 4) {
     const Stopwatch wall_clock;
     take_wall_rounds(
         {.sample = [&](Role role, bool /*probe_idle*/) { return rounded(calls.sample_wall(role)); },
          .elapsed_s = [&] { return wall_clock.seconds(); }},
-        roles, seed, timing);
+        roles, seed, timing, kind);
   }
   check_reported_times(calls, timing);
   add_rates(timing, opened.layout);

@@ -19,19 +19,24 @@ struct Sampler {
   std::function<double()> elapsed_s;
 };
 
+struct RoundKind {
+  /// The worker times the floor too, and what its timer reads beyond the checker's is taken off the
+  /// submission's samples.
+  bool both_floors = false;
+  /// Fewer rounds are taken, since each costs milliseconds.
+  bool of_pytorch_on_gpu = false;
+};
+
 /// Interleaves the three roles until the speedup's interval is tight or the budget is spent.
-/// With `both_floors` the worker times the floor too, and what its timer reads beyond the checker's
-/// is taken off the submission's samples.
-Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s,
-                   bool both_floors = false);
+Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s, RoundKind kind = {});
 
 /// Adds the wall times, from a few interleaved samples of `roles`. For the submission or the
 /// baseline, if it is not among them, the samples of its device time stand in.
 void take_wall_rounds(const Sampler& sampler, std::vector<Role> roles, uint64_t seed,
-                      Timing& timing);
+                      Timing& timing, RoundKind kind = {});
 
 /// Times a case whose kernels are warm. Throws Failure.
-Timing time_case(CheckedCalls& calls, const OpenedCase& opened, uint64_t seed, double timeout_s);
+Timing time_case(CheckedCalls& calls, const OpenedCase& opened, const CaseJob& job, uint64_t seed);
 
 /// Interleaves the new submission and the old, which takes the baseline's place in the result,
 /// until `aim` is reached or the budget is spent. There is no floor.

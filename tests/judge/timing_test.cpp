@@ -42,7 +42,7 @@ struct Script {
   size_t held_samples = SIZE_MAX;
   std::vector<Role> order;
 
-  Timing run() {
+  Timing run(RoundKind kind = {}) {
     const auto sample = [&](Role role, bool /*probe_idle*/) {
       order.push_back(role);
       Reading reading;
@@ -54,7 +54,7 @@ struct Script {
     };
     return take_rounds({sample, [&] { return order.size() <= held_samples; },
                         [&] { return sample_s * static_cast<double>(order.size()); }},
-                       random(), 30);
+                       random(), 30, kind);
   }
 };
 
@@ -68,7 +68,7 @@ TEST(Timing, AnOffsetBetweenTheProcessesIsTakenOffAndLeavesItsDoubt) {
     return reading;
   };
   const Timing timing =
-      take_rounds({sample, [] { return true; }, [] { return 0.0; }}, 1, 30, /*both_floors=*/true);
+      take_rounds({sample, [] { return true; }, [] { return 0.0; }}, 1, 30, {.both_floors = true});
   EXPECT_NEAR(timing.time_us, 4.04, 0.01);
   EXPECT_GT(timing.speedup_ci[1], 1);
   EXPECT_LT(timing.speedup_ci[1], 1.02);
@@ -92,6 +92,15 @@ TEST(Timing, SaysWhyItStopped) {
   const Timing slow = Script{{}, 0.01, 2.0}.run();
   EXPECT_EQ(slow.stopped_by, "budget");
   EXPECT_EQ(slow.samples.time_us.size(), 3);
+}
+
+TEST(Timing, APyTorchReferenceGetsSixtyRoundsUnlessTheyAreUnheld) {
+  const auto rounds = [](size_t held_samples, RoundKind kind) {
+    return Script{{}, 0.5, 0, held_samples}.run(kind).samples.time_us.size();
+  };
+  EXPECT_EQ(rounds(SIZE_MAX, {}), 400);
+  EXPECT_EQ(rounds(SIZE_MAX, {.of_pytorch_on_gpu = true}), 60);
+  EXPECT_EQ(rounds(0, {.of_pytorch_on_gpu = true}), 400);
 }
 
 TEST(Timing, EachRoleLeadsSomeRounds) {
