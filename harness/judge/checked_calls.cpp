@@ -128,6 +128,7 @@ void CheckedCalls::inspect(Endpoint& host, const Call& call, const Sample& sampl
   warnings_.insert(checked.warnings.begin(), checked.warnings.end());
   if (call.role == Role::kSubmission) {
     tally_.merge(checked.tally);
+    allocates_outputs_ = !sample.shapes.empty();
     if (call.number == 1) allclose_ = checked.tally.not_close == 0;
     if (checked.platform_passes)
       platform_passes_ = platform_passes_.value_or(true) && *checked.platform_passes;

@@ -50,6 +50,7 @@ class CheckedCalls {
   Errors errors() const;
   const std::set<std::string>& warnings() const { return warnings_; }
   bool all_out_of_range() const { return tally_.out_of_range == tally_.compared; }
+  bool allocates_outputs() const { return allocates_outputs_; }
   std::optional<bool> allclose() const { return allclose_; }
   std::optional<bool> platform_passes() const { return platform_passes_; }
   int64_t submission_calls() const { return history_[0].calls; }
@@ -76,6 +77,7 @@ class CheckedCalls {
   Endpoints endpoints_;
   bool held_;
   bool mirrored_;
+  bool allocates_outputs_ = false;
   int64_t floor_variants_;
   int64_t floor_variant_ = 0;
   int64_t expired_holds_ = 0;

@@ -96,6 +96,19 @@ void remove_process_offset(const std::vector<double>& worker_floor_us, Timing& t
   timing.speedup_ci = speedup.interval;
 }
 
+/// Where a process's tensors and kernels lie in memory moves all of its samples alike, so no number
+/// of them shows that. On an H200 it moves a short PyTorch model by about 1.5%, and a long one by
+/// little more in microseconds.
+void allow_for_placement(Timing& timing) {
+  constexpr double kShare = 0.015;
+  constexpr double kMostUs = 0.6;
+  const auto share_of = [&](double time_us) { return std::min(kShare, kMostUs / time_us); };
+  const double placement =
+      critical_t(HUGE_VAL) * std::hypot(share_of(timing.time_us), share_of(timing.baseline_us));
+  const double margin = std::hypot(std::log(timing.speedup_ci[1] / timing.speedup), placement);
+  timing.speedup_ci = {timing.speedup / std::exp(margin), timing.speedup * std::exp(margin)};
+}
+
 Timing follow(Protocol protocol, const Sampler& sampler, uint64_t seed, double timeout_s) {
   std::mt19937_64 random(seed);
   Timing timing;
@@ -210,6 +223,7 @@ Timing take_rounds(const Sampler& sampler, uint64_t seed, double timeout_s, Roun
   if (kind.of_pytorch_on_gpu) protocol.most_held_rounds = 60;
   if (kind.both_floors) protocol.roles.push_back(Role::kWorkerFloor);
   Timing timing = follow(std::move(protocol), sampler, seed, timeout_s);
+  if (kind.places_tensors) allow_for_placement(timing);
   timing.floor_us = trimmed_mean(timing.samples.floor_us).value;
   timing.share_of_floor = timing.floor_us / timing.time_us;
   return timing;
@@ -240,7 +254,8 @@ Timing time_case(CheckedCalls& calls, const OpenedCase& opened, const CaseJob& j
   calls.choose_floor();
   const RoundKind kind{
       .both_floors = calls.held() && calls.has_worker() && calls.latest_time_us() < kShortKernelUs,
-      .of_pytorch_on_gpu = calls.on_gpu() && job.problem->checks_in_python()};
+      .of_pytorch_on_gpu = calls.on_gpu() && job.problem->checks_in_python(),
+      .places_tensors = calls.on_gpu() && calls.allocates_outputs()};
   if (kind.both_floors) calls.sample(Role::kWorkerFloor);  // cold, and so no sample
   IdleWatch watch(calls);
   const Stopwatch clock;

@@ -25,6 +25,8 @@ struct RoundKind {
   bool both_floors = false;
   /// Fewer rounds are taken, since each costs milliseconds.
   bool of_pytorch_on_gpu = false;
+  /// The submission has tensors of its own on the GPU, and their placement widens the interval.
+  bool places_tensors = false;
 };
 
 /// Interleaves the three roles until the speedup's interval is tight or the budget is spent.

@@ -103,6 +103,27 @@ TEST(Timing, APyTorchReferenceGetsSixtyRoundsUnlessTheyAreUnheld) {
   EXPECT_EQ(rounds(0, {.of_pytorch_on_gpu = true}), 400);
 }
 
+TEST(Timing, TheIntervalOfAnEntryWithItsOwnTensorsCoversTheirPlacement) {
+  std::mt19937_64 random(1);
+  for (const auto& [time_us, moved_us, widest] :
+       {std::tuple(30.0, 0.4, 1.05), {1000.0, 0.6, 1.002}}) {
+    int covered = 0;
+    for (int run = 0; run < 200; ++run) {
+      std::array<double, 3> placed_us{};
+      for (double& one : placed_us) one = std::normal_distribution(time_us, moved_us)(random);
+      const auto sample = [&](Role role, bool /*probe_idle*/) {
+        return Reading{.time_us = std::normal_distribution(placed_us.at(static_cast<size_t>(role)),
+                                                           0.1)(random)};
+      };
+      const Timing timing = take_rounds({sample, [] { return true; }, [] { return 0.0; }}, 1, 30,
+                                        {.places_tensors = true});
+      covered += timing.speedup_ci[0] <= 1 && timing.speedup_ci[1] >= 1 ? 1 : 0;
+      EXPECT_LT(timing.speedup_ci[1] / timing.speedup, widest);
+    }
+    EXPECT_GE(covered, 180) << time_us;
+  }
+}
+
 TEST(Timing, EachRoleLeadsSomeRounds) {
   Script script;
   script.run();
