@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <stdexcept>
 
@@ -80,6 +82,19 @@ Record judge_item(const BatchPlan& plan, const BatchItem& item, Machine& machine
   return record;
 }
 
+/// A batch ends with its slowest items' tails, unless those start early. The size of a source is
+/// all that is known of its cost beforehand. Items of a like size keep their order.
+void put_large_first(std::vector<const BatchItem*>& items) {
+  constexpr uintmax_t kLikeBytes = 2048;
+  std::map<const BatchItem*, uintmax_t> sizes;
+  for (const BatchItem* item : items) {
+    std::error_code no_file;
+    const uintmax_t bytes = fs::file_size(item->path, no_file);
+    sizes[item] = no_file ? 0 : bytes / kLikeBytes;
+  }
+  std::ranges::stable_sort(items, std::greater(), [&](const BatchItem* one) { return sizes[one]; });
+}
+
 }  // namespace
 
 void judge_pending(const BatchPlan& plan, Events& events, const RecordStored& stored) {
@@ -89,6 +104,7 @@ void judge_pending(const BatchPlan& plan, Events& events, const RecordStored& st
   for (const auto& [item, reason] : plan.pending) {
     if (devices.can_judge(*item)) items.push_back(item);
   }
+  put_large_first(items);
   const size_t builds = devices.build_threads();
   Scheduler scheduler(devices.count(), devices.threads(), devices.overlap(),
                       judgings_at_once(devices.overlap()), builds);

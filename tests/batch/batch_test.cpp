@@ -188,6 +188,16 @@ TEST_F(Batches, NoEntryIsLostOrGivenToAnother) {
     EXPECT_TRUE(has(ran.err, part));
 }
 
+TEST_F(Batches, LargeSourcesGoFirstAndTheRestInOrder) {
+  write_entry("a/elu_glu.cpp");
+  write_entry("b/elu_glu.cpp", "(void)0");
+  write_entry("c/elu_glu.cpp", std::string(5000, ' '));
+  const Ran ran = batch("--jobs 1");
+  const auto place = [&](const char* id) { return (ran.out + ran.err).find(id); };
+  EXPECT_LT(place("c/elu_glu.cpp"), place("a/elu_glu.cpp")) << ran.out << ran.err;
+  EXPECT_LT(place("a/elu_glu.cpp"), place("b/elu_glu.cpp"));
+}
+
 TEST_F(Batches, NamesThatAreNotUtf8StayApart) {
   write_entry("\xd5\xc5/elu_glu.cpp");
   write_entry("\xc0\xee/elu_glu.cpp");
