@@ -9,6 +9,7 @@
 #include "helpers.hpp"
 #include "judge/turn.hpp"
 #include "process/one_core.hpp"
+#include "record/record_json.hpp"
 #include "submission/python.hpp"
 
 namespace kjudge::testing {
@@ -193,6 +194,34 @@ TEST_P(Quiet, AStoppedProcessIsSeenUntilItsKernelEnds_py) {
   ASSERT_EQ(other.wait({}), Child::Event::kLine);
   const GpuLock alone(device->environment().device_uuid, GpuLock::Use::kWhole, [] {});
   EXPECT_TRUE(device->await_quiet());
+}
+
+TEST_P(Quiet, ATimingWaitsOutAnotherEntrysLongKernel_py) {
+  if (const std::string why = pytorch_unavailable("cuda"); !why.empty()) GTEST_SKIP() << why;
+  write("model.py", R"(import torch
+class Model(torch.nn.Module):
+    def forward(self, x): return x * 2
+def get_inputs(): return [torch.randn(64, 64)]
+)");
+  write("slow.py", R"(import pathlib, torch
+class ModelNew(torch.nn.Module):
+    def forward(self, x):
+        if not pathlib.Path("spins").exists():
+            torch.cuda._sleep(16 * 10**9)
+            pathlib.Path("spins").touch()
+        return x + x
+)");
+  const Ran ran = shell(R"(
+      $KJUDGE check --reference model.py --submission slow.py --declared-only --device cuda &
+      until [ -e spins ] || ! kill -0 $!; do sleep 0.1; done
+      KJUDGE_TIMELINE=steps $KJUDGE run elu_glu --shape 4096x4096 --device cuda --json timed.json
+      wait $!)");
+  ASSERT_EQ(ran.status, 0) << ran.out << ran.err;
+  EXPECT_TRUE(has(read("steps"), "for the whole GPU"));
+  const Record record = parse_record(read("timed.json"));
+  const Timing timing = record.results.at(0).cases.at(0).timing.value_or(Timing());
+  EXPECT_TRUE(timing.held);
+  EXPECT_LT(std::ranges::max(timing.samples.time_us), 2 * timing.time_us);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Quiet, ::testing::Values(std::string("cuda")), ByName());
