@@ -6,12 +6,15 @@
 
 #include <vector>
 
+#include "support/descriptor.hpp"
+
 namespace kjudge {
 
 /// While it lives, the calling thread and the main threads of `others` share the caller's core. On
 /// cores of their own, each would sleep between messages, and wake slowly and with cold caches.
 class OneCore {
  public:
+  /// Throws MachineError.
   explicit OneCore(const std::vector<pid_t>& others);
   OneCore(const OneCore&) = delete;
   OneCore& operator=(const OneCore&) = delete;
@@ -19,10 +22,12 @@ class OneCore {
 
  private:
   struct Moved {
-    pid_t thread;
+    pid_t process;    ///< 0 for the calling thread
     cpu_set_t cores;  ///< as they were
   };
 
+  Descriptor claim_;
+  cpu_set_t one_{};
   std::vector<Moved> moved_;
 };
 

@@ -64,6 +64,10 @@ void add_listed_children(pid_t parent, std::vector<ProcessInfo>& found) {
 
 }  // namespace
 
+std::vector<pid_t> threads_of(pid_t process) {
+  return numbered_entries(folder_of(process) / "task");
+}
+
 std::vector<ProcessInfo> descendants(pid_t root) {
   // Where the kernel does not list children, every process on the machine must be read.
   static const bool kListsChildren = try_read_file("/proc/thread-self/children").has_value();

@@ -17,6 +17,8 @@ struct ProcessInfo {
   int64_t resident_bytes = 0;
 };
 
+std::vector<pid_t> threads_of(pid_t process);
+
 /// Parents come before their children.
 std::vector<ProcessInfo> descendants(pid_t root);
 
