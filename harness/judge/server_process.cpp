@@ -186,11 +186,16 @@ Reply ServerProcess::ask(const Message& message, Descriptor socket) {
   throw Failure(std::move(*reply.failure));
 }
 
-Reply ServerProcess::ask_aside(const Message& message) {
+std::optional<Reply> ServerProcess::ask_aside(const Message& message) {
   environment();
   const Allowances allowances = std::exchange(allowances_, kToStart);
   const double answered_s = std::exchange(answered_s_, 0);
-  Reply reply = ask(message);
+  std::optional<Reply> reply;
+  try {
+    reply = ask(message);
+  } catch (const Failure&) {
+    reply.reset();
+  }
   allowances_ = allowances;
   answered_s_ = answered_s;
   return reply;

@@ -61,8 +61,8 @@ class ServerProcess final : public Endpoint {
   void set_meanwhile(Meanwhile step) { meanwhile_ = std::move(step); }
 
   Reply ask(const Message& message, Descriptor socket = {}) override;
-  /// A question of the judge's own, which the allowances do not cover.
-  Reply ask_aside(const Message& message);
+  /// A question of the judge's own, which the allowances do not cover. Nothing if it fails.
+  std::optional<Reply> ask_aside(const Message& message);
   void pause() override { child_.pause(); }
   /// As Child::stop. It goes on when it is next asked or awaited.
   void stop() { child_.stop(); }

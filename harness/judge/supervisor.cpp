@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "judge/case_result.hpp"
 #include "judge/case_runner.hpp"
-#include "judge/turn.hpp"
 #include "support/text.hpp"
 #include "support/timeline.hpp"
 
@@ -21,15 +22,24 @@ bool takes_times(const CaseJob& job) {
          job.is<Tracing>();
 }
 
-/// Whether other judgings on the GPU can bring this outcome about. They take memory, and unless the
-/// case had its turn alone, time.
+/// In the words of cuBLAS and cuDNN, of CUDA, or of a checker that gave up its float64 pass.
+bool tells_of_memory(const std::string& text) {
+  return std::ranges::any_of(
+      std::array{"ALLOC", "out of memory", "fit the device's memory"},
+      [&](const char* sign) { return text.find(sign) != std::string::npos; });
+}
+
+/// Whether other judgings on the GPU can bring this outcome about. They take memory, even while
+/// they are stopped, and unless the case had its turn alone, time.
 bool may_be_crowding(const CaseOutcome& outcome, bool alone) {
-  const Verdict verdict = outcome.result.verdict;
-  if (verdict == Verdict::kSkipped) return outcome.unclear || outcome.result.needed_bytes;
-  if (verdict == Verdict::kMemoryLimit) return true;
-  if (verdict == Verdict::kRuntimeError)  // cuBLAS and cuDNN report it in words of their own
-    return outcome.result.message.find("ALLOC") != std::string::npos ||
-           outcome.result.message.find("out of memory") != std::string::npos;
+  const CaseResult& result = outcome.result;
+  const Verdict verdict = result.verdict;
+  if (verdict == Verdict::kSkipped) return outcome.unclear || result.needed_bytes;
+  const bool is_error = verdict == Verdict::kRuntimeError || verdict == Verdict::kJudgeError;
+  if (verdict == Verdict::kMemoryLimit || (is_error && tells_of_memory(result.message)) ||
+      std::ranges::any_of(result.warnings, tells_of_memory)) {
+    return true;
+  }
   return !alone && (verdict == Verdict::kTimeLimit || verdict == Verdict::kJudgeError);
 }
 
@@ -47,6 +57,10 @@ void Supervisor::start_afresh() {
   if (!worker_.running()) return;
   const GpuLock lock = turns_.take(Use::kChecking);
   end_worker();
+}
+
+Turn Supervisor::take_turn(Use use) {
+  return {turns_.take(use), checker_, &worker_, [this] { return needs_room_; }};
 }
 
 void Supervisor::pause_worker() {
@@ -72,7 +86,7 @@ void Supervisor::calibrate_while_starting(ServerProcess& worker) {
 
 void Supervisor::load_in_turn(const CaseJob& job) {
   if (loaded_) return;
-  const Turn turn(turns_.take(Use::kChecking), checker_, worker_, needs_room_);
+  const Turn turn = take_turn(Use::kChecking);
   load(job);
   pause_worker();
 }
@@ -191,7 +205,7 @@ CaseOutcome Supervisor::in_turn(const CaseJob& job, bool blame) {
     load_in_turn(job);
     const bool alone = needs_room_ || takes_times(job);
     const Use use = needs_room_ ? Use::kWhole : alone ? Use::kTiming : Use::kChecking;
-    const Turn turn(turns_.take(use), checker_, worker_, needs_room_);
+    const Turn turn = take_turn(use);
     CaseOutcome outcome = attempt_now(job);
     if (outcome.result.timing) turns_.after_timing();
     const bool crowded = may_be_crowding(outcome, alone) && turns_.crowded();
@@ -204,7 +218,7 @@ CaseOutcome Supervisor::in_turn(const CaseJob& job, bool blame) {
     // The system may have killed the checker, so only a second death counts against anyone.
     if (!retried && std::exchange(checker_died_, false) && outcome.unclear) continue;
     if (blame && outcome.unclear) place_blame(job, outcome);
-    if (crowded)
+    if (crowded && outcome.result.verdict != Verdict::kAccepted)
       outcome.result.message += "\nOther judgings held some of the GPU's memory; try it alone.";
     pause_worker();
     return outcome;

@@ -8,6 +8,7 @@
 #include "judge/case_job.hpp"
 #include "judge/gpu_turns.hpp"
 #include "judge/server_process.hpp"
+#include "judge/turn.hpp"
 
 namespace kjudge {
 
@@ -42,6 +43,7 @@ class Supervisor {
   bool finish();
 
  private:
+  Turn take_turn(GpuLock::Use use);
   CaseOutcome in_turn(const CaseJob& job, bool blame);
   CaseOutcome attempt_now(const CaseJob& job);
   void end_worker();

@@ -4,20 +4,22 @@
 
 namespace kjudge {
 
-Turn::Turn(GpuLock lock, ProcessSlot& checker, ProcessSlot& worker, const bool& holds_much)
+Turn::Turn(GpuLock lock, ProcessSlot& checker, ProcessSlot* worker,
+           std::function<bool()> holds_much)
     : lock_(std::move(lock)),
       checker_(checker),
       worker_(worker),
-      holds_much_(holds_much),
+      holds_much_(std::move(holds_much)),
       step_("turn", lock_.alone() ? "alone" : "shared") {
   wait_until_undisturbed();
   checker_.set_meanwhile([this](bool /*building*/) { give_way_if_wanted(/*building=*/false); });
-  worker_.set_meanwhile([this](bool building) { give_way_if_wanted(building); });
+  if (worker_ != nullptr)
+    worker_->set_meanwhile([this](bool building) { give_way_if_wanted(building); });
 }
 
 Turn::~Turn() {
   checker_.set_meanwhile({});
-  worker_.set_meanwhile({});
+  if (worker_ != nullptr) worker_->set_meanwhile({});
 }
 
 /// A build may take minutes, and may run kernels, as autotuning does. So it keeps its turn, but
@@ -25,10 +27,10 @@ Turn::~Turn() {
 void Turn::give_way_if_wanted(bool building) {
   constexpr double kBuildingStepS = 1;
   const bool to_anyone =
-      building && !holds_much_ && since_giving_way_.seconds() > kBuildingStepS && lock_.wanted();
+      building && !holds_much_() && since_giving_way_.seconds() > kBuildingStepS && lock_.wanted();
   if (!to_anyone && !lock_.wanted_for_timing()) return;
-  for (ProcessSlot* slot : {&worker_, &checker_}) {
-    if (slot->running()) slot->get().stop();
+  for (ProcessSlot* slot : {worker_, &checker_}) {
+    if (slot != nullptr && slot->running()) slot->get().stop();
   }
   {
     const TimelineStep step("wait", "stopped");
@@ -46,12 +48,11 @@ void Turn::wait_until_undisturbed() {
   }
 }
 
+/// With a broken checker nothing will be timed, and the case deals with that.
 bool Turn::gpu_is_quiet() {
-  try {
-    return required(checker_.get().ask_aside(AwaitQuiet()).quiet);
-  } catch (const Failure&) {
-    return true;  // nothing will be timed: the case finds the checker broken, and deals with that
-  }
+  ServerProcess& checker = checker_.get();
+  const std::optional<Reply> reply = checker.ask_aside(AwaitQuiet());
+  return reply ? reply->quiet == true : checker.broken();
 }
 
 }  // namespace kjudge

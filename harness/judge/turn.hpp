@@ -11,9 +11,11 @@ namespace kjudge {
 /// they are. A turn alone begins once the GPU has finished all that such processes had queued.
 class Turn {
  public:
-  /// While `holds_much` memory, one who wants the whole GPU must wait even for a build. Throws
-  /// Interrupted or MachineError.
-  Turn(GpuLock lock, ProcessSlot& checker, ProcessSlot& worker, const bool& holds_much);
+  /// While it `holds_much` memory, one who wants the whole GPU must wait even for the worker's
+  /// builds. Throws Interrupted or MachineError.
+  Turn(
+      GpuLock lock, ProcessSlot& checker, ProcessSlot* worker = nullptr,
+      std::function<bool()> holds_much = [] { return false; });
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn();
@@ -25,8 +27,8 @@ class Turn {
 
   GpuLock lock_;
   ProcessSlot& checker_;
-  ProcessSlot& worker_;
-  const bool& holds_much_;
+  ProcessSlot* worker_;
+  std::function<bool()> holds_much_;
   Stopwatch since_giving_way_;
   TimelineStep step_;
 };

@@ -20,6 +20,9 @@ std::string tenants_file(const std::string& uuid) { return lock_path(uuid + ".te
 /// Those who have given way hold this one.
 std::string stopped_file(const std::string& uuid) { return lock_path(uuid + ".stopped"); }
 
+/// Held by one who found that stopping the others left the GPU busy.
+std::string busy_file(const std::string& uuid) { return lock_path(uuid + ".busy"); }
+
 constexpr off_t kPlaces = off_t{1} << 62;
 
 int count_locks(const Descriptor& file, off_t begin, off_t end) {
@@ -56,12 +59,14 @@ bool GpuLock::wanted_for_timing() const {
   return (!starved_ || starved_->seconds() > kLeastTurnS) && time_.wanted_alone();
 }
 
-bool GpuLock::wanted() const { return !uuid_.empty() && (time_.wanted() || memory_.wanted()); }
+bool GpuLock::wanted() const {
+  return !uuid_.empty() && (time_.wanted() || memory_.wanted()) && !is_held(busy_file(uuid_));
+}
 
 void GpuLock::give_way(bool memory_too) {
   const Descriptor stopped = take_lock(stopped_file(uuid_), LOCK_SH, waiting_);
   time_.release();
-  if (memory_too) {
+  if (memory_too && memory_.wanted()) {
     memory_.release();
     memory_.take(use_ == Use::kWhole, waiting_);
   }
@@ -71,6 +76,7 @@ void GpuLock::give_way(bool memory_too) {
 bool GpuLock::others_stopped() const { return !uuid_.empty() && is_held(stopped_file(uuid_)); }
 
 void GpuLock::wait_for_whole() {
+  const Descriptor busy = take_lock(busy_file(uuid_), LOCK_SH, waiting_);
   time_.release();
   memory_.release();
   use_ = Use::kWhole;

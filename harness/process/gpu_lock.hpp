@@ -28,7 +28,7 @@ class GpuLock {
   bool alone() const { return use_ != Use::kChecking; }
   /// Whether it is checking, and should stop for one who would time.
   bool wanted_for_timing() const;
-  /// Whether another is waiting, for any use.
+  /// Whether another is waiting, for any use, and would gain by the holder's giving way.
   bool wanted() const;
   /// Lets those who wait go first, and takes the lock again. The holder has stopped its processes.
   /// With `memory_too`, one who wants the whole GPU need not wait for this case's end.
@@ -36,7 +36,7 @@ class GpuLock {
 
   /// Whether any have given way. The GPU may still be at work on what they had queued.
   bool others_stopped() const;
-  /// Lets them go on, and takes the lock again for Use::kWhole.
+  /// Lets them finish their cases, and takes the lock again for Use::kWhole.
   void wait_for_whole();
 
  private:

@@ -13,6 +13,7 @@
 #include "judge/case_result.hpp"
 #include "judge/conclusion.hpp"
 #include "judge/timing.hpp"
+#include "judge/turn.hpp"
 #include "run/problem_record.hpp"
 #include "run/replay.hpp"
 #include "submission/python.hpp"
@@ -106,7 +107,7 @@ void Runner::list_cases(Selection& selection) {
   std::vector<Workload> workloads(1);
   bool listed = false;
   if (!environment_.pytorch.empty()) {
-    const GpuLock turn = machine_.take_turn(GpuLock::Use::kChecking, events_);
+    const Turn turn(machine_.take_turn(GpuLock::Use::kChecking, events_), checker_);
     try {
       checker_.get().allow({request_.options.timeout_s, static_cast<int64_t>(host_free_bytes())});
       workloads = required(checker_.get().ask(ListWorkloads{*model, model_seed(seed_)}).workloads);
@@ -373,7 +374,7 @@ void Runner::judge(const Selection& selection, const Contender& contender, bool 
     whole.cases.push_back(job(selection, spec, timed ? JobMode(Timed()) : CheckOnly()));
   judge_submission(whole, result);
   if (!request_.digest_answers) return;
-  const GpuLock lock = machine_.take_turn(GpuLock::Use::kChecking, events_);
+  const Turn turn(machine_.take_turn(GpuLock::Use::kChecking, events_), checker_);
   add_answers(checker_, whole.cases.front(), result);
 }
 

@@ -92,7 +92,8 @@ TEST_F(GpuLocks, ATimerThatWaitsForTheWholeGpuLetsAStoppedCheckEnd) {
     EXPECT_FALSE(lock.others_stopped());
   });
   while (!checking->wanted_for_timing()) std::this_thread::yield();
-  checking->give_way(/*memory_too=*/false);
+  checking->give_way(/*memory_too=*/true);
+  for (const Stopwatch clock; clock.seconds() < 0.05;) EXPECT_FALSE(checking->wanted());
   check_ended = true;
   checking.reset();
 }
@@ -144,13 +145,11 @@ TEST_F(Turns, AWorkerIsStoppedInMidAnswerForATimingAndLosesNoTimeByIt) {
   constexpr double kAllowedS = 2;
   worker.get().allow({kAllowedS, int64_t{1} << 30});
 
-  const bool holds_much = false;
-  const Turn shared(GpuLock("GPU-a", Use::kChecking, [] {}), checker, worker, holds_much);
+  const Turn shared(GpuLock("GPU-a", Use::kChecking, [] {}), checker, &worker);
   const std::jthread timer([&] {
     while (!fs::exists(path("asked"))) std::this_thread::yield();
     ProcessSlot own_checker(start(ProcessSetup::Side::kChecker));
-    ProcessSlot no_worker({});
-    const Turn alone(GpuLock("GPU-a", Use::kTiming, [] {}), own_checker, no_worker, holds_much);
+    const Turn alone(GpuLock("GPU-a", Use::kTiming, [] {}), own_checker);
     EXPECT_TRUE(own_checker.running()) << "it was not asked whether the device is quiet";
     EXPECT_TRUE(has(try_read_file(fmt::format("/proc/{}/stat", read("pid"))).value_or(""), ") T "));
     write("go", "");
@@ -159,8 +158,11 @@ TEST_F(Turns, AWorkerIsStoppedInMidAnswerForATimingAndLosesNoTimeByIt) {
   EXPECT_NO_THROW(worker.get().ask(LookAgain()));
 }
 
-TEST(OneCore, MovesTheCallerAndTheOthersAndPutsThemBack) {
+using Cores = GpuLocks;
+
+TEST_F(Cores, OneCoreMovesTheCallerAndTheOthersAndPutsThemBack) {
   const Child child(Launch{{"/bin/sh", "-c", "read line <&4"}});
+  const Child late(Launch{{"/bin/sh", "-c", "read line <&4"}});
   const auto cores_of = [](pid_t thread) {
     cpu_set_t cores{};
     ::sched_getaffinity(thread, sizeof cores, &cores);
@@ -172,6 +174,9 @@ TEST(OneCore, MovesTheCallerAndTheOthersAndPutsThemBack) {
     const std::array now{cores_of(0), cores_of(child.keeper())};
     EXPECT_EQ(CPU_COUNT(now.data()), 1);
     EXPECT_TRUE(CPU_EQUAL(now.data(), &now[1]));
+    const OneCore same_core({late.keeper()});
+    const cpu_set_t unmoved = cores_of(late.keeper());
+    EXPECT_TRUE(CPU_EQUAL(&unmoved, &before));
   }
   for (const cpu_set_t& after : {cores_of(0), cores_of(child.keeper())})
     EXPECT_TRUE(CPU_EQUAL(&after, &before));
