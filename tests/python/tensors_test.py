@@ -67,6 +67,19 @@ class Layouts(PairTest):
         self.expect(reference(inputs, "x @ y"), ["x.t() @ y.triu()"])
 
 
+class Crowding(PairTest):
+    def test_a_float64_pass_that_found_no_room_is_tried_again_for_the_next_entry(self):
+        forward = """
+            if x.dtype == torch.float64 and not crowded:
+                crowded.append(True)
+                raise torch.cuda.OutOfMemoryError("CUDA out of memory")
+            return x * 2"""
+        problem = reference("torch.randn(64, 64)", forward, more="crowded = []")
+        first, second = self.expect(problem, ["x + x", "2 * x"], declared_only=True)
+        self.assertIn("does not fit the device's memory", warnings_of(first)[0])
+        self.assertEqual(warnings_of(second), [])
+
+
 class Pieces(PairTest):
     def rows_in_float64(self, inputs, forward):
         note = "if x.dtype == torch.float64: open('rows', 'a').write(f'{len(x)} ')\nreturn "

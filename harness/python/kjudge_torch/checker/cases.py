@@ -17,7 +17,7 @@ from .calibration import Calibration
 from .case import Case, unfit
 from .integer_inputs import with_integer_uses
 from .probes import OTHER_ANSWER
-from .reference import Call, Reference
+from .reference import NO_ROOM, Call, Reference
 from .reweighting import fixed_weights, move_weights, random_offsets
 from .stepping import plan_steps
 from .survey import watched_names
@@ -90,12 +90,17 @@ class Cases:
         self._declared: Calibration | None = None
         # By variant, each with the no_float64 that its calibration found.
         self._known: dict[str, tuple[Calibration, str]] = {}
+        self._calibrated_again: set[str] = set()
 
     def open(self, variant: str) -> Calibration:
         """A case is calibrated once for all entries. An entry that held the memory may have cost
         it its float64 pass, which the next entry gets back."""
         for other, _ in self._known.values():
             other.case.reference.forget_float64_weights()
+        lacked_room = variant in self._known and self._known[variant][1] == NO_ROOM
+        if lacked_room and variant not in self._calibrated_again:  # others may have held it
+            self._calibrated_again.add(variant)
+            del self._known[variant]
         if variant not in self._known:
             found = self._open(variant, derived_seed(self._problem.model_seed, variant))
             self._known[variant] = found, found.case.no_float64

@@ -24,6 +24,7 @@ Answer = list[torch.Tensor]
 # Tensors up to this size are copied for safety, even where the reference was not seen to write.
 _SMALL_BYTES = 2**24
 _MOST_HELD_BYTES = 2**31
+NO_ROOM = "it does not fit the device's memory"
 
 
 @dataclass(frozen=True)
@@ -164,9 +165,7 @@ class Reference:
         except Exception as error:
             found = describe(error)
             fits = found["error_kind"] != "memory"
-            reason = (
-                found["error"].splitlines()[0] if fits else "it does not fit the device's memory"
-            )
+            reason = found["error"].splitlines()[0] if fits else NO_ROOM
         raise NoFloat64(reason)  # out here, the error no longer holds the failed call's tensors
 
     def nudged(self, call: Call, wrap: Callable[[Hook], Hook], in_float64: bool) -> Answer | None:
