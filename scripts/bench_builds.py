@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Times cold builds of load_inline and load entries, with lighter headers and without.
 
-Both ways run side by side, each entry in a fresh process with no cache. The times are those of
-the calls to load_inline and load. Exits with 1 if the two ways differ in which builds succeed, or
-in their device code.
+Each entry builds in a fresh process with no cache: first all plainly, and then all lightly, so that
+neither way takes cores from the other. The times are those of the calls to load_inline and load.
+Exits with 1 if the two ways differ in which builds succeed, or in their device code.
 """
 
 import argparse
@@ -18,6 +18,7 @@ import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -130,20 +131,20 @@ def main() -> int:
     differences = compared = 0
     print(f"{'entry':44} {'plain s':>8} {'light s':>8} {'speedup':>8}")
     with ThreadPoolExecutor(options.jobs) as pool:
-        jobs = [[pool.submit(build, one, way, options) for way in (True, False)] for one in entries]
-        for entry, (plain_job, light_job) in zip(entries, jobs, strict=True):
-            plain, light = plain_job.result(), light_job.result()
-            plain_s, light_s = (sum(one.seconds for one in way) for way in (plain, light))
-            kind, differs = kind_of(light), difference(light, plain)
-            kinds[kind] += 1
-            differences += bool(differs)
-            compared += any("Function :" in one.device_code for one in plain)
-            speedup = plain_s / light_s if light_s else 1
-            speedups.setdefault(kind, []).append(speedup)
-            routes = "; ".join(f"{one.outcome}, {one.route}" for one in light) or kind
-            name = f"{entry.parent.name}/{entry.name}"[-44:]
-            times = f"{plain_s:8.1f} {light_s:8.1f} {speedup:7.1f}x"
-            print(f"{name:44} {times}  {routes} {differs}", flush=True)
+        plains = list(pool.map(partial(build, plain=True, options=options), entries))
+        lights = list(pool.map(partial(build, plain=False, options=options), entries))
+    for entry, plain, light in zip(entries, plains, lights, strict=True):
+        plain_s, light_s = (sum(one.seconds for one in way) for way in (plain, light))
+        kind, differs = kind_of(light), difference(light, plain)
+        kinds[kind] += 1
+        differences += bool(differs)
+        compared += any("Function :" in one.device_code for one in plain)
+        speedup = plain_s / light_s if light_s else 1
+        speedups.setdefault(kind, []).append(speedup)
+        routes = "; ".join(f"{one.outcome}, {one.route}" for one in light) or kind
+        name = f"{entry.parent.name}/{entry.name}"[-44:]
+        times = f"{plain_s:8.1f} {light_s:8.1f} {speedup:7.1f}x"
+        print(f"{name:44} {times}  {routes} {differs}", flush=True)
     for kind, count in kinds.most_common():
         median, least = statistics.median(speedups[kind]), min(speedups[kind])
         print(f"{count} of {len(entries)} {kind}: median {median:.1f}x, least {least:.1f}x")
