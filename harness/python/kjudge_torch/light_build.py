@@ -1,15 +1,17 @@
 """Runs the build that PyTorch has written for an extension, first with lighter headers.
 
-The commands are PyTorch's own. Only CPATH differs, which puts the stand-ins of light_headers.py
-ahead of the real headers. No error of that attempt is reported: whatever goes wrong, PyTorch's
-own build has the last word.
+The commands are PyTorch's own. CPATH puts the stand-ins of light_headers.py ahead of the real
+headers, and parallel_nvcc.py runs nvcc's steps. No error of that attempt is reported: whatever goes
+wrong, PyTorch's own build has the last word.
 """
 
 import ctypes
 import json
 import os
 import re
+import shlex
 import subprocess
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -84,9 +86,16 @@ class LightBuild:
         with ThreadPoolExecutor() as pool:
             return list(pool.map(preprocess, steps))
 
+    def _write_light_rules(self) -> str:
+        program = [sys.executable, "-I", "-S", str(Path(__file__).with_name("parallel_nvcc.py"))]
+        setting = f"\nnvcc = {shlex.join(program).replace('$', '$$')} "
+        rules = (self.folder / "build.ninja").read_text()
+        (self.folder / "light.ninja").write_text(rules.replace("\nnvcc = ", setting))
+        return "light.ninja"
+
     def _compile(self, stand_ins: Path) -> None:
         failed = ""
-        with self._ninja(stand_ins=stand_ins) as ninja:
+        with self._ninja("-f", self._write_light_rules(), stand_ins=stand_ins) as ninja:
             for line in ninja.stdout or ():
                 if found := _FAILED.match(line):
                     failed = found[1]
