@@ -2,7 +2,7 @@
 """Says where judging's time went, from a file that KJUDGE_TIMELINE named.
 
 Each row is a step's mean time per request, in milliseconds, by the turn on the GPU that it ran in.
-The column `alone` bounds a batch's rate, and `shared` delays whoever waits to time.
+The column `alone` bounds a batch's rate. Steps under `shared` overlap, and stop for any timing.
 """
 
 import argparse
