@@ -124,7 +124,8 @@ TEST_F(GpuLocks, OneWhoWaitsGoesBeforeOneWhoComesBack) {
 /// The lock is that of a GPU, and the processes are the cpu device's.
 class Turns : public GpuLocks {
  protected:
-  static ProcessSlot::Start start(ProcessSetup::Side side, std::optional<Launch> program = {}) {
+  static ProcessSlot::Start start(ProcessSetup::Side side,
+                                  const std::optional<Launch>& program = {}) {
     return [=] {
       return std::make_unique<ServerProcess>(
           ProcessSetup{.side = side, .device = "cpu", .python = program});
