@@ -190,15 +190,16 @@ std::optional<Reply> ServerProcess::ask_aside(const Message& message) {
   environment();
   const Allowances allowances = std::exchange(allowances_, kToStart);
   const double answered_s = std::exchange(answered_s_, 0);
-  std::optional<Reply> reply;
+  const auto restoring = [&](std::optional<Reply> reply) {
+    allowances_ = allowances;
+    answered_s_ = answered_s;
+    return reply;
+  };
   try {
-    reply = ask(message);
+    return restoring(ask(message));
   } catch (const Failure&) {
-    reply.reset();
+    return restoring(std::nullopt);
   }
-  allowances_ = allowances;
-  answered_s_ = answered_s;
-  return reply;
 }
 
 std::vector<pid_t> ServerProcess::process_ids() const {

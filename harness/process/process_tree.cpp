@@ -54,9 +54,9 @@ void add_process(pid_t pid, std::vector<ProcessInfo>& found) {
 }
 
 void add_listed_children(pid_t parent, std::vector<ProcessInfo>& found) {
-  const fs::path threads = folder_of(parent) / "task";
-  for (const pid_t thread : numbered_entries(threads)) {
-    const auto listed = try_read_file(threads / std::to_string(thread) / "children");
+  for (const pid_t thread : threads_of(parent)) {
+    const auto listed =
+        try_read_file(folder_of(parent) / "task" / std::to_string(thread) / "children");
     for (const std::string& child : split(listed.value_or(""), ' '))
       add_process(to_pid(child), found);
   }

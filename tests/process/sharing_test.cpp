@@ -159,6 +159,28 @@ TEST_F(Turns, AWorkerIsStoppedInMidAnswerForATimingAndLosesNoTimeByIt) {
   EXPECT_NO_THROW(worker.get().ask(LookAgain()));
 }
 
+TEST_F(Turns, AProbeThatFailsDoesNotCountAsAQuietGpu) {
+  write("greeting", format_reply({.environment = Environment()}) + '\n');
+  write("refusal", format_reply({.failure = FailureReport{Verdict::kJudgeError, "no"}}) + '\n');
+  const std::string script =
+      fmt::format("cd {}; cat greeting >&4; while read -r line <&4; do cat refusal >&4; done",
+                  path("").string());
+  ProcessSlot checker(start(ProcessSetup::Side::kChecker, Launch{{"/bin/sh", "-c", script}}));
+
+  std::atomic<bool> checking = false;
+  std::atomic<bool> case_ended = false;
+  const std::jthread other([&] {
+    GpuLock lock("GPU-a", Use::kChecking, [] {});
+    checking = true;
+    while (!lock.wanted_for_timing()) std::this_thread::yield();
+    lock.give_way(/*memory_too=*/false);
+    case_ended = true;
+  });
+  while (!checking) std::this_thread::yield();
+  const Turn alone(GpuLock("GPU-a", Use::kTiming, [] {}), checker);
+  EXPECT_TRUE(case_ended);
+}
+
 using Cores = GpuLocks;
 
 TEST_F(Cores, OneCoreMovesTheCallerAndTheOthersAndPutsThemBack) {
