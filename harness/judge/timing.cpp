@@ -106,7 +106,8 @@ void allow_for_placement(Timing& timing) {
   const double placement =
       critical_t(HUGE_VAL) * std::hypot(share_of(timing.time_us), share_of(timing.baseline_us));
   const double margin = std::hypot(std::log(timing.speedup_ci[1] / timing.speedup), placement);
-  timing.speedup_ci = {timing.speedup / std::exp(margin), timing.speedup * std::exp(margin)};
+  timing.speedup_ci = with_margin(timing.speedup, margin).interval;
+  timing.placement_error_us = share_of(timing.time_us) * timing.time_us;
 }
 
 Timing follow(Protocol protocol, const Sampler& sampler, uint64_t seed, double timeout_s) {

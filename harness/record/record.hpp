@@ -64,6 +64,8 @@ struct Timing {
   bool held = false;
   /// Taken off each sample: how much longer the worker's timer reads than the checker's.
   std::optional<double> process_offset_us;
+  /// A standard error of `time_us` that the samples do not show, since it moves them all alike.
+  std::optional<double> placement_error_us;
   // From the call to its completion, by the host's clock and so with its launches.
   std::optional<double> wall_us;
   std::optional<double> baseline_wall_us;

@@ -88,6 +88,7 @@ void fields(auto& visit, Timing& it) {
   visit("host_us", it.host_us);
   visit("held", it.held);
   visit("process_offset_us", it.process_offset_us);
+  visit("placement_error_us", it.placement_error_us);
   visit("wall_us", it.wall_us);
   visit("baseline_wall_us", it.baseline_wall_us);
   visit("wall_speedup", it.wall_speedup);

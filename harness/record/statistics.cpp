@@ -10,10 +10,6 @@ namespace {
 
 double square(double value) { return value * value; }
 
-Ratio with_margin(double value, double log_margin) {
-  return {value, {value * std::exp(-log_margin), value * std::exp(log_margin)}};
-}
-
 /// Where `below` turns false, between 0 and `high`.
 double crossing(double high, const auto& below) {
   double low = 0;
@@ -106,6 +102,10 @@ Estimate mean_of(std::span<const Estimate> estimates) {
   const Estimate sum = sum_of(estimates);
   const auto count = static_cast<double>(estimates.size());
   return {sum.value / count, sum.standard_error / count, sum.freedom};
+}
+
+Ratio with_margin(double value, double log_margin) {
+  return {value, {value * std::exp(-log_margin), value * std::exp(log_margin)}};
 }
 
 Ratio ratio_of(const Estimate& numerator, const Estimate& denominator) {

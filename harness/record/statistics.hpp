@@ -39,6 +39,8 @@ struct Ratio {
   double half_width() const { return interval[1] / value - 1; }
 };
 
+Ratio with_margin(double value, double log_margin);
+
 Ratio ratio_of(const Estimate& numerator, const Estimate& denominator);
 
 /// The ratios are taken as independent.

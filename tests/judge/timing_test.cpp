@@ -119,6 +119,7 @@ TEST(Timing, TheIntervalOfAnEntryWithItsOwnTensorsCoversTheirPlacement) {
                                         {.places_tensors = true});
       covered += timing.speedup_ci[0] <= 1 && timing.speedup_ci[1] >= 1 ? 1 : 0;
       EXPECT_LT(timing.speedup_ci[1] / timing.speedup, widest);
+      EXPECT_GE(timing.placement_error_us.value_or(0), moved_us * 0.99);
     }
     EXPECT_GE(covered, 180) << time_us;
   }

@@ -94,6 +94,20 @@ TEST(Changes, AMachineThatSlowedDownIsNoRegression) {
   EXPECT_TRUE(find_changes(older, newer, {}).regressed);
 }
 
+TEST(Changes, WhereAnEntrysTensorsLieIsNoRegression) {
+  const auto outcome = [](double time_us, std::optional<double> placement_error_us) {
+    std::array results{result_of("a", "t", {30}), result_of("a", "t", {time_us})};
+    for (Result& result : results) {
+      if (std::optional<Timing>& timing = result.cases[0].timing)
+        timing->placement_error_us = placement_error_us;
+    }
+    return outcomes(find_changes(record_of({results[0]}), record_of({results[1]}), {}))[0];
+  };
+  EXPECT_EQ(outcome(31, std::nullopt), "slower");
+  EXPECT_EQ(outcome(31, 0.45), "inconclusive");
+  EXPECT_EQ(outcome(33, 0.45), "slower");
+}
+
 TEST(Changes, OnTheHostScatteredSamplesWidenTheAllowance) {
   Record older = record_of({result_of("a", "t", {100})});
   Record newer = record_of({result_of("a", "t", {130})});

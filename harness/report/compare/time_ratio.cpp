@@ -13,7 +13,9 @@ Estimate time_estimate(const Timing& timing) {
     return {timing.time_us, share * timing.time_us, HUGE_VAL};
   }
   const Estimate mean = trimmed_mean(timing.samples.time_us);
-  return {timing.time_us, mean.standard_error / mean.value * timing.time_us, mean.freedom};
+  const double noise_us = mean.standard_error / mean.value * timing.time_us;
+  return {timing.time_us, std::hypot(noise_us, timing.placement_error_us.value_or(0)),
+          mean.freedom};
 }
 
 /// Half the width of the middle 80% of the samples, in logarithms.
