@@ -43,7 +43,8 @@ ModelChecker::ModelChecker(const PythonHost& host, Device& device, const ModelSp
              .handover = found.handover,
              .arithmetic = found.arithmetic,
              .warnings = found.warnings,
-             .probes = Probes{found.passing, found.trivially_right}};
+             .probes = Probes{found.passing, found.trivially_right},
+             .lacked_room = found.lacked_room};
 }
 
 std::unique_ptr<Callable> ModelChecker::baseline() {
@@ -85,7 +86,8 @@ Checked ModelChecker::check(const CheckOutputs& call, const CheckerMemory& memor
                  .call = call.call.number});
   Checked found{.tally = answer.tally,
                 .warnings = answer.warnings,
-                .platform_passes = answer.platform_passes};
+                .platform_passes = answer.platform_passes,
+                .lacked_room = answer.lacked_room};
   if (answer.reason) found.failure = {Verdict::kWrongAnswer, *answer.reason};
   if (answer.wrong) found.failure = wrong_answer(*answer.wrong, call.call.number);
   return found;

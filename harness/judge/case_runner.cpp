@@ -42,6 +42,7 @@ OpenedCase open_case(const CaseJob& job, const Endpoints& endpoints, const CaseS
   describe_inputs(opened.layout, outcome.result);
   outcome.result.warnings = opened.warnings;
   outcome.probes = opened.probes;
+  outcome.lacked_room = opened.lacked_room;
   if (opened.buffer_bytes > opened.free_bytes / kCasesThatShare) setup.found_large();
   if (endpoints.worker == nullptr) return opened;
 
@@ -77,6 +78,7 @@ void judge_case(const CaseJob& job, const Endpoints& endpoints, const CaseSetup&
     for (const std::string& warning : calls.warnings()) {
       if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
     }
+    outcome.lacked_room |= calls.lacked_room();
     outcome.calls = calls.submission_calls();
     outcome.of_old = calls.latest_role() == Role::kOld;
     if (setup.python_worker) outcome.result.allclose = calls.allclose();

@@ -126,6 +126,7 @@ void CheckedCalls::inspect(Endpoint& host, const Call& call, const Sample& sampl
   const Checked checked =
       required(endpoints_.checker.ask(CheckOutputs{call, sample.shapes}).checked);
   warnings_.insert(checked.warnings.begin(), checked.warnings.end());
+  lacked_room_ |= checked.lacked_room;
   if (call.role == Role::kSubmission) {
     tally_.merge(checked.tally);
     allocates_outputs_ = !sample.shapes.empty();

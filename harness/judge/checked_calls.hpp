@@ -49,6 +49,7 @@ class CheckedCalls {
   // Of the submission's calls so far.
   Errors errors() const;
   const std::set<std::string>& warnings() const { return warnings_; }
+  bool lacked_room() const { return lacked_room_; }
   bool all_out_of_range() const { return tally_.out_of_range == tally_.compared; }
   bool allocates_outputs() const { return allocates_outputs_; }
   std::optional<bool> allclose() const { return allclose_; }
@@ -85,6 +86,7 @@ class CheckedCalls {
   std::array<History, kRoles> history_;
   Tally tally_;
   std::set<std::string> warnings_;
+  bool lacked_room_ = false;
   std::optional<bool> allclose_;         ///< of its first call
   std::optional<bool> platform_passes_;  ///< on every call that the rule was applied to
   ClockCheck clock_check_;

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 #include "judge/case_result.hpp"
@@ -22,11 +20,9 @@ bool takes_times(const CaseJob& job) {
          job.is<Tracing>();
 }
 
-/// In the words of cuBLAS and cuDNN, of CUDA, or of a checker that gave up its float64 pass.
+/// In the words of cuBLAS and cuDNN, or of CUDA.
 bool tells_of_memory(const std::string& text) {
-  return std::ranges::any_of(
-      std::array{"ALLOC", "out of memory", "fit the device's memory"},
-      [&](const char* sign) { return text.find(sign) != std::string::npos; });
+  return text.find("ALLOC") != std::string::npos || text.find("out of memory") != std::string::npos;
 }
 
 /// Whether other judgings on the GPU can bring this outcome about. They take memory, even while
@@ -37,7 +33,7 @@ bool may_be_crowding(const CaseOutcome& outcome, bool alone) {
   if (verdict == Verdict::kSkipped) return outcome.unclear || result.needed_bytes;
   const bool is_error = verdict == Verdict::kRuntimeError || verdict == Verdict::kJudgeError;
   if (verdict == Verdict::kMemoryLimit || (is_error && tells_of_memory(result.message)) ||
-      std::ranges::any_of(result.warnings, tells_of_memory)) {
+      outcome.lacked_room) {
     return true;
   }
   return !alone && (verdict == Verdict::kTimeLimit || verdict == Verdict::kJudgeError);

@@ -143,6 +143,7 @@ void fields(auto& visit, OpenedCase& it) {
   visit("arithmetic", it.arithmetic);
   visit("warnings", it.warnings);
   visit("probes", it.probes);
+  visit("lacked_room", it.lacked_room);
 }
 
 void fields(auto& visit, Checked& it) {
@@ -150,6 +151,7 @@ void fields(auto& visit, Checked& it) {
   visit("failure", it.failure);
   visit("warnings", it.warnings);
   visit("platform_passes", it.platform_passes);
+  visit("lacked_room", it.lacked_room);
 }
 
 void fields(auto& visit, Reply& it) {

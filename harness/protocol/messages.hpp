@@ -109,6 +109,7 @@ struct OpenedCase {
   std::optional<Arithmetic> arithmetic;
   std::vector<std::string> warnings;
   std::optional<Probes> probes;
+  bool lacked_room = false;  ///< the reference's float64 pass was given up for want of memory
 };
 
 struct Checked {
@@ -116,6 +117,7 @@ struct Checked {
   std::optional<FailureReport> failure;  ///< a wrong answer, or a skip for inputs with no answer
   std::vector<std::string> warnings;
   std::optional<bool> platform_passes;  ///< if the platform's own rule was asked
+  bool lacked_room = false;             ///< as in OpenedCase
 };
 
 /// A process opens with its environment or a failure. Each reply sets only what was asked for.

@@ -78,6 +78,7 @@ void fields(auto& visit, HostAnswer& it) {
   visit("handover", it.handover);
   visit("arithmetic", it.arithmetic);
   visit("warnings", it.warnings);
+  visit("lacked_room", it.lacked_room);
   visit("passing", it.passing);
   visit("trivially_right", it.trivially_right);
   visit("arguments", it.arguments);

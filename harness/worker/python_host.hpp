@@ -81,6 +81,7 @@ struct HostAnswer {
   std::string handover;
   std::optional<Arithmetic> arithmetic;
   std::vector<std::string> warnings;
+  bool lacked_room = false;
   std::vector<std::string> passing;
   std::vector<std::string> trivially_right;
   std::string arguments;

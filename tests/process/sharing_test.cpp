@@ -252,6 +252,36 @@ class ModelNew(torch.nn.Module):
   EXPECT_LT(std::ranges::max(timing.samples.time_us), 2 * timing.time_us);
 }
 
+using Crowded = OnEachDevice;
+
+TEST_P(Crowded, ACaseThatLacksMemoryBesideOthersIsTriedAgainAlone_py) {
+  if (const std::string why = pytorch_unavailable("cuda"); !why.empty()) GTEST_SKIP() << why;
+  const GpuTenant other(open_device("cuda")->environment().device_uuid);
+  write("entry.py", R"(import torch
+class ModelNew(torch.nn.Module):
+    def forward(self, x): return x + x
+)");
+  // The reference runs short once: in its float64 pass, or as soon as it is called.
+  for (const char* when : {"x.dtype == torch.float64", "True"}) {
+    write("model.py", fmt::format(R"(import pathlib, torch
+class Model(torch.nn.Module):
+    def forward(self, x):
+        if {} and not pathlib.Path("lacked").exists():
+            pathlib.Path("lacked").touch()
+            raise torch.cuda.OutOfMemoryError("CUDA out of memory")
+        return x * 2
+def get_inputs(): return [torch.randn(64, 64)]
+)",
+                                  when));
+    const Record record =
+        judged("check --reference model.py --submission entry.py --declared-only --device cuda");
+    EXPECT_TRUE(fs::remove(path("lacked"))) << when;
+    EXPECT_EQ(verdicts(record), Words{"accepted"}) << when;
+    EXPECT_EQ(record.results.at(0).cases.at(0).warnings, Words()) << when;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Crowded, ::testing::Values(std::string("cuda")), ByName());
 INSTANTIATE_TEST_SUITE_P(, Quiet, ::testing::Values(std::string("cuda")), ByName());
 
 }  // namespace

@@ -72,12 +72,13 @@ class Crowding(PairTest):
         forward = """
             if x.dtype == torch.float64 and not crowded:
                 crowded.append(True)
-                raise torch.cuda.OutOfMemoryError("CUDA out of memory")
+                raise {}
             return x * 2"""
-        problem = reference("torch.randn(64, 64)", forward, more="crowded = []")
-        first, second = self.expect(problem, ["x + x", "2 * x"], declared_only=True)
-        self.assertIn("does not fit the device's memory", warnings_of(first)[0])
-        self.assertEqual(warnings_of(second), [])
+        for error in ("torch.cuda.OutOfMemoryError()", "RuntimeError('STATUS_ALLOC_FAILED')"):
+            problem = reference("torch.randn(64, 64)", forward.format(error), more="crowded = []")
+            first, second = self.expect(problem, ["x + x", "2 * x"], declared_only=True)
+            self.assertIn("does not fit the device's memory", warnings_of(first)[0])
+            self.assertEqual(warnings_of(second), [])
 
 
 class Pieces(PairTest):

@@ -1,6 +1,7 @@
 """A reference's model, and the ways to run it on one call's inputs."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -24,6 +25,7 @@ Answer = list[torch.Tensor]
 # Tensors up to this size are copied for safety, even where the reference was not seen to write.
 _SMALL_BYTES = 2**24
 _MOST_HELD_BYTES = 2**31
+_NO_MEMORY = re.compile("ALLOC|out of memory")
 NO_ROOM = "it does not fit the device's memory"
 
 
@@ -164,7 +166,8 @@ class Reference:
                 return self._answer(replace(call, inputs=inputs), hook, self._wide[0])
         except Exception as error:
             found = describe(error)
-            fits = found["error_kind"] != "memory"
+            # cuBLAS, cuDNN and CUDA tell of it only in words.
+            fits = found["error_kind"] != "memory" and not _NO_MEMORY.search(found["error"])
             reason = found["error"].splitlines()[0] if fits else NO_ROOM
         raise NoFloat64(reason)  # out here, the error no longer holds the failed call's tensors
 

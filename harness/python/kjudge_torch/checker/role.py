@@ -23,7 +23,7 @@ from .cases import Cases
 from .flops import arithmetic_of
 from .native_call import NativeCall
 from .probes import Probes
-from .reference import Call
+from .reference import NO_ROOM, Call
 from .variants import DECLARED
 
 # The calibrations of earlier workloads are kept while their weights take no more than this.
@@ -146,6 +146,7 @@ class Checker(Role):
             "handover": self._handover.text(),
             "arithmetic": arithmetic,
             "warnings": calibration.warnings(request["timed"]),
+            "lacked_room": case.no_float64 == NO_ROOM,
             "passing": probes.passing(),
             "trivially_right": probes.trivially_right(),
         }
@@ -191,4 +192,5 @@ class Checker(Role):
             raise unfit(case.variation.variant, f"fails: {describe(error)['error']}") from error
         if had_float64 and case.no_float64:
             reply["warnings"] = [case.float64_warning()]
+            reply["lacked_room"] = case.no_float64 == NO_ROOM
         return reply
