@@ -24,6 +24,13 @@ struct Perturbation {
   ~Perturbation() { ::mallopt(M_PERTURB, 0); }
 };
 
+/// glibc sets these limits by what a process has freed so far. So the checker's baseline would
+/// reuse its pages, while the same model in a fresh worker faulted them in on every call.
+void keep_freed_pages() {
+  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);  // the most that glibc takes
+  ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
+
 /// A shape that depends on the data need only fit here. The checker compares it.
 void check_layout(const HostTensor& tensor, const TensorLayout& wanted, bool shapes_vary) {
   const bool fits = shapes_vary
@@ -54,6 +61,16 @@ View view_of(const HostTensor& tensor, int64_t element_bytes) {
 }
 
 }  // namespace
+
+PythonModel::PythonModel(const PythonHost& host, Device& device, CaseLayout layout,
+                         uint64_t model_seed, int64_t slot)
+    : host_(host),
+      device_(device),
+      layout_(std::move(layout)),
+      model_seed_(model_seed),
+      slot_(slot) {
+  if (!device_.asynchronous()) keep_freed_pages();
+}
 
 uint32_t PythonModel::get_ready(const Call& next) {
   const HostAnswer answer = host_.ask(

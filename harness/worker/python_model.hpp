@@ -19,12 +19,7 @@ inline uint64_t random_seed(uint64_t model_seed, const Call& call) {
 class PythonModel final : public Callable {
  public:
   PythonModel(const PythonHost& host, Device& device, CaseLayout layout, uint64_t model_seed,
-              int64_t slot = 0)
-      : host_(host),
-        device_(device),
-        layout_(std::move(layout)),
-        model_seed_(model_seed),
-        slot_(slot) {}
+              int64_t slot = 0);
 
   size_t workspace_bytes() const override { return 0; }
   uint32_t get_ready(const Call& next) override;

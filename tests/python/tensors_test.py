@@ -5,7 +5,7 @@ import re
 import sys
 import unittest
 
-from pairs import COPY, ROOT, PairTest, check, entry, reference, warnings_of
+from pairs import COPY, DEVICE, ROOT, PairTest, check, entry, reference, warnings_of
 
 
 class Dtypes(PairTest):
@@ -79,6 +79,22 @@ class Crowding(PairTest):
             first, second = self.expect(problem, ["x + x", "2 * x"], declared_only=True)
             self.assertIn("does not fit the device's memory", warnings_of(first)[0])
             self.assertEqual(warnings_of(second), [])
+
+
+class HostMemory(PairTest):
+    @unittest.skipUnless(DEVICE == "cpu", "a GPU's tensors are not in the host's heap")
+    def test_an_entrys_later_calls_do_not_fault_their_tensors_in_again(self):
+        forward = """
+            import resource
+            before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+            parts = [x * 0.25 for _ in range(8)]
+            self.faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+            print(min(self.faults), flush=True)
+            return sum(parts)"""
+        problem = reference("torch.randn(512, 512)", "x * 2")
+        [result] = self.expect(problem, [entry(forward, "self.faults = []")], declared_only=True)
+        pages_of_one_part = 256
+        self.assertLess(int(result["cases"][0]["printed"].split()[-1]), pages_of_one_part)
 
 
 class Pieces(PairTest):
