@@ -114,6 +114,7 @@ void note_failure(const FailureReport& report, CaseOutcome& outcome) {
   result.needed_bytes = report.needed_bytes;
   result.timing.reset();
   outcome.cannot_share = report.cannot_share;
+  outcome.over_host_limit = report.over_host_limit;
   outcome.unclear = report.unclear || report.verdict == Verdict::kJudgeError;
   // What breaks a rule may have damaged the worker too, or left work running in it.
   outcome.tainted = outcome.unclear || report.broken || report.verdict == Verdict::kRuleViolation;

@@ -10,8 +10,8 @@ namespace kjudge {
 struct GpuTurns {
   /// Waits until the GPU may be used so.
   std::function<GpuLock(GpuLock::Use)> take;
-  /// Whether any other judging has a process on the GPU.
-  std::function<bool()> crowded;
+  /// How many processes the machine's judgings have on the GPU.
+  std::function<int()> tenants;
   /// Ends the processes that are only being kept warm.
   std::function<void()> make_room;
   /// Called straight after a case was timed, while the GPU is still held.

@@ -101,7 +101,6 @@ bool judge_cases(const SubmissionJob& job, Result& result, std::vector<Probes>& 
   if (job.find_own_kernel) find_own_kernel(job, supervisor, result);
   if (job.list_kernels) list_kernels(job, supervisor, result);
   explain_failures(job, supervisor, replays, result);
-  supervisor.start_afresh();  // in a turn, since closing a GPU is work on it
   return true;
 }
 

@@ -112,6 +112,7 @@ FailureReport ServerProcess::describe_end(Child::Event event) const {
               fmt::format("{} used more than {} of host memory (--memory-limit)",
                           checker ? "the reference" : "it",
                           format_bytes(static_cast<double>(allowances_.memory_bytes)))};
+    report.over_host_limit = true;
   } else if (event == Child::Event::kOutputLimit) {
     report.message = fmt::format("{} printed more than {} in one case",
                                  checker ? "the reference" : "it", format_bytes(kMaxOutputBytes));

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <exception>
 #include <utility>
 
 #include "judge/case_result.hpp"
@@ -22,7 +25,9 @@ bool takes_times(const CaseJob& job) {
 
 /// In the words of cuBLAS and cuDNN, or of CUDA.
 bool tells_of_memory(const std::string& text) {
-  return text.find("ALLOC") != std::string::npos || text.find("out of memory") != std::string::npos;
+  return std::ranges::any_of(
+      std::array{"_ALLOC_FAILED", "_ALLOCATION_FAILED", "out of memory"},
+      [&](const char* sign) { return text.find(sign) != std::string::npos; });
 }
 
 /// Whether other judgings on the GPU can bring this outcome about. They take memory, even while
@@ -30,6 +35,7 @@ bool tells_of_memory(const std::string& text) {
 bool may_be_crowding(const CaseOutcome& outcome, bool alone) {
   const CaseResult& result = outcome.result;
   const Verdict verdict = result.verdict;
+  if (outcome.over_host_limit) return false;
   if (verdict == Verdict::kSkipped) return outcome.unclear || result.needed_bytes;
   const bool is_error = verdict == Verdict::kRuntimeError || verdict == Verdict::kJudgeError;
   if (verdict == Verdict::kMemoryLimit || (is_error && tells_of_memory(result.message)) ||
@@ -48,6 +54,19 @@ Supervisor::Supervisor(const Processes& processes, std::vector<SubmissionSpec> s
       submissions_(std::move(submissions)),
       turns_(processes.turns),
       mirrored_(environment_value("KJUDGE_NO_IPC") == "1") {}
+
+/// Closing a GPU is work on it, and so waits for a turn, unless the run is being abandoned.
+Supervisor::~Supervisor() {
+  try {
+    if (std::uncaught_exceptions() == 0) start_afresh();
+  } catch (const std::exception&) {
+    worker_.end();
+  }
+}
+
+bool Supervisor::crowded() const {
+  return turns_.tenants() > (checker_.running() ? 1 : 0) + (worker_.running() ? 1 : 0);
+}
 
 void Supervisor::start_afresh() {
   if (!worker_.running()) return;
@@ -72,7 +91,7 @@ void Supervisor::end_worker() {
 /// Opening a GPU takes a worker about as long as a small reference's calibrations take the checker.
 /// Beside other judgings that gains nothing. What fails here is left for the case itself to find.
 void Supervisor::calibrate_while_starting(ServerProcess& worker) {
-  if (worker.setup().device != "cuda" || turns_.crowded()) return;
+  if (worker.setup().device != "cuda" || crowded()) return;
   for (CaseJob job : std::exchange(expected_, {})) {
     if (!job.problem->model || !worker.is_starting()) return;
     job.mode = MappingOnly();
@@ -82,7 +101,7 @@ void Supervisor::calibrate_while_starting(ServerProcess& worker) {
 
 void Supervisor::load_in_turn(const CaseJob& job) {
   if (loaded_) return;
-  const Turn turn = take_turn(Use::kChecking);
+  const Turn turn(turns_.take(needs_room_ ? Use::kWhole : Use::kChecking), checker_, &worker_);
   load(job);
   pause_worker();
 }
@@ -93,7 +112,6 @@ void Supervisor::load(const CaseJob& job) {
   checker.environment();
   calibrate_while_starting(worker);
   load_failure_.reset();
-  loaded_ = true;
   try {
     for (const SubmissionSpec& submission : submissions_) {
       worker.allow({job.timeout_s, memory_limit_bytes_});
@@ -102,7 +120,10 @@ void Supervisor::load(const CaseJob& job) {
   } catch (const Failure& failure) {
     load_failure_ = failure.report;
     if (worker.broken()) load_failure_->message.insert(0, "while it was being loaded, ");
+    printed_ = worker.take_output();
+    end_worker();  // while the turn lasts, since a kernel that it has launched may run on
   }
+  loaded_ = true;
 }
 
 CaseOutcome Supervisor::run(const CaseJob& job, ServerProcess* worker) {
@@ -123,26 +144,30 @@ CaseOutcome Supervisor::run(const CaseJob& job, ServerProcess* worker) {
 
 CaseOutcome Supervisor::attempt_now(const CaseJob& job) {
   if (!loaded_) load(job);
-  ServerProcess& worker = worker_.get();
-  CaseOutcome outcome{.result = blank_result(job), .tainted = true};
   if (load_failure_) {
+    loaded_ = false;
+    CaseOutcome outcome{.result = blank_result(job),
+                        .unclear = load_failure_->verdict == Verdict::kJudgeError,
+                        .tainted = true,
+                        .over_host_limit = load_failure_->over_host_limit};
     outcome.result.verdict = load_failure_->verdict;
     outcome.result.message = load_failure_->message;
-    outcome.unclear = load_failure_->verdict == Verdict::kJudgeError;
-  } else {
-    outcome = run(job, &worker);
-    if (const auto stray = worker.broken() ? std::nullopt : worker.find_stray()) {
-      outcome = {.result = blank_result(job), .tainted = true};
-      outcome.result.verdict = Verdict::kRuleViolation;
-      outcome.result.message = fmt::format("it left a process running ({})", in_quotes(*stray));
-    }
+    outcome.result.printed = last_words(printed_);
+    return outcome;
+  }
+  ServerProcess& worker = worker_.get();
+  CaseOutcome outcome = run(job, &worker);
+  if (const auto stray = worker.broken() ? std::nullopt : worker.find_stray()) {
+    outcome = {.result = blank_result(job), .tainted = true};
+    outcome.result.verdict = Verdict::kRuleViolation;
+    outcome.result.message = fmt::format("it left a process running ({})", in_quotes(*stray));
   }
   outcome.tainted |= worker.broken();
   printed_ = worker.take_output();
   outcome.result.printed = last_words(printed_);
   if (!outcome.tainted) return outcome;
   // A sanitizer may print its report only as its process ends.
-  if (job.is<UnderTool>() && outcome.result.verdict != Verdict::kTimeLimit) finish();
+  if (job.is<UnderTool>() && outcome.result.verdict != Verdict::kTimeLimit) finish_now();
   end_worker();
   if (!outcome.cannot_share || mirrored_ || can_share(job)) return outcome;
   mirrored_ = true;
@@ -159,6 +184,11 @@ bool Supervisor::can_share(CaseJob job) {
 }
 
 bool Supervisor::finish() {
+  const GpuLock lock = turns_.take(Use::kChecking);
+  return finish_now();
+}
+
+bool Supervisor::finish_now() {
   if (!worker_.running()) return false;
   const bool ended = worker_.get().finish();
   const Output last = worker_.get().take_output();
@@ -199,13 +229,14 @@ void Supervisor::place_blame(const CaseJob& job, CaseOutcome& outcome) {
 CaseOutcome Supervisor::in_turn(const CaseJob& job, bool blame) {
   for (bool retried = false;; retried = true) {
     load_in_turn(job);
-    const bool alone = needs_room_ || takes_times(job);
+    const bool alone = needs_room_ || (takes_times(job) && !load_failure_);
     const Use use = needs_room_ ? Use::kWhole : alone ? Use::kTiming : Use::kChecking;
     const Turn turn = take_turn(use);
+    const bool began_crowded = crowded();
     CaseOutcome outcome = attempt_now(job);
     if (outcome.result.timing) turns_.after_timing();
-    const bool crowded = may_be_crowding(outcome, alone) && turns_.crowded();
-    if (!retried && crowded) {
+    const bool crowding = may_be_crowding(outcome, alone) && (began_crowded || crowded());
+    if (!retried && crowding) {
       needs_room_ = true;
       end_worker();
       turns_.make_room();
@@ -214,7 +245,7 @@ CaseOutcome Supervisor::in_turn(const CaseJob& job, bool blame) {
     // The system may have killed the checker, so only a second death counts against anyone.
     if (!retried && std::exchange(checker_died_, false) && outcome.unclear) continue;
     if (blame && outcome.unclear) place_blame(job, outcome);
-    if (crowded && outcome.result.verdict != Verdict::kAccepted)
+    if (crowding && outcome.result.verdict != Verdict::kAccepted)
       outcome.result.message += "\nOther judgings held some of the GPU's memory; try it alone.";
     pause_worker();
     return outcome;
@@ -227,7 +258,7 @@ CaseOutcome Supervisor::attempt(const CaseJob& job) { return in_turn(job, /*blam
 /// others share the GPU, those come first, in a turn that keeps nobody waiting.
 CaseOutcome Supervisor::judge(const CaseJob& job) {
   load_in_turn(job);
-  if (takes_times(job) && job.problem->model && !needs_room_ && turns_.crowded()) {
+  if (takes_times(job) && job.problem->model && !needs_room_ && crowded()) {
     CaseJob warm_up = job;
     warm_up.mode = CheckOnly();
     warm_up.spec.timed = false;

@@ -25,6 +25,8 @@ class Supervisor {
  public:
   /// Every worker loads all of `submissions`: one, or the new and the old of a paired timing.
   Supervisor(const Processes& processes, std::vector<SubmissionSpec> submissions);
+  Supervisor(Supervisor&&) = default;
+  ~Supervisor();
 
   /// The cases to come, which the checker may then prepare while it would otherwise wait.
   void expect(std::vector<CaseJob> jobs) { expected_ = std::move(jobs); }
@@ -43,9 +45,12 @@ class Supervisor {
   bool finish();
 
  private:
+  /// Whether any other judging has a process on the GPU.
+  bool crowded() const;
   Turn take_turn(GpuLock::Use use);
   CaseOutcome in_turn(const CaseJob& job, bool blame);
   CaseOutcome attempt_now(const CaseJob& job);
+  bool finish_now();
   void end_worker();
   void pause_worker();
   bool can_share(CaseJob job);
@@ -63,7 +68,7 @@ class Supervisor {
   std::vector<CaseJob> expected_;
   bool needs_room_ = false;  ///< its cases are too large to share the GPU's memory
   bool mirrored_;
-  bool loaded_ = false;
+  bool loaded_ = false;  ///< or `load_failure_` is yet to be reported
   bool comparing_timed_out_ = false;
   bool checker_died_ = false;  ///< in the latest case
   std::optional<FailureReport> load_failure_;

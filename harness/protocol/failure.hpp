@@ -15,9 +15,10 @@ struct FailureReport {
   std::string message;
   std::optional<Mismatch> mismatch;
   std::optional<int64_t> needed_bytes;
-  bool unclear = false;       ///< the cause may be another than the verdict says
-  bool broken = false;        ///< the process that failed must not be used again
-  bool cannot_share = false;  ///< the case may still work through host memory
+  bool unclear = false;          ///< the cause may be another than the verdict says
+  bool broken = false;           ///< the process that failed must not be used again
+  bool cannot_share = false;     ///< the case may still work through host memory
+  bool over_host_limit = false;  ///< it used more than --memory-limit; only the parent finds that
 };
 
 struct Failure : std::runtime_error {

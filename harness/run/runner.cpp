@@ -379,10 +379,9 @@ void Runner::judge(const Selection& selection, const Contender& contender, bool 
 }
 
 GpuTurns Runner::gpu_turns() {
-  constexpr int kOwnProcesses = 2;
   const auto tenants = [this] { return GpuTenant::count(environment_.device_uuid); };
   return {.take = [this](GpuLock::Use use) { return machine_.take_turn(use, events_); },
-          .crowded = [=] { return tenants() > kOwnProcesses; },
+          .tenants = tenants,
           .make_room = [this] { machine_.end_spare_processes(); },
           .after_timing = [=, this] { monitor_.read(tenants()); }};
 }

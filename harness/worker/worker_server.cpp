@@ -49,6 +49,7 @@ Reply WorkerServer::answer(const Message& message, Descriptor socket) {
 
   if (const auto* request = std::get_if<Load>(&message)) {
     load(*request);
+    device().wait_idle();  // what an import has launched must not run into another's timing
   } else if (std::holds_alternative<LookAgain>(message)) {
     bound().timer.look_again();
     bound().buffers.publish();

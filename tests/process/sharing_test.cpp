@@ -7,6 +7,7 @@
 
 #include "device/device.hpp"
 #include "helpers.hpp"
+#include "judge/supervisor.hpp"
 #include "judge/turn.hpp"
 #include "process/one_core.hpp"
 #include "record/record_json.hpp"
@@ -179,6 +180,64 @@ TEST_F(Turns, AProbeThatFailsDoesNotCountAsAQuietGpu) {
   while (!checking) std::this_thread::yield();
   const Turn alone(GpuLock("GPU-a", Use::kTiming, [] {}), checker);
   EXPECT_TRUE(case_ended);
+}
+
+/// Its worker is a script, which leaves the file `pid` and gives every message the same reply.
+class Supervising : public Turns {
+ protected:
+  Supervisor supervisor(const Reply& reply, int other_tenants) {
+    write("greeting", format_reply({.environment = Environment()}) + '\n');
+    write("reply", format_reply(reply) + '\n');
+    const std::string script = fmt::format(
+        "cd {}; printf $$ > pid; cat greeting >&4; while read -r line <&4; do cat reply >&4; done",
+        path("").string());
+    const GpuTurns turns{
+        .take =
+            [this](Use use) {
+              turns_.emplace_back(use, worker_lives());
+              return GpuLock("GPU-a", use, [] {});
+            },
+        .tenants = [=, this] { return other_tenants + 1 + (worker_lives() ? 1 : 0); },
+        .make_room = [] {},
+        .after_timing = [] {}};
+    const auto worker = start(ProcessSetup::Side::kWorker, Launch{{"/bin/sh", "-c", script}});
+    return {{checker_, worker, int64_t{1} << 30, turns}, {SubmissionSpec()}};
+  }
+
+  bool worker_lives() const {
+    return fs::exists(path("pid")) && fs::exists("/proc/" + read("pid"));
+  }
+
+  static CaseJob job() {
+    return {.problem = find_problem("elu_glu"),
+            .spec = {.shape = {4, 8}, .params = {1}},
+            .mode = CheckOnly(),
+            .timeout_s = 60};
+  }
+
+  ProcessSlot checker_{start(ProcessSetup::Side::kChecker)};
+  /// Each turn that was asked for, and whether a worker lived as it began.
+  std::vector<std::pair<Use, bool>> turns_;
+};
+
+TEST_F(Supervising, ALoadThatLacksMemoryEndsInItsTurnAndIsTriedAgainAlone) {
+  const Reply no_memory{.failure = FailureReport{Verdict::kMemoryLimit, "no room"}};
+  EXPECT_EQ(supervisor(no_memory, 0).attempt(job()).result.message, "no room");
+  EXPECT_EQ(turns_, (decltype(turns_){{Use::kChecking, false}, {Use::kChecking, false}}));
+
+  turns_.clear();
+  EXPECT_TRUE(has(supervisor(no_memory, 1).attempt(job()).result.message, "Other judgings"));
+  EXPECT_EQ(turns_, (decltype(turns_){{Use::kChecking, false},
+                                      {Use::kChecking, false},
+                                      {Use::kWhole, false},
+                                      {Use::kWhole, false}}));
+}
+
+TEST_F(Supervising, ItsLastWorkerEndsInATurn) {
+  supervisor(Reply(), 0).attempt(job());
+  EXPECT_EQ(turns_.size(), 3) << "to load, for the case, and to end";
+  EXPECT_EQ(turns_.back(), std::pair(Use::kChecking, true));
+  EXPECT_FALSE(worker_lives());
 }
 
 using Cores = GpuLocks;

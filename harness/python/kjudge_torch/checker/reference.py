@@ -25,7 +25,7 @@ Answer = list[torch.Tensor]
 # Tensors up to this size are copied for safety, even where the reference was not seen to write.
 _SMALL_BYTES = 2**24
 _MOST_HELD_BYTES = 2**31
-_NO_MEMORY = re.compile("ALLOC|out of memory")
+_NO_MEMORY = re.compile("_ALLOC(ATION)?_FAILED|out of memory")  # cuBLAS, cuDNN and CUDA
 NO_ROOM = "it does not fit the device's memory"
 
 
@@ -166,9 +166,9 @@ class Reference:
                 return self._answer(replace(call, inputs=inputs), hook, self._wide[0])
         except Exception as error:
             found = describe(error)
-            # cuBLAS, cuDNN and CUDA tell of it only in words.
-            fits = found["error_kind"] != "memory" and not _NO_MEMORY.search(found["error"])
-            reason = found["error"].splitlines()[0] if fits else NO_ROOM
+            reason = found["error"].splitlines()[0]
+            if found["error_kind"] == "memory" or _NO_MEMORY.search(reason):
+                reason = NO_ROOM
         raise NoFloat64(reason)  # out here, the error no longer holds the failed call's tensors
 
     def nudged(self, call: Call, wrap: Callable[[Hook], Hook], in_float64: bool) -> Answer | None:
