@@ -25,10 +25,38 @@ def _problems_in(record: dict[str, Any]) -> int:
     return names.count(names[0]) if names else 0
 
 
+class _Callbacks:
+    """Each runs on a thread of its own, so that it may wait for further results."""
+
+    def __init__(self) -> None:
+        self._running: set[threading.Thread] = set()
+
+    def start(self, callback: Callable[[], object]) -> None:
+        def run() -> None:
+            try:
+                callback()
+            finally:
+                self._running.discard(thread)
+
+        thread = threading.Thread(target=run)
+        self._running.add(thread)
+        thread.start()
+
+    def join(self) -> None:
+        """A callback that closes the Judge waits for no other, which might be waiting for it."""
+        threads = self._running.copy()
+        if threading.current_thread() not in threads:
+            for thread in filter(threading.Thread.is_alive, threads):
+                thread.join()
+
+
 class _Pending(Future[Result]):
+    def __init__(self, callbacks: _Callbacks) -> None:
+        super().__init__()
+        self._callbacks = callbacks
+
     def add_done_callback(self, fn: Callable[[Future[Result]], object]) -> None:
-        """Each runs on a thread of its own, so that it may wait for further results."""
-        super().add_done_callback(lambda done: threading.Thread(target=fn, args=(done,)).start())
+        super().add_done_callback(lambda done: self._callbacks.start(lambda: fn(done)))
 
 
 class Judge:
@@ -66,6 +94,7 @@ class Judge:
         )
         self._engine = Engine([find_program(program), "serve", *options])
         self._sources = SourceFiles()
+        self._callbacks = _Callbacks()
         self._room = threading.BoundedSemaphore(max_pending)
         self._closed = False
         self.devices: list[str] = self._engine.greeting["devices"]
@@ -108,7 +137,7 @@ class Judge:
             raise UsageError("name a task, or give a reference")
         if self._closed:
             raise EngineError("the Judge is closed")
-        future = _Pending()
+        future = _Pending(self._callbacks)
         future.set_running_or_notify_cancel()
         held = ExitStack()
 
@@ -143,6 +172,8 @@ class Judge:
         self._closed = True
         try:
             self._engine.close(wait)
+            if wait:
+                self._callbacks.join()
         finally:
             self._sources.close()
 
@@ -155,6 +186,8 @@ class Judge:
         self.close(wait=kind is None)
 
     def _path(self, code: Code, name: str, held: ExitStack) -> str:
+        if not isinstance(code, (str, os.PathLike, Source)):
+            raise TypeError(f"code is a path, a str or a Source, and not {type(code).__name__}")
         if isinstance(code, str) and is_text(code):
             code = Source(code, name)
         if not isinstance(code, Source):

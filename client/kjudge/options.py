@@ -26,7 +26,7 @@ def option_words(options: Mapping[str, Option]) -> list[str]:
         if option is None or option is False:
             continue
         if option is True:
-            words.append(flag)
+            words.append(f"{flag}=true")  # or an option that needs a value would take the next word
             continue
         values: Sequence[object]
         if isinstance(option, Mapping):

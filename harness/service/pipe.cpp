@@ -96,6 +96,8 @@ void ClientPipe::answer(int64_t id, const Service::Answer& answer) {
   }
   try {
     std::rethrow_exception(std::get<std::exception_ptr>(answer));
+  } catch (const Interrupted&) {
+    return;  // the engine is about to end, and its end is the answer
   } catch (const std::exception& error) {
     const bool usage = dynamic_cast<const UsageError*>(&error) != nullptr;
     write(compact({{"id", id}, {"error", error.what()}, {"cause", usage ? "usage" : "machine"}}));

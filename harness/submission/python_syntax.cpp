@@ -14,7 +14,7 @@ try:
     compile(open(sys.argv[1], "rb").read(), sys.argv[2], "exec", dont_inherit=True)
 except SyntaxError as error:
     print(f"{type(error).__name__}: {error.msg}")
-    print(f"at {sys.argv[2]}:{error.lineno}: {(error.text or '').strip()[:200]}")
+    print(f"at {sys.argv[2]}:{error.lineno or 1}: {(error.text or '').strip()[:200]}")
 )";
   Child parser({{interpreter, "-I", "-S", "-X", "utf8", "-W", "ignore", "-c", kParse,
                  fs::absolute(file), name},

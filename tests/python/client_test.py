@@ -170,6 +170,7 @@ class OneJudge(unittest.TestCase):
         for cause, options in {
             "--colour": {"colour": "red"},
             "--timeout": {"timeout": -1},
+            "--timeout.*true": {"timeout": True},
             "set once": {"device": "cpu"},
             "--json": {"json": "out.json"},
         }.items():
@@ -179,6 +180,8 @@ class OneJudge(unittest.TestCase):
             self.check("missing.py")
         with self.assertRaisesRegex(kjudge.UsageError, "name a task"):
             self.judge.run(submission=RIGHT)
+        with self.assertRaisesRegex(TypeError, "not bytes"):
+            self.check(RIGHT.encode())
 
     def test_a_task_takes_native_text_and_the_commands_options(self):
         source = kjudge.Source((ROOT / "baselines/cpu/elu_glu.cpp").read_text(), "mine.cpp")
@@ -262,14 +265,22 @@ class Ending(unittest.TestCase):
             first = judge.submit("elu_glu", shape="4x8", timed=False)
             second = judge.submit("elu_glu", shape="4x8", timed=False)
             self.assertTrue(first.result(timeout=1).accepted)  # the second had to wait for it
-            processes = descendants(judge.pid)
+            processes, called = descendants(judge.pid), []
+            second.add_done_callback(lambda done: (time.sleep(0.5), called.append(done)))
         self.assertTrue(second.result(timeout=0).accepted)
+        self.assertEqual(called, [second])
         self.assertEqual(list(filter(alive, processes)), [])
         self.assertEqual(list(self.scratch.iterdir()), [])
         with self.assertRaisesRegex(kjudge.EngineError, "closed"):
             judge.run("elu_glu")
 
     def test_the_engines_death_is_an_exception(self):
+        self.end_the_engine(signal.SIGKILL, "killed by signal 9")
+
+    def test_so_is_its_being_told_to_end(self):
+        self.end_the_engine(signal.SIGTERM, "the engine")
+
+    def end_the_engine(self, sent, said):
         began = self.scratch / "began"
         hangs = entry("__import__('time').sleep(60)", f"open({str(began)!r}, 'w')")
         with kjudge.Judge(PROGRAM, "cpu", sandbox=False) as judge:
@@ -277,8 +288,8 @@ class Ending(unittest.TestCase):
             while not (began.exists() or future.done()):
                 time.sleep(0.05)
             processes = descendants(judge.pid)
-            os.kill(judge.pid, signal.SIGKILL)
-            with self.assertRaisesRegex(kjudge.EngineError, "killed by signal 9"):
+            os.kill(judge.pid, sent)
+            with self.assertRaisesRegex(kjudge.EngineError, said):
                 future.result()
             with self.assertRaises(kjudge.EngineError):
                 judge.run("elu_glu")
