@@ -20,8 +20,6 @@ _default_stream = functools.cache(torch.cuda.default_stream)
 
 
 class Role:
-    _kept_bytes = 0  # of the GPU's memory, from one case to the next
-
     def __init__(self, device: str) -> None:
         self.device = device
         self.model: Any = None
@@ -43,7 +41,7 @@ class Role:
 
     def begin_case(self, _: Json) -> None:
         self.model, self.arguments, self.result, self._bound = None, [], None, None
-        if self.device == "cuda" and torch.cuda.memory_reserved() > self._kept_bytes:
+        if self.device == "cuda":
             torch.cuda.empty_cache()
 
     def get_ready(self, request: Json) -> Json:

@@ -31,8 +31,6 @@ _MOST_KEPT_BYTES = 2**28
 
 
 class Checker(Role):
-    _kept_bytes = 2**28  # to free memory, judgings queue up in the driver
-
     def __init__(self, device: str) -> None:
         super().__init__(device)
         self._files: Format | None = None
@@ -122,8 +120,6 @@ class Checker(Role):
         return case.compiled
 
     def open_case(self, request: Json) -> Json:
-        if request["timed"] and self.device == "cuda":
-            torch.cuda.empty_cache()  # so that the baseline gets its memory as the entry does
         cases = self._cases_for(request)
         calibration = cases.open(request["variant"])
         case = self._case = calibration.case
