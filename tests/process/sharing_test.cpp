@@ -182,14 +182,16 @@ TEST_F(Turns, AProbeThatFailsDoesNotCountAsAQuietGpu) {
   EXPECT_TRUE(case_ended);
 }
 
-/// Its worker is a script, which leaves the file `pid` and gives every message the same reply.
+/// Its worker is a script, which leaves the file `pid`.
 class Supervising : public Turns {
  protected:
-  Supervisor supervisor(const Reply& reply, int other_tenants) {
+  Supervisor supervisor(const Reply& to_load, const Reply& to_the_rest, int other_tenants) {
     write("greeting", format_reply({.environment = Environment()}) + '\n');
-    write("reply", format_reply(reply) + '\n');
+    write("first", format_reply(to_load) + '\n');
+    write("later", format_reply(to_the_rest) + '\n');
     const std::string script = fmt::format(
-        "cd {}; printf $$ > pid; cat greeting >&4; while read -r line <&4; do cat reply >&4; done",
+        "cd {}; printf $$ > pid; cat greeting >&4; reply=first; "
+        "while read -r line <&4; do cat $reply >&4; reply=later; done",
         path("").string());
     const GpuTurns turns{
         .take =
@@ -222,11 +224,11 @@ class Supervising : public Turns {
 
 TEST_F(Supervising, ALoadThatLacksMemoryEndsInItsTurnAndIsTriedAgainAlone) {
   const Reply no_memory{.failure = FailureReport{Verdict::kMemoryLimit, "no room"}};
-  EXPECT_EQ(supervisor(no_memory, 0).attempt(job()).result.message, "no room");
+  EXPECT_EQ(supervisor(no_memory, {}, 0).attempt(job()).result.message, "no room");
   EXPECT_EQ(turns_, (decltype(turns_){{Use::kChecking, false}, {Use::kChecking, false}}));
 
   turns_.clear();
-  EXPECT_TRUE(has(supervisor(no_memory, 1).attempt(job()).result.message, "Other judgings"));
+  EXPECT_TRUE(has(supervisor(no_memory, {}, 1).attempt(job()).result.message, "Other judgings"));
   EXPECT_EQ(turns_, (decltype(turns_){{Use::kChecking, false},
                                       {Use::kChecking, false},
                                       {Use::kWhole, false},
@@ -234,7 +236,8 @@ TEST_F(Supervising, ALoadThatLacksMemoryEndsInItsTurnAndIsTriedAgainAlone) {
 }
 
 TEST_F(Supervising, ItsLastWorkerEndsInATurn) {
-  supervisor(Reply(), 0).attempt(job());
+  const Reply no_build{.failure = FailureReport{Verdict::kCompileError, "no"}};
+  EXPECT_FALSE(supervisor({}, no_build, 0).attempt(job()).tainted);
   EXPECT_EQ(turns_.size(), 3) << "to load, for the case, and to end";
   EXPECT_EQ(turns_.back(), std::pair(Use::kChecking, true));
   EXPECT_FALSE(worker_lives());
@@ -315,7 +318,9 @@ using Crowded = OnEachDevice;
 
 TEST_P(Crowded, ACaseThatLacksMemoryBesideOthersIsTriedAgainAlone_py) {
   if (const std::string why = pytorch_unavailable("cuda"); !why.empty()) GTEST_SKIP() << why;
+  ::setenv("KJUDGE_LOCK_DIR", path("").c_str(), 1);  // as for the test's commands
   const GpuTenant other(open_device("cuda")->environment().device_uuid);
+  ::unsetenv("KJUDGE_LOCK_DIR");
   write("entry.py", R"(import torch
 class ModelNew(torch.nn.Module):
     def forward(self, x): return x + x

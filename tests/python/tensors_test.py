@@ -68,6 +68,7 @@ class Layouts(PairTest):
 
 
 class Crowding(PairTest):
+    @unittest.skipUnless(DEVICE == "cpu", "beside warm checkers, a GPU's case is retried at once")
     def test_a_float64_pass_that_found_no_room_is_tried_again_for_the_next_entry(self):
         forward = """
             if x.dtype == torch.float64 and not crowded:
