@@ -127,7 +127,9 @@ class Pieces(PairTest):
         self.assertEqual(self.most_rows(), 64)
 
     def test_a_fallback_is_never_silent(self):
-        forward = "assert x.dtype == torch.float32, 'float32 only'\nreturn x.exp()"
+        forward = """
+            assert x.dtype == torch.float32, 'float32 only'  # or it runs out of memory
+            return x.exp()"""
         problem = reference("torch.randn(64, 64)", forward)
         results = self.expect(problem, ["2 ** (x / math.log(2))"], ["x.half().exp().float()"])
         self.assertIn(
