@@ -132,18 +132,21 @@ class Turns : public GpuLocks {
           ProcessSetup{.side = side, .device = "cpu", .python = program});
     };
   }
+
+  /// A process that leaves the file `pid`, greets, and then runs `script` in the test's folder.
+  ProcessSlot::Start scripted(ProcessSetup::Side side, const std::string& script) const {
+    write("greeting", format_reply({.environment = Environment()}) + '\n');
+    const std::string whole =
+        fmt::format("cd {}; printf $$ > pid; cat greeting >&4; {}", path("").string(), script);
+    return start(side, Launch{{"/bin/sh", "-c", whole}});
+  }
 };
 
 TEST_F(Turns, AWorkerIsStoppedInMidAnswerForATimingAndLosesNoTimeByIt) {
-  // It greets as a worker does, and answers once the file is there.
-  write("greeting", format_reply({.environment = Environment()}) + '\n');
-  const std::string script = fmt::format(
-      "cd {}; printf $$ > pid; cat greeting >&4; read -r line <&4; : > asked; until [ -e go ]; do "
-      ":; done; "
-      "echo {{}} >&4; read -r line <&4",
-      path("").string());
   ProcessSlot checker(start(ProcessSetup::Side::kChecker));
-  ProcessSlot worker(start(ProcessSetup::Side::kWorker, Launch{{"/bin/sh", "-c", script}}));
+  ProcessSlot worker(scripted(
+      ProcessSetup::Side::kWorker,
+      "read -r line <&4; : > asked; until [ -e go ]; do :; done; echo {} >&4; read -r line <&4"));
   constexpr double kAllowedS = 2;
   worker.get().allow({kAllowedS, int64_t{1} << 30});
 
@@ -161,12 +164,9 @@ TEST_F(Turns, AWorkerIsStoppedInMidAnswerForATimingAndLosesNoTimeByIt) {
 }
 
 TEST_F(Turns, AProbeThatFailsDoesNotCountAsAQuietGpu) {
-  write("greeting", format_reply({.environment = Environment()}) + '\n');
   write("refusal", format_reply({.failure = FailureReport{Verdict::kJudgeError, "no"}}) + '\n');
-  const std::string script =
-      fmt::format("cd {}; cat greeting >&4; while read -r line <&4; do cat refusal >&4; done",
-                  path("").string());
-  ProcessSlot checker(start(ProcessSetup::Side::kChecker, Launch{{"/bin/sh", "-c", script}}));
+  ProcessSlot checker(
+      scripted(ProcessSetup::Side::kChecker, "while read -r line <&4; do cat refusal >&4; done"));
 
   std::atomic<bool> checking = false;
   std::atomic<bool> case_ended = false;
@@ -182,17 +182,11 @@ TEST_F(Turns, AProbeThatFailsDoesNotCountAsAQuietGpu) {
   EXPECT_TRUE(case_ended);
 }
 
-/// Its worker is a script, which leaves the file `pid`.
 class Supervising : public Turns {
  protected:
   Supervisor supervisor(const Reply& to_load, const Reply& to_the_rest, int other_tenants) {
-    write("greeting", format_reply({.environment = Environment()}) + '\n');
     write("first", format_reply(to_load) + '\n');
     write("later", format_reply(to_the_rest) + '\n');
-    const std::string script = fmt::format(
-        "cd {}; printf $$ > pid; cat greeting >&4; reply=first; "
-        "while read -r line <&4; do cat $reply >&4; reply=later; done",
-        path("").string());
     const GpuTurns turns{
         .take =
             [this](Use use) {
@@ -202,7 +196,9 @@ class Supervising : public Turns {
         .tenants = [=, this] { return other_tenants + 1 + (worker_lives() ? 1 : 0); },
         .make_room = [] {},
         .after_timing = [] {}};
-    const auto worker = start(ProcessSetup::Side::kWorker, Launch{{"/bin/sh", "-c", script}});
+    const auto worker =
+        scripted(ProcessSetup::Side::kWorker,
+                 "reply=first; while read -r line <&4; do cat $reply >&4; reply=later; done");
     return {{checker_, worker, int64_t{1} << 30, turns}, {SubmissionSpec()}};
   }
 
