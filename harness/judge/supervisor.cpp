@@ -9,6 +9,7 @@
 
 #include "judge/case_result.hpp"
 #include "judge/case_runner.hpp"
+#include "judge/turn.hpp"
 #include "support/text.hpp"
 #include "support/timeline.hpp"
 
@@ -74,10 +75,6 @@ void Supervisor::start_afresh() {
   end_worker();
 }
 
-Turn Supervisor::take_turn(Use use) {
-  return {turns_.take(use), checker_, &worker_, [this] { return needs_room_; }};
-}
-
 void Supervisor::pause_worker() {
   if (worker_.running() && worker_.get().setup().device == "cuda") worker_.get().pause();
 }
@@ -99,6 +96,7 @@ void Supervisor::calibrate_while_starting(ServerProcess& worker) {
   }
 }
 
+/// No case is open yet, so a build here gives way even if the cases are large.
 void Supervisor::load_in_turn(const CaseJob& job) {
   if (loaded_) return;
   const Turn turn(turns_.take(needs_room_ ? Use::kWhole : Use::kChecking), checker_, &worker_);
@@ -231,7 +229,7 @@ CaseOutcome Supervisor::in_turn(const CaseJob& job, bool blame) {
     load_in_turn(job);
     const bool alone = needs_room_ || (takes_times(job) && !load_failure_);
     const Use use = needs_room_ ? Use::kWhole : alone ? Use::kTiming : Use::kChecking;
-    const Turn turn = take_turn(use);
+    const Turn turn(turns_.take(use), checker_, &worker_, [this] { return needs_room_; });
     const bool began_crowded = crowded();
     CaseOutcome outcome = attempt_now(job);
     if (outcome.result.timing) turns_.after_timing();

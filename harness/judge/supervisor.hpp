@@ -8,7 +8,6 @@
 #include "judge/case_job.hpp"
 #include "judge/gpu_turns.hpp"
 #include "judge/server_process.hpp"
-#include "judge/turn.hpp"
 
 namespace kjudge {
 
@@ -47,7 +46,6 @@ class Supervisor {
  private:
   /// Whether any other judging has a process on the GPU.
   bool crowded() const;
-  Turn take_turn(GpuLock::Use use);
   CaseOutcome in_turn(const CaseJob& job, bool blame);
   CaseOutcome attempt_now(const CaseJob& job);
   bool finish_now();
