@@ -55,7 +55,7 @@ struct CaseOutcome {
   bool unclear = false;          ///< the failure may be the judge's or the machine's
   bool tainted = false;          ///< the worker must not be used again
   bool cannot_share = false;     ///< the two processes could not map the same device memory
-  bool lacked_room = false;      ///< the checker gave up its float64 pass for want of memory
+  bool lacked_room = false;      ///< the checker left out a run for want of memory
   bool over_host_limit = false;  ///< a process used more than --memory-limit
   int64_t calls = 0;             ///< how often the submission was called
   double compared_s = 0;         ///< how long the checker took over the answers

@@ -109,7 +109,7 @@ struct OpenedCase {
   std::optional<Arithmetic> arithmetic;
   std::vector<std::string> warnings;
   std::optional<Probes> probes;
-  bool lacked_room = false;  ///< the reference's float64 pass was given up for want of memory
+  bool lacked_room = false;  ///< a run of the reference was left out for want of memory
 };
 
 struct Checked {

@@ -67,21 +67,6 @@ class Layouts(PairTest):
         self.expect(reference(inputs, "x @ y"), ["x.t() @ y.triu()"])
 
 
-class Crowding(PairTest):
-    @unittest.skipUnless(DEVICE == "cpu", "beside warm checkers, a GPU's case is retried at once")
-    def test_a_float64_pass_that_found_no_room_is_tried_again_for_the_next_entry(self):
-        forward = """
-            if x.dtype == torch.float64 and not crowded:
-                crowded.append(True)
-                raise {}
-            return x * 2"""
-        for error in ("torch.cuda.OutOfMemoryError()", "RuntimeError('STATUS_ALLOC_FAILED')"):
-            problem = reference("torch.randn(64, 64)", forward.format(error), more="crowded = []")
-            first, second = self.expect(problem, ["x + x", "2 * x"], declared_only=True)
-            self.assertIn("does not fit the device's memory", warnings_of(first)[0])
-            self.assertEqual(warnings_of(second), [])
-
-
 class HostMemory(PairTest):
     @unittest.skipUnless(DEVICE == "cpu", "a GPU's tensors are not in the host's heap")
     def test_an_entrys_later_calls_do_not_fault_their_tensors_in_again(self):

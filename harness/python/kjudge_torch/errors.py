@@ -1,5 +1,6 @@
 """Exceptions, in the form that C++ takes them."""
 
+import re
 import traceback
 from pathlib import Path
 
@@ -11,6 +12,7 @@ _LIBRARIES = (
     Path(traceback.__file__).parent,
 )
 _NO_GPU = ("not compiled with CUDA", "No CUDA GPUs are available", "Found no NVIDIA driver")
+_NO_MEMORY = re.compile(".*(_ALLOC(ATION)?_FAILED|out of memory)")  # cuBLAS, cuDNN and CUDA
 
 
 class KnownError(Exception):
@@ -32,6 +34,13 @@ def _place(error: BaseException) -> str:
     return ""
 
 
+def lacks_memory(error: BaseException) -> bool:
+    if isinstance(error, KnownError):
+        return error.kind == "memory"
+    says_so = isinstance(error, RuntimeError) and _NO_MEMORY.match(str(error)) is not None
+    return says_so or isinstance(error, (MemoryError, torch.cuda.OutOfMemoryError))
+
+
 def describe(error: BaseException) -> dict[str, str]:
     if isinstance(error, KnownError):
         return {"error_kind": error.kind, "error": str(error)}
@@ -40,5 +49,10 @@ def describe(error: BaseException) -> dict[str, str]:
     text = "\n".join(lines[: 1 if "CUDA error" in lines[0] else 6])[:1000]
     if any(phrase in text for phrase in _NO_GPU):
         return {"error_kind": "cannot_express", "error": "it needs a GPU" + _place(error)}
-    out_of_memory = isinstance(error, (MemoryError, torch.cuda.OutOfMemoryError))
-    return {"error_kind": "memory" if out_of_memory else "raised", "error": text + _place(error)}
+    kind = "memory" if lacks_memory(error) else "raised"
+    return {"error_kind": kind, "error": text + _place(error)}
+
+
+def import_failure(error: BaseException) -> KnownError:
+    """Of an entry. One that finds no memory as it is imported may find it on another try."""
+    return KnownError("memory" if lacks_memory(error) else "import", describe(error)["error"])

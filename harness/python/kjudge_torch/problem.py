@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from . import gradients
+from .errors import lacks_memory
 from .formats.base import Format, Spec, Workload, open_format
 from .signatures import named_leaves
 from .source import derived_seed, seed_everything
@@ -88,9 +89,9 @@ class Problem:
                 seed_everything(seed, self.device)
                 with torch.device(self.device):
                     return self.definition.get_inputs()
-            except torch.cuda.OutOfMemoryError:
-                raise
-            except (RuntimeError, TypeError):
+            except (RuntimeError, TypeError) as error:
+                if lacks_memory(error):
+                    raise
                 self._draws_on_device = False
         seed_everything(seed, self.device)
         return self.definition.get_inputs()

@@ -10,6 +10,7 @@ import torch
 from ..arguments import unpack
 from ..source import derived_seed
 from ..tensors import Json, describe
+from . import shortages
 from .case import Case, unfit
 from .comparison import Bound, bits, chunks, compare, elements
 from .custom_check import CustomCheck
@@ -66,6 +67,7 @@ class Calibration:
         self.inputs: list[Json] = []
         self.outputs: list[Json] = []
         self.state_matters = False
+        self.lacked_room = False  # here, or where a stronger one might have taken its place
         self.positions: tuple[int, ...] = ()
         self._largest_count = 0
         self._learn(*self._first_draw())
@@ -91,7 +93,8 @@ class Calibration:
         ]
         found += self._trivial_answers() if is_timed else []
         found = found if case.variation.variant == DECLARED else []
-        return [*found, case.float64_warning()] if case.no_float64 else found
+        found += [case.float64_warning()] if case.no_float64 else []
+        return [*found, shortages.WARNING] if self.lacked_room else found
 
     def _trivial_answers(self) -> Iterator[str]:
         """The other cases may refuse these, but the declared one is the one that is timed."""

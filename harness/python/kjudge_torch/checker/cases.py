@@ -1,6 +1,5 @@
 """Opens the cases of one reference, each as strong as the reference can take."""
 
-import contextlib
 import copy
 from dataclasses import replace
 
@@ -13,11 +12,12 @@ from ..problem import Problem
 from ..source import derived_seed
 from ..state import Snapshot, attributes, delete_attributes, named_tensors
 from ..tensors import same_bits
+from . import shortages
 from .calibration import Calibration
 from .case import Case, unfit
 from .integer_inputs import with_integer_uses
 from .probes import OTHER_ANSWER
-from .reference import NO_ROOM, Call, Reference
+from .reference import Call, Reference
 from .reweighting import fixed_weights, move_weights, random_offsets
 from .stepping import plan_steps
 from .survey import watched_names
@@ -93,16 +93,21 @@ class Cases:
         self._calibrated_again: set[str] = set()
 
     def open(self, variant: str) -> Calibration:
-        """A case is calibrated once for all entries. An entry that held the memory may have cost
-        it its float64 pass, which the next entry gets back."""
-        for other, _ in self._known.values():
-            other.case.reference.forget_float64_weights()
-        lacked_room = variant in self._known and self._known[variant][1] == NO_ROOM
-        if lacked_room and variant not in self._calibrated_again:  # others may have held it
+        """A case is calibrated once for all entries. If it lacked memory, which an entry or
+        another judging may have held, it is calibrated once more when it is next opened."""
+        lacked_room = variant in self._known and self._known[variant][0].lacked_room
+        if lacked_room and variant not in self._calibrated_again:
             self._calibrated_again.add(variant)
             del self._known[variant]
+        return self._calibrated(variant)
+
+    def _calibrated(self, variant: str) -> Calibration:
+        for other, _ in self._known.values():
+            other.case.reference.forget_float64_weights()
         if variant not in self._known:
+            before = shortages.count()
             found = self._open(variant, derived_seed(self._problem.model_seed, variant))
+            found.lacked_room = shortages.count() > before
             self._known[variant] = found, found.case.no_float64
         calibration, no_float64 = self._known[variant]
         calibration.case.no_float64 = no_float64
@@ -122,7 +127,7 @@ class Cases:
         if variant == DECLARED:
             self._declared = self._open_declared(seed)
             return self._declared
-        declared = self._declared or self.open(DECLARED)
+        declared = self._declared or self._calibrated(DECLARED)
         if self._problem.definition.unvaried and variant != NON_FINITE:
             raise KnownError("skip", self._problem.definition.unvaried)
         if self._characters is None:
@@ -201,8 +206,8 @@ class Cases:
         for strength in _STRONGER.get(variation.variant, ()):
             if _is_strong(found) and not _is_faint(found):
                 break
-            stronger = self._attempt(replace(variation, strength=strength), seed)
-            if isinstance(stronger, KnownError):
+            stronger = self._alternative(replace(variation, strength=strength), seed)
+            if stronger is None:
                 break
             if _tells_more(stronger, found):
                 found = stronger
@@ -219,8 +224,8 @@ class Cases:
             passing &= set(found.probes.passing())
         passing = self._passing_on_all_inputs(passing)
         for factor in _OFFSET_FACTORS if passing else ():
-            moved = self._attempt(Variation(REWEIGHTED, strength=factor), seed)
-            if isinstance(moved, Calibration) and not passing <= set(moved.probes.passing()):
+            moved = self._alternative(Variation(REWEIGHTED, strength=factor), seed)
+            if moved is not None and not passing <= set(moved.probes.passing()):
                 return moved
         if isinstance(found, KnownError):
             raise found
@@ -229,17 +234,27 @@ class Cases:
     def _passing_on_all_inputs(self, probes: set[str]) -> set[str]:
         for variant in VARIANTS:
             if probes and variant != REWEIGHTED:
-                with contextlib.suppress(KnownError):  # a skipped case refuses nothing
-                    probes = probes & set(self.open(variant).probes.passing())
+                with shortages.suppress(KnownError):  # a skipped case refuses nothing
+                    probes = probes & set(self._calibrated(variant).probes.passing())
         return probes
 
+    def _alternative(self, variation: Variation, seed: int) -> Calibration | None:
+        """To a calibration that would do."""
+        with shortages.suppress(KnownError):
+            found = self._attempt(variation, seed)
+            return found if isinstance(found, Calibration) else None
+        return None
+
     def _attempt(self, variation: Variation, seed: int) -> Calibration | KnownError:
+        """A lack of memory is raised, since it says nothing of what the reference can take."""
         try:
             return self._calibrate(variation, seed)
         except Exception as error:
             found = describe(error)
-        if found["error_kind"] in ("skip", "memory"):
-            return KnownError(found["error_kind"], found["error"])
+        if found["error_kind"] == "memory":
+            raise KnownError("memory", found["error"])
+        if found["error_kind"] == "skip":
+            return KnownError("skip", found["error"])
         if found["error_kind"] == "cannot_express" and self._problem.spec.format != "model":
             return KnownError("skip", found["error"])
         return unfit(variation.variant, f"fails: {found['error']}")

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from ..arguments import unpack
-from ..errors import KnownError, describe
+from ..errors import KnownError, describe, lacks_memory
 from ..tensors import copy_with_strides
 from .reference import Answer, Call
 
@@ -30,9 +30,9 @@ class CustomCheck:
         inputs = unpack(call.arguments, [copy_with_strides(one) for one in call.inputs])
         try:
             said = self._function(inputs, _nested(self._nesting, iter(answer)))
-        except torch.cuda.OutOfMemoryError:
-            raise
         except Exception as error:  # as from an assertion, or a wrong index
+            if lacks_memory(error):
+                raise
             return describe(error)["error"]
         if said is not None and not isinstance(said, str):
             cause = f"check_outputs returned a {type(said).__name__}, not None or a reason"

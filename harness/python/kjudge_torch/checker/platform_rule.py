@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-import torch
-
 from ..arguments import unpack
-from ..errors import describe
+from ..errors import describe, lacks_memory
 from ..tensors import copy_with_strides
 from .reference import Answer, Call
 
@@ -20,8 +18,8 @@ def platform_reason(
     inputs = unpack(call.arguments, [copy_with_strides(one) for one in call.inputs])
     try:
         said = rule(inputs, [one.clone() for one in got], [one.clone() for one in plain])
-    except torch.cuda.OutOfMemoryError:
-        raise
     except Exception as error:  # as from an assertion
+        if lacks_memory(error):
+            raise
         return describe(error)["error"]
     return None if said is None else said[:_MOST_CHARACTERS]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ..arguments import unpack
 from ..state import Steps, is_position, named_tensors
+from . import shortages
 from .reference import Answer, Call, Reference, same_answers
 
 
@@ -27,7 +28,8 @@ def _is_read_later(reference: Reference, call: Call, argument: int) -> bool:
     try:
         same, same_count = _two_steps(reference, call, ())
         lower, lower_count = _two_steps(reference, call, (argument,))
-    except Exception:  # the number is a size, or must match another
+    except Exception as error:  # the number is a size, or must match another
+        shortages.note(error)
         return False
     return lower_count > same_count and not same_answers(same, lower)
 

@@ -1,7 +1,6 @@
 """A reference's model, and the ways to run it on one call's inputs."""
 
 import contextlib
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,10 +8,11 @@ from typing import Any
 import torch
 
 from ..arguments import unpack
-from ..errors import KnownError, describe
+from ..errors import KnownError, describe, lacks_memory
 from ..source import derived_seed, seed_everything
 from ..state import Snapshot, Steps, last_result
 from ..tensors import copy_with_strides, outputs_in, same_bits
+from . import shortages
 from .float64 import Widened, widen, widened_model
 from .operators import Hook, Intercept, run_as_it_is
 from .permits import Permits
@@ -25,8 +25,7 @@ Answer = list[torch.Tensor]
 # Tensors up to this size are copied for safety, even where the reference was not seen to write.
 _SMALL_BYTES = 2**24
 _MOST_HELD_BYTES = 2**31
-_NO_MEMORY = re.compile("_ALLOC(ATION)?_FAILED|out of memory")  # cuBLAS, cuDNN and CUDA
-NO_ROOM = "it does not fit the device's memory"
+_NO_ROOM = "it does not fit the device's memory"
 
 
 @dataclass(frozen=True)
@@ -133,7 +132,8 @@ class Reference:
             try:
                 inputs = [hook.moved_input(one) if moves else one for one in call.inputs]
                 answer = self.plain(replace(call, inputs=inputs), hook)
-            except (RuntimeError, ValueError, IndexError, AssertionError):
+            except (RuntimeError, ValueError, IndexError, AssertionError) as error:
+                shortages.note(error)
                 continue
             del inputs
             yield answer
@@ -165,14 +165,11 @@ class Reference:
                 hook = wrap(Widened(self.trace.random_dtypes))
                 return self._answer(replace(call, inputs=inputs), hook, self._wide[0])
         except Exception as error:
-            found = describe(error)
-            reason = found["error"].splitlines()[0]
-            if found["error_kind"] == "memory" or _NO_MEMORY.search(reason):
-                reason = NO_ROOM
+            shortages.note(error)
+            reason = _NO_ROOM if lacks_memory(error) else describe(error)["error"].splitlines()[0]
         raise NoFloat64(reason)  # out here, the error no longer holds the failed call's tensors
 
     def nudged(self, call: Call, wrap: Callable[[Hook], Hook], in_float64: bool) -> Answer | None:
-        try:
+        with shortages.suppress(NoFloat64, RuntimeError, IndexError):
             return self.exact(call, wrap) if in_float64 else self.plain(call, wrap(run_as_it_is))
-        except (NoFloat64, RuntimeError, IndexError):
-            return None
+        return None

@@ -5,10 +5,8 @@ from dataclasses import asdict
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import torch
-
 from ..compilers import compiled, forget_shapes
-from ..errors import KnownError, describe
+from ..errors import KnownError, describe, lacks_memory
 from ..formats.base import Format, Spec, Workload, open_format
 from ..handover import Handover
 from ..problem import Problem, allow_baseline_precision
@@ -16,6 +14,7 @@ from ..role import Role
 from ..settings import Settings
 from ..source import forget_file
 from ..tensors import Json, borrow
+from . import shortages
 from .answers import digest_answers
 from .calibration import Calibration
 from .case import Case, unfit
@@ -23,7 +22,7 @@ from .cases import Cases
 from .flops import arithmetic_of
 from .native_call import NativeCall
 from .probes import Probes
-from .reference import NO_ROOM, Call
+from .reference import Call
 from .variants import DECLARED
 
 # The calibrations of earlier workloads are kept while their weights take no more than this.
@@ -142,7 +141,7 @@ class Checker(Role):
             "handover": self._handover.text(),
             "arithmetic": arithmetic,
             "warnings": calibration.warnings(request["timed"]),
-            "lacked_room": case.no_float64 == NO_ROOM,
+            "lacked_room": calibration.lacked_room,
             "passing": probes.passing(),
             "trivially_right": probes.trivially_right(),
         }
@@ -175,18 +174,20 @@ class Checker(Role):
         got = [borrow(one, self.device, contiguous=True) for one in request["outputs"]]
         for index in case.reference.written:
             got.append(borrow(request["live_inputs"][index], self.device).contiguous())
-        had_float64 = not case.no_float64
+        had_float64, before = not case.no_float64, shortages.count()
         try:
             reply = case.check(
                 call, got, int(request.get("poison", 0)), request.get("call", 0) <= 1
             )
-        except (KnownError, torch.cuda.OutOfMemoryError):
+        except KnownError:
             raise
         except Exception as error:
-            if case.variation.variant == DECLARED:
+            if case.variation.variant == DECLARED or lacks_memory(error):
                 raise
             raise unfit(case.variation.variant, f"fails: {describe(error)['error']}") from error
+        reply["lacked_room"] = shortages.count() > before
         if had_float64 and case.no_float64:
             reply["warnings"] = [case.float64_warning()]
-            reply["lacked_room"] = case.no_float64 == NO_ROOM
+        elif reply["lacked_room"]:
+            reply["warnings"] = [shortages.WARNING]
         return reply

@@ -1,7 +1,6 @@
 """Plans the steps that a model with state takes in each reweighted call, so that an entry must
 carry its state on as the reference does."""
 
-import contextlib
 import copy
 import math
 from dataclasses import replace
@@ -10,6 +9,7 @@ import torch
 
 from ..state import Snapshot, Steps, named_tensors
 from ..tensors import is_dense
+from . import shortages
 from .operators import is_float
 from .reference import Call, Reference
 from .sampling import sample
@@ -80,6 +80,6 @@ def plan_steps(declared: Reference, calls: list[Call], characters: list[Characte
     count = _USUAL_STEPS
     held = sum(one.numel() for one in named_tensors(declared.model).values())
     if declared.trace.made_count <= _MOST_MADE and held <= _MOST_HELD:
-        with contextlib.suppress(Exception):  # as when the cache is full
+        with shortages.suppress(Exception):  # as when the cache is full
             count = max(count, _steps_round_a_ring(declared, calls))
     return Steps(count, tuple(rolled))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 import torch
 
 from ..state import named_tensors
+from . import shortages
 from .operators import Intercept
 from .perturbed import Perturbed
 
@@ -24,12 +25,14 @@ class Tables:
 
     def _version(self, number: int, names: list[str]) -> dict[str, torch.Tensor]:
         if number not in self._versions:
-            self._versions[number] = {}
-            with contextlib.suppress(Exception):  # a constructor may not take moved values
+            before = shortages.count()
+            with shortages.suppress(Exception):  # a constructor may not take moved values
                 with Intercept(Perturbed(2 * number, number, keeps_range=True)):
                     made = named_tensors(self._construct())
                 self._versions[number] = {name: made[name].detach() for name in names}
-        return self._versions[number]
+            if shortages.count() > before:
+                return {}
+        return self._versions.setdefault(number, {})
 
     @contextlib.contextmanager
     def perturbed(self, model: torch.nn.Module, state: list[str], run: int) -> Iterator[None]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from ..errors import KnownError, describe
+from ..errors import KnownError, import_failure
 from ..source import forget_file, import_file
 
 
@@ -17,7 +17,7 @@ def import_model_new(path: Path, names: dict[str, Any] | None = None) -> ModuleT
     except KnownError:
         raise
     except BaseException as error:
-        raise KnownError("import", describe(error)["error"]) from error
+        raise import_failure(error) from error
     if not hasattr(module, "ModelNew"):
         raise KnownError("import", f"{path.name} does not define a class ModelNew")
     return module

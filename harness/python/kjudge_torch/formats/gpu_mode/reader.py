@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from ...errors import KnownError, describe
+from ...errors import KnownError, describe, import_failure
 from ...source import import_file
 from ..base import Definition, Format, Spec, Workload
 from .interface import Interface, Kernel, malformed, read_interface
@@ -97,7 +97,7 @@ class Reader(Format):
         except KnownError:
             raise
         except BaseException as error:
-            raise KnownError("import", describe(error)["error"]) from error
+            raise import_failure(error) from error
         for name in interface.functions:
             if not callable(getattr(module, name, None)):
                 raise KnownError("import", f"{path.name} does not define a function {name}")

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from ...errors import KnownError
+from ...errors import KnownError, lacks_memory
 from ...tensors import copy_with_strides, outputs_in, same_bits, span
 from ..base import Definition
 from .data import Layout, names_in, nested_like, take_apart
@@ -172,9 +172,9 @@ def _takes_other_dtypes(passes: Passes, outputs: list[torch.Tensor]) -> bool:
     other = [one.double() if one.dtype == torch.float32 else one.float() for one in outputs]
     try:
         return passes(other)
-    except torch.cuda.OutOfMemoryError:
-        raise
-    except (RuntimeError, AssertionError, TypeError):
+    except (RuntimeError, AssertionError, TypeError) as error:
+        if lacks_memory(error):
+            raise
         return False
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from ...errors import KnownError, describe
+from ...errors import KnownError, import_failure
 from ...in_place import InPlace
 from ...source import import_file
 from .signature import Parameter
@@ -52,7 +52,7 @@ def _load_python(path: Path, name: str, parameters: Sequence[Parameter]) -> Bind
     except KnownError:
         raise
     except BaseException as error:
-        raise KnownError("import", describe(error)["error"]) from error
+        raise import_failure(error) from error
     wanted = f"{name}({', '.join(one.name for one in parameters)})"
     if not callable(function):
         raise KnownError("import", f"{path.name} does not define {wanted}")

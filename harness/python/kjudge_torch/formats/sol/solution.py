@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ...errors import KnownError, describe
+from ...errors import KnownError, import_failure
 from ...extensions import write_sources
 from ...source import import_file
 from .calls import Function
@@ -51,7 +51,7 @@ def _importing(packages: set[str]) -> Iterator[None]:
         missing = (error.name or "") if isinstance(error, ModuleNotFoundError) else ""
         if missing in packages or (missing == "cuda.tile" and "cuda" in packages):
             raise KnownError("cannot_express", f"it needs the Python package {missing}") from error
-        raise KnownError("import", describe(error)["error"]) from error
+        raise import_failure(error) from error
 
 
 def _function(module: Any, name: str, file: str) -> Function:
