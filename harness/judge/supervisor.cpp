@@ -10,6 +10,7 @@
 #include "judge/case_result.hpp"
 #include "judge/case_runner.hpp"
 #include "judge/turn.hpp"
+#include "support/errors.hpp"
 #include "support/text.hpp"
 #include "support/timeline.hpp"
 
@@ -96,15 +97,31 @@ void Supervisor::calibrate_while_starting(ServerProcess& worker) {
   }
 }
 
+/// From now on its turns are alone, and begin once the others have closed their cases.
+void Supervisor::claim_room() {
+  needs_room_ = true;
+  end_worker();
+  turns_.make_room();
+}
+
 /// No case is open yet, so a build here gives way even if the cases are large.
 void Supervisor::load_in_turn(const CaseJob& job) {
-  if (loaded_) return;
-  const Turn turn(turns_.take(needs_room_ ? Use::kWhole : Use::kChecking), checker_, &worker_);
-  load(job);
-  pause_worker();
+  while (!loaded_) {
+    const Turn turn(turns_.take(needs_room_ ? Use::kWhole : Use::kChecking), checker_, &worker_);
+    try {
+      load(job);
+      pause_worker();
+    } catch (const MachineError& error) {  // a process could not open the device
+      checker_.end();
+      end_worker();
+      if (needs_room_ || !tells_of_memory(error.what())) throw;
+      claim_room();
+    }
+  }
 }
 
 void Supervisor::load(const CaseJob& job) {
+  loaded_crowded_ = crowded();
   ServerProcess& checker = checker_.get();  // so that it starts while the worker does
   ServerProcess& worker = worker_.get();
   checker.environment();
@@ -230,14 +247,12 @@ CaseOutcome Supervisor::in_turn(const CaseJob& job, bool blame) {
     const bool alone = needs_room_ || (takes_times(job) && !load_failure_);
     const Use use = needs_room_ ? Use::kWhole : alone ? Use::kTiming : Use::kChecking;
     const Turn turn(turns_.take(use), checker_, &worker_, [this] { return needs_room_; });
-    const bool began_crowded = crowded();
+    const bool began_crowded = crowded() || (load_failure_ && loaded_crowded_);
     CaseOutcome outcome = attempt_now(job);
     if (outcome.result.timing) turns_.after_timing();
     const bool crowding = may_be_crowding(outcome, alone) && (began_crowded || crowded());
     if (!retried && crowding) {
-      needs_room_ = true;
-      end_worker();
-      turns_.make_room();
+      claim_room();
       continue;
     }
     // The system may have killed the checker, so only a second death counts against anyone.

@@ -50,6 +50,7 @@ class Supervisor {
   CaseOutcome attempt_now(const CaseJob& job);
   bool finish_now();
   void end_worker();
+  void claim_room();
   void pause_worker();
   bool can_share(CaseJob job);
   void load_in_turn(const CaseJob& job);
@@ -66,7 +67,8 @@ class Supervisor {
   std::vector<CaseJob> expected_;
   bool needs_room_ = false;  ///< its cases are too large to share the GPU's memory
   bool mirrored_;
-  bool loaded_ = false;  ///< or `load_failure_` is yet to be reported
+  bool loaded_ = false;          ///< or `load_failure_` is yet to be reported
+  bool loaded_crowded_ = false;  ///< as the latest load began
   bool comparing_timed_out_ = false;
   bool checker_died_ = false;  ///< in the latest case
   std::optional<FailureReport> load_failure_;

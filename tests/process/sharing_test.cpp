@@ -12,6 +12,7 @@
 #include "process/one_core.hpp"
 #include "record/record_json.hpp"
 #include "submission/python.hpp"
+#include "support/errors.hpp"
 
 namespace kjudge::testing {
 namespace {
@@ -134,10 +135,13 @@ class Turns : public GpuLocks {
   }
 
   /// A process that leaves the file `pid`, greets, and then runs `script` in the test's folder.
+  /// `say FILE` answers with a file's line. It starts no `cat`, which might be found as a stray.
   ProcessSlot::Start scripted(ProcessSetup::Side side, const std::string& script) const {
     write("greeting", format_reply({.environment = Environment()}) + '\n');
     const std::string whole =
-        fmt::format("cd {}; printf $$ > pid; cat greeting >&4; {}", path("").string(), script);
+        fmt::format(R"(say() {{ read -r text < $1; printf '%s\n' "$text" >&4; }}
+                       cd {}; printf $$ > pid; say greeting; {})",
+                    path("").string(), script);
     return start(side, Launch{{"/bin/sh", "-c", whole}});
   }
 };
@@ -166,7 +170,7 @@ TEST_F(Turns, AWorkerIsStoppedInMidAnswerForATimingAndLosesNoTimeByIt) {
 TEST_F(Turns, AProbeThatFailsDoesNotCountAsAQuietGpu) {
   write("refusal", format_reply({.failure = FailureReport{Verdict::kJudgeError, "no"}}) + '\n');
   ProcessSlot checker(
-      scripted(ProcessSetup::Side::kChecker, "while read -r line <&4; do cat refusal >&4; done"));
+      scripted(ProcessSetup::Side::kChecker, "while read -r line <&4; do say refusal; done"));
 
   std::atomic<bool> checking = false;
   std::atomic<bool> case_ended = false;
@@ -185,20 +189,25 @@ TEST_F(Turns, AProbeThatFailsDoesNotCountAsAQuietGpu) {
 class Supervising : public Turns {
  protected:
   Supervisor supervisor(const Reply& to_load, const Reply& to_the_rest, int other_tenants) {
+    other_tenants_ = other_tenants;
     write("first", format_reply(to_load) + '\n');
     write("later", format_reply(to_the_rest) + '\n');
-    const GpuTurns turns{
-        .take =
-            [this](Use use) {
-              turns_.emplace_back(use, worker_lives());
-              return GpuLock("GPU-a", use, [] {});
-            },
-        .tenants = [=, this] { return other_tenants + 1 + (worker_lives() ? 1 : 0); },
-        .make_room = [] {},
-        .after_timing = [] {}};
+    const GpuTurns turns{.take =
+                             [this](Use use) {
+                               turns_.emplace_back(use, worker_lives());
+                               before_turn_();
+                               return GpuLock("GPU-a", use, [] {});
+                             },
+                         .tenants =
+                             [this] {
+                               return other_tenants_ + (checker_.running() ? 1 : 0) +
+                                      (worker_lives() ? 1 : 0);
+                             },
+                         .make_room = [] {},
+                         .after_timing = [] {}};
     const auto worker =
         scripted(ProcessSetup::Side::kWorker,
-                 "reply=first; while read -r line <&4; do cat $reply >&4; reply=later; done");
+                 "reply=first; while read -r line <&4; do say $reply; reply=later; done");
     return {{checker_, worker, int64_t{1} << 30, turns}, {SubmissionSpec()}};
   }
 
@@ -216,6 +225,8 @@ class Supervising : public Turns {
   ProcessSlot checker_{start(ProcessSetup::Side::kChecker)};
   /// Each turn that was asked for, and whether a worker lived as it began.
   std::vector<std::pair<Use, bool>> turns_;
+  std::function<void()> before_turn_ = [] {};
+  int other_tenants_ = 0;
 };
 
 TEST_F(Supervising, ALoadThatLacksMemoryEndsInItsTurnAndIsTriedAgainAlone) {
@@ -229,6 +240,25 @@ TEST_F(Supervising, ALoadThatLacksMemoryEndsInItsTurnAndIsTriedAgainAlone) {
                                       {Use::kChecking, false},
                                       {Use::kWhole, false},
                                       {Use::kWhole, false}}));
+}
+
+TEST_F(Supervising, ASlowLoadIsTriedAgainThoughItsNeighbourHasLeft) {
+  before_turn_ = [this] { other_tenants_ = turns_.size() == 1 ? 1 : 0; };
+  supervisor({.failure = FailureReport{Verdict::kTimeLimit, "slow"}}, {}, 0).attempt(job());
+  EXPECT_EQ(turns_.back().first, Use::kWhole);
+}
+
+TEST_F(Supervising, AWorkerThatFindsNoMemoryToStartIsStartedAgainAlone) {
+  const Reply loaded{.failure = FailureReport{Verdict::kCompileError, "it has started"}};
+  const auto greet = [this](const Reply& reply) { write("greeting", format_reply(reply) + '\n'); };
+  const Reply full{.failure = FailureReport{Verdict::kJudgeError, "CUDA: out of memory"}};
+  before_turn_ = [&] {
+    greet(turns_.back().first == Use::kWhole ? Reply{.environment = Environment()} : full);
+  };
+  EXPECT_EQ(supervisor(loaded, {}, 1).attempt(job()).result.message, "it has started");
+
+  before_turn_ = [&] { greet(full); };
+  EXPECT_THROW(supervisor(loaded, {}, 1).attempt(job()), MachineError);
 }
 
 TEST_F(Supervising, ItsLastWorkerEndsInATurn) {
