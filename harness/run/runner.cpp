@@ -96,7 +96,31 @@ Runner::Runner(const Request& request, Machine& machine, Events& events)
   // With no Python entry, the compilers have been at work while PyTorch is imported.
   if (!has_python_entry() && needs_pytorch())
     environment_.pytorch = machine_.open_python(events_, Side::kChecker);
-  if (selections_.front().config.cases.empty()) list_cases(selections_.front());
+  try {
+    if (selections_.front().config.cases.empty()) list_cases(selections_.front());
+  } catch (const UsageError&) {  // closing a GPU is work on it, and others may be timing
+    const GpuLock turn = machine_.take_turn(GpuLock::Use::kChecking, events_);
+    checker_.end();
+    throw;
+  }
+}
+
+/// Nothing if the problem needs what this machine lacks. Others may have held the memory for it.
+std::optional<std::vector<Workload>> Runner::ask_for_workloads(const ModelSpec& model,
+                                                               std::string_view name) {
+  for (const GpuLock::Use use : {GpuLock::Use::kChecking, GpuLock::Use::kWhole}) {
+    const Turn turn(machine_.take_turn(use, events_), checker_);
+    if (use == GpuLock::Use::kWhole) machine_.end_spare_processes();
+    try {
+      checker_.get().allow({request_.options.timeout_s, static_cast<int64_t>(host_free_bytes())});
+      return required(checker_.get().ask(ListWorkloads{model, model_seed(seed_)}).workloads);
+    } catch (const Failure& failure) {
+      if (failure.report.verdict != Verdict::kSkipped)
+        throw UsageError(fmt::format("{}: {}", printable(name), failure.what()));
+      if (!failure.report.unclear) break;
+    }
+  }
+  return std::nullopt;
 }
 
 /// The checker lists them, since that runs the problem's own code. A problem that needs what this
@@ -104,19 +128,10 @@ Runner::Runner(const Request& request, Machine& machine, Events& events)
 void Runner::list_cases(Selection& selection) {
   const std::optional<ModelSpec>& model = selection.problem->model;
   if (!model) return;
-  std::vector<Workload> workloads(1);
-  bool listed = false;
-  if (!environment_.pytorch.empty()) {
-    const Turn turn(machine_.take_turn(GpuLock::Use::kChecking, events_), checker_);
-    try {
-      checker_.get().allow({request_.options.timeout_s, static_cast<int64_t>(host_free_bytes())});
-      workloads = required(checker_.get().ask(ListWorkloads{*model, model_seed(seed_)}).workloads);
-      listed = true;
-    } catch (const Failure& failure) {
-      if (failure.report.verdict != Verdict::kSkipped)
-        throw UsageError(fmt::format("{}: {}", printable(selection.problem->name), failure.what()));
-    }
-  }
+  std::optional<std::vector<Workload>> found;
+  if (!environment_.pytorch.empty()) found = ask_for_workloads(*model, selection.problem->name);
+  const bool listed = found.has_value();
+  std::vector<Workload> workloads = std::move(found).value_or(std::vector<Workload>(1));
   if (workloads.empty())
     throw UsageError(fmt::format("{} has no cases", printable(selection.problem->name)));
   workloads.front().varied &= listed;

@@ -59,6 +59,8 @@ class Runner {
   std::string problems_key() const;
   GpuTurns gpu_turns();
   std::vector<Selection> open_selections();
+  std::optional<std::vector<Workload>> ask_for_workloads(const ModelSpec& model,
+                                                         std::string_view name);
   void list_cases(Selection& selection);
   std::string usual_suite() const;
   ProblemPtr prepare(const ProblemSpec& problem);

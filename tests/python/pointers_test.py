@@ -159,6 +159,19 @@ def ids(result, timed=False):
 class LeetGpu(PointerTest):
     file = "challenge.py"
 
+    def test_cases_that_found_no_memory_are_listed_again(self):
+        short_once = """if not hasattr(torch, "lacked") and any(
+            one.name == "workloads" for one in __import__("traceback").extract_stack()
+        ):
+            torch.lacked = True
+            raise torch.cuda.OutOfMemoryError()
+        torch.manual_seed(7)"""
+        usual, short = (
+            self.verdict("accepted", self.problem(text), SOLVE)["cases"]
+            for text in (CHALLENGE, changed(CHALLENGE, "torch.manual_seed(7)", short_once))
+        )
+        self.assertEqual([one["id"] for one in short], [one["id"] for one in usual])
+
     def test_a_c_function_is_checked_on_every_case_and_timed_on_one(self):
         saved_on_windows = "\ufeff" + CHALLENGE.replace("\n", "\r\n")
         folder = self.problem(saved_on_windows)
