@@ -11,6 +11,8 @@ from typing import Any
 
 Answer = dict[str, Any] | Exception
 
+CLOSED = "the Judge is closed"
+
 _EXIT_USAGE = 2
 _MAX_REQUEST_BYTES = 1 << 20
 
@@ -46,6 +48,7 @@ class Engine:
         self._numbers = itertools.count(1)
         self._waiting: dict[int, Callable[[Answer], None]] = {}
         self._ended = ""
+        self._cut_short = False
         self._state, self._writing = threading.Lock(), threading.Lock()
         self._reader = threading.Thread(target=self._read_answers, daemon=True)
         try:
@@ -81,6 +84,7 @@ class Engine:
 
     def close(self, wait: bool) -> None:
         if not wait:
+            self._cut_short = self._process.poll() is None
             self._process.terminate()
         with self._writing, contextlib.suppress(BrokenPipeError):
             self._requests.close()
@@ -116,7 +120,8 @@ class Engine:
         status = self._process.returncode
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         with self._state:
-            self._ended = f"the engine {how}\n{said}".strip() if status else "the Judge is closed"
+            died = status != 0 and not self._cut_short
+            self._ended = f"the engine {how}\n{said}".strip() if died else CLOSED
             abandoned, self._waiting = self._waiting, {}
         for deliver in abandoned.values():
             deliver(EngineError(self._ended))

@@ -5,16 +5,17 @@ import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from importlib.util import find_spec
 from types import TracebackType
 from typing import Any
 
-from .engine import Answer, Engine, EngineError, UsageError
+from .engine import Answer, Engine, UsageError
 from .options import Option, option_words
 from .program import find_program
 from .result import Result
 from .sources import Code, Source, SourceFiles, is_text
+from .work import Work
 
 _OUR_SUBMISSIONS = ("optimized", "baseline", "torch:eager", "torch:compile", "torch:zeros")
 
@@ -25,38 +26,13 @@ def _problems_in(record: dict[str, Any]) -> int:
     return names.count(names[0]) if names else 0
 
 
-class _Callbacks:
-    """Each runs on a thread of its own, so that it may wait for further results."""
-
-    def __init__(self) -> None:
-        self._running: set[threading.Thread] = set()
-
-    def start(self, callback: Callable[[], object]) -> None:
-        def run() -> None:
-            try:
-                callback()
-            finally:
-                self._running.discard(thread)
-
-        thread = threading.Thread(target=run)
-        self._running.add(thread)
-        thread.start()
-
-    def join(self) -> None:
-        """A callback that closes the Judge waits for no other, which might be waiting for it."""
-        threads = self._running.copy()
-        if threading.current_thread() not in threads:
-            for thread in filter(threading.Thread.is_alive, threads):
-                thread.join()
-
-
 class _Pending(Future[Result]):
-    def __init__(self, callbacks: _Callbacks) -> None:
+    def __init__(self, work: Work) -> None:
         super().__init__()
-        self._callbacks = callbacks
+        self._work = work
 
     def add_done_callback(self, fn: Callable[[Future[Result]], object]) -> None:
-        super().add_done_callback(lambda done: self._callbacks.start(lambda: fn(done)))
+        super().add_done_callback(lambda done: self._work.start_callback(lambda: fn(done)))
 
 
 class Judge:
@@ -94,9 +70,8 @@ class Judge:
         )
         self._engine = Engine([find_program(program), "serve", *options])
         self._sources = SourceFiles()
-        self._callbacks = _Callbacks()
+        self._work = Work()
         self._room = threading.BoundedSemaphore(max_pending)
-        self._closed = False
         self.devices: list[str] = self._engine.greeting["devices"]
 
     @property
@@ -135,11 +110,9 @@ class Judge:
         """As `run`, but returns at once while there is room. It cannot be cancelled."""
         if task is None and reference is None:
             raise UsageError("name a task, or give a reference")
-        if self._closed:
-            raise EngineError("the Judge is closed")
-        future = _Pending(self._callbacks)
+        future = _Pending(self._work)
         future.set_running_or_notify_cancel()
-        held = ExitStack()
+        held, unfinished = ExitStack(), ExitStack()
 
         def deliver(answer: Answer) -> None:
             held.close()
@@ -149,11 +122,14 @@ class Judge:
                 future.set_exception(UsageError("the options name several problems; name one"))
             else:
                 future.set_result(Result.of(answer, str(options.get("rank_by"))))
+            unfinished.close()  # now that its callbacks have started
 
         words = ["run" if timed else "check", *option_words(options)]
         self._room.acquire()
         held.callback(self._room.release)
         try:
+            self._work.begin_request()
+            unfinished.callback(self._work.end_request)
             if reference is not None:
                 words.append("--reference=" + self._path(reference, "reference.py", held))
             if submission is not None:
@@ -164,18 +140,19 @@ class Judge:
             self._engine.send(words, deliver)
         except BaseException:
             held.close()
+            unfinished.close()
             raise
         return future
 
     def close(self, wait: bool = True) -> None:
         """Ends the engine. Without `wait`, unfinished requests raise instead of finishing."""
-        self._closed = True
-        try:
-            self._engine.close(wait)
-            if wait:
-                self._callbacks.join()
-        finally:
-            self._sources.close()
+        finished = False
+        with closing(self._sources):
+            try:
+                self._work.close(wait)
+                finished = wait
+            finally:
+                self._engine.close(wait=finished)
 
     def __enter__(self) -> "Judge":
         return self

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Mapping, Sequence
 
+from .engine import UsageError
+
 Value = str | int | float | os.PathLike[str]
 Option = Value | bool | Sequence[Value | Sequence[int]] | Mapping[str, object] | None
 
@@ -40,6 +42,6 @@ def option_words(options: Mapping[str, Option]) -> list[str]:
             values = option
         for value in values:
             if not isinstance(value, (str, int, float, os.PathLike)) or value == "":
-                raise ValueError(f"{name} cannot be {option!r}")
+                raise UsageError(f"{name} cannot be {option!r}")
             words.append(f"{flag}={os.path.abspath(str(value)) if name in _PATHS else value}")
     return words

@@ -9,6 +9,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from .engine import CLOSED, EngineError
+
 
 @dataclass(frozen=True)
 class Source:
@@ -18,6 +20,8 @@ class Source:
     name: str
 
     def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise TypeError(f"a Source's text is a str, and not {type(self.text).__name__}")
         if Path(self.name).name != self.name or not Path(self.name).suffix:
             raise ValueError(f"{self.name!r} is not a file name with an extension")
 
@@ -37,13 +41,16 @@ class SourceFiles:
     def __init__(self) -> None:
         self._root = tempfile.TemporaryDirectory(prefix="kjudge-sources.")
         self._users: Counter[Path] = Counter()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a signal's handler may close it
+        self._closed = False
 
     def hold(self, source: Source) -> Path:
         content = source.text.encode(errors="replace")
         key = hashlib.sha256(source.name.encode() + b"\0" + content).hexdigest()[:32]
         path = Path(self._root.name, key, source.name)
         with self._lock:
+            if self._closed:
+                raise EngineError(CLOSED)
             if not self._users[path]:
                 path.parent.mkdir(exist_ok=True)
                 path.write_bytes(content)
@@ -58,4 +65,6 @@ class SourceFiles:
                 shutil.rmtree(path.parent, ignore_errors=True)
 
     def close(self) -> None:
-        self._root.cleanup()
+        with self._lock:
+            self._closed = True
+            self._root.cleanup()

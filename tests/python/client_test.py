@@ -173,6 +173,7 @@ class OneJudge(unittest.TestCase):
             "--timeout.*true": {"timeout": True},
             "set once": {"device": "cpu"},
             "--json": {"json": "out.json"},
+            "dtype": {"dtype": ""},
         }.items():
             with self.assertRaisesRegex(kjudge.UsageError, cause):
                 self.check(RIGHT, **options)
@@ -182,6 +183,8 @@ class OneJudge(unittest.TestCase):
             self.judge.run(submission=RIGHT)
         with self.assertRaisesRegex(TypeError, "not bytes"):
             self.check(RIGHT.encode())
+        with self.assertRaisesRegex(TypeError, "not NoneType"):
+            kjudge.Source(None, "entry.py")
 
     def test_a_task_takes_native_text_and_the_commands_options(self):
         source = kjudge.Source((ROOT / "baselines/cpu/elu_glu.cpp").read_text(), "mine.cpp")
@@ -274,6 +277,30 @@ class Ending(unittest.TestCase):
         with self.assertRaisesRegex(kjudge.EngineError, "closed"):
             judge.run("elu_glu")
 
+    def test_a_callback_may_judge_while_the_judge_closes(self):
+        results = []
+        with kjudge.Judge(PROGRAM, "cpu", sandbox=False) as judge:
+
+            def again(_):
+                time.sleep(0.5)
+                results.append(judge.run("elu_glu", shape="4x8", timed=False))
+
+            judge.submit("elu_glu", shape="4x8", timed=False).add_done_callback(again)
+        self.assertEqual([one.verdict for one in results], ["accepted"])
+
+    def test_closing_early_tells_those_who_wait_that_it_is_closed(self):
+        hangs = entry("__import__('time').sleep(60)")
+        judge = kjudge.Judge(PROGRAM, "cpu", sandbox=False, max_pending=1)
+        with ThreadPoolExecutor(6) as pool:
+            futures = [judge.submit(reference=REFERENCE, submission=hangs)]
+            futures += [
+                pool.submit(judge.run, reference=REFERENCE, submission=RIGHT) for _ in range(6)
+            ]
+            time.sleep(0.5)
+            judge.close(wait=False)
+        said = {repr(future.exception()) for future in futures}
+        self.assertEqual(said, {"EngineError('the Judge is closed')"})
+
     def test_the_engines_death_is_an_exception(self):
         self.end_the_engine(signal.SIGKILL, "killed by signal 9")
 
@@ -322,6 +349,7 @@ class Examples(unittest.TestCase):
     def grade(self, example):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         files = {"model.py": REFERENCE, "right.py": RIGHT, "wrong.py": entry("return x")}
+        files["cut.py"] = "def forward("
         for name, text in files.items():
             (folder / name).write_text(text)
         environment = os.environ | {
@@ -330,14 +358,16 @@ class Examples(unittest.TestCase):
             "CUDA_VISIBLE_DEVICES": "",
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ADDRESS": "local",
+            "RAY_TMPDIR": tempfile.gettempdir(),
+            "TMPDIR": str(folder),
         }
         # With no network but its own loopback, so that Ray can reach nothing else.
         command = ["bwrap", "--dev-bind", "/", "/", "--unshare-net"]
         command += [sys.executable, ROOT / "examples" / example, *files]
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-        self.assertRegex(
-            done.stdout, r"right.py accepted \d.*x\nwrong.py wrong_answer", done.stderr
-        )
+        verdicts = r"right.py accepted \d.*x\nwrong.py wrong_answer \ncut.py compile_error"
+        self.assertRegex(done.stdout, verdicts, done.stderr)
+        self.assertEqual(list(folder.glob("kjudge*")), [])
 
     def test_the_loop(self):
         self.grade("grade_samples.py")
