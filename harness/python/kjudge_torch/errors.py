@@ -1,7 +1,9 @@
 """Exceptions, in the form that C++ takes them."""
 
+import contextlib
 import re
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -53,6 +55,13 @@ def describe(error: BaseException) -> dict[str, str]:
     return {"error_kind": kind, "error": text + _place(error)}
 
 
-def import_failure(error: BaseException) -> KnownError:
-    """Of an entry. One that finds no memory as it is imported may find it on another try."""
-    return KnownError("memory" if lacks_memory(error) else "import", describe(error)["error"])
+@contextlib.contextmanager
+def importing_entry() -> Iterator[None]:
+    """An entry that finds no memory as it is imported may find it on another try."""
+    try:
+        yield
+    except KnownError:
+        raise
+    except BaseException as error:
+        kind = "memory" if lacks_memory(error) else "import"
+        raise KnownError(kind, describe(error)["error"]) from error

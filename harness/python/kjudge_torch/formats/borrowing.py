@@ -7,17 +7,13 @@ from typing import Any
 
 import torch
 
-from ..errors import KnownError, import_failure
+from ..errors import KnownError, importing_entry
 from ..source import forget_file, import_file
 
 
 def import_model_new(path: Path, names: dict[str, Any] | None = None) -> ModuleType:
-    try:
+    with importing_entry():
         module = import_file(path, names)
-    except KnownError:
-        raise
-    except BaseException as error:
-        raise import_failure(error) from error
     if not hasattr(module, "ModelNew"):
         raise KnownError("import", f"{path.name} does not define a class ModelNew")
     return module

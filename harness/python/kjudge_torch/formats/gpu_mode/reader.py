@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from ...errors import KnownError, describe, import_failure
+from ...errors import KnownError, describe, importing_entry
 from ...source import import_file
 from ..base import Definition, Format, Spec, Workload
 from .interface import Interface, Kernel, malformed, read_interface
@@ -92,12 +92,8 @@ class Reader(Format):
         interface = self._interface
         if interface is None or (self._names_float4 and not self._has_float4()):
             return _never_called
-        try:
+        with importing_entry():
             module = import_file(path)
-        except KnownError:
-            raise
-        except BaseException as error:
-            raise import_failure(error) from error
         for name in interface.functions:
             if not callable(getattr(module, name, None)):
                 raise KnownError("import", f"{path.name} does not define a function {name}")

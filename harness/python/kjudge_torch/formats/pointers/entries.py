@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from ...errors import KnownError, import_failure
+from ...errors import KnownError, importing_entry
 from ...in_place import InPlace
 from ...source import import_file
 from .signature import Parameter
@@ -47,12 +47,8 @@ def _load_c(library: Path, name: str, parameters: Sequence[Parameter]) -> Binder
 
 
 def _load_python(path: Path, name: str, parameters: Sequence[Parameter]) -> Binder:
-    try:
+    with importing_entry():
         function = getattr(import_file(path), name, None)
-    except KnownError:
-        raise
-    except BaseException as error:
-        raise import_failure(error) from error
     wanted = f"{name}({', '.join(one.name for one in parameters)})"
     if not callable(function):
         raise KnownError("import", f"{path.name} does not define {wanted}")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ...errors import KnownError, import_failure
+from ...errors import KnownError, importing_entry
 from ...extensions import write_sources
 from ...source import import_file
 from .calls import Function
@@ -43,15 +43,15 @@ class Solution:
 @contextlib.contextmanager
 def _importing(packages: set[str]) -> Iterator[None]:
     """It is no fault of an entry's that this machine lacks one of the packages that it declares."""
-    try:
-        yield
-    except KnownError:
-        raise
-    except BaseException as error:
-        missing = (error.name or "") if isinstance(error, ModuleNotFoundError) else ""
-        if missing in packages or (missing == "cuda.tile" and "cuda" in packages):
-            raise KnownError("cannot_express", f"it needs the Python package {missing}") from error
-        raise import_failure(error) from error
+    with importing_entry():
+        try:
+            yield
+        except ModuleNotFoundError as error:
+            missing = error.name or ""
+            if missing in packages or (missing == "cuda.tile" and "cuda" in packages):
+                cause = f"it needs the Python package {missing}"
+                raise KnownError("cannot_express", cause) from error
+            raise
 
 
 def _function(module: Any, name: str, file: str) -> Function:
