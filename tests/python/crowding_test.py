@@ -2,7 +2,7 @@
 
 import unittest
 
-from pairs import DEVICE, PairTest, entry, reference, warnings_of
+from pairs import DEVICE, PairTest, entry, reference, warnings_of, within
 
 ERRORS = (
     "torch.cuda.OutOfMemoryError()",
@@ -10,10 +10,6 @@ ERRORS = (
     "RuntimeError('CUDA error: CUBLAS_STATUS_ALLOC_FAILED')",
 )
 LEFT_OUT = "some runs of the reference did not fit the device's memory, and were left out"
-
-
-def within(function):
-    return f"any(one.name == {function!r} for one in __import__('traceback').extract_stack())"
 
 
 def short_once(when, forward, error=ERRORS[0]):

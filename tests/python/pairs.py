@@ -47,6 +47,11 @@ def entry(forward, init="", base="nn.Module"):
     return model(forward, init, "ModelNew", base)
 
 
+def within(function):
+    """A condition that holds in code that `function` has called."""
+    return f"any(one.name == {function!r} for one in __import__('traceback').extract_stack())"
+
+
 @functools.cache
 def _open_engine(sandbox):
     judge = Judge(

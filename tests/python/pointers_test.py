@@ -3,7 +3,7 @@
 import textwrap
 import unittest
 
-from pairs import DEVICE, SEED, PairTest, engine
+from pairs import DEVICE, SEED, PairTest, engine, within
 
 from kjudge import UsageError
 
@@ -160,9 +160,7 @@ class LeetGpu(PointerTest):
     file = "challenge.py"
 
     def test_cases_that_found_no_memory_are_listed_again(self):
-        short_once = """if not hasattr(torch, "lacked") and any(
-            one.name == "workloads" for one in __import__("traceback").extract_stack()
-        ):
+        short_once = f"""if not hasattr(torch, "lacked") and {within("workloads")}:
             torch.lacked = True
             raise torch.cuda.OutOfMemoryError()
         torch.manual_seed(7)"""
